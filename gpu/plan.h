@@ -1,0 +1,40 @@
+/* What a drawing needs and costs, known before anything is drawn. These functions are pure and
+ * touch no device, so the daemon may call them on any thread. */
+#ifndef GPU_PLAN_H
+#define GPU_PLAN_H
+
+#include "proto/drawing.h"
+
+/* Whether the scene is drawn from audio. One that is not has frame 0 alone, and no samples. */
+bool plan_takes_audio(const struct settings *settings);
+
+/* The frames to run as BATCH_PREROLL so that `frame` holds all the afterglow that can be seen. */
+struct span plan_preroll(const struct drawing *drawing, int64_t frame);
+
+/* The input samples that drawing `frames` reads. The span never begins before 0, never moves back
+ * as the frames advance, and may reach past the audio's end: the caller cuts it there. */
+struct span plan_samples(const struct drawing *drawing, struct span frames);
+
+/* The most samples that plan_samples() gives for any `frame_count` frames in a row. */
+int64_t plan_max_samples(const struct drawing *drawing, int frame_count);
+
+/* How many frames can be drawn from the first `samples` samples of audio that has not ended. */
+int64_t plan_frames_ready(const struct drawing *drawing, int64_t samples);
+
+/* The most bytes that one finished frame can take; exact for all but PNG. */
+size_t plan_frame_bytes(const struct drawing *drawing);
+
+/* One frame's work, as its limit counts it: upsampled samples * side * the spot's width. */
+double plan_frame_work(const struct drawing *drawing);
+
+/* The most frames that one batch may hold, from 1 to BATCH_MAX_FRAMES. */
+int plan_max_batch(const struct drawing *drawing, const struct engine_info *engine);
+
+struct memory_need {
+    uint64_t host, device;
+};
+
+/* The bytes that the engine spends on this drawing, without the caller's samples and output. */
+struct memory_need plan_memory(const struct drawing *drawing, const struct engine_info *engine);
+
+#endif

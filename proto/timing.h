@@ -1,0 +1,27 @@
+/* Which samples belong to which frame. All of it is worked out in integers from the frame's number,
+ * so picture and sound never drift. */
+#ifndef PROTO_TIMING_H
+#define PROTO_TIMING_H
+
+#include "proto/problem.h"
+#include "proto/settings.h"
+
+/* `count` frames or samples, from number `first` of the whole audio. */
+struct span {
+    int64_t first, count;
+};
+
+/* The first sample at or after the beginning of `frame`. */
+int64_t timing_first_sample(int64_t frame, int64_t rate, struct fraction fps);
+
+/* How many frames `samples` samples make; the last may be partly empty. */
+int64_t timing_frame_count(int64_t samples, int64_t rate, struct fraction fps);
+
+/* How many frames hold no sample past the first `samples`. */
+int64_t timing_frames_filled(int64_t samples, int64_t rate, struct fraction fps);
+
+/* The frames that `start` and `duration` select. Refuses a start past the end. */
+bool timing_select(const struct settings *settings, int64_t samples, int64_t rate,
+                   struct span *frames, struct problem *problem);
+
+#endif

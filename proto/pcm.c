@@ -55,8 +55,8 @@ static inline float from_f64(uint64_t bits)
     X(S8, "s8", 1, from_top_bits((uint32_t)at[0] << 24))                                           \
     X(S16LE, "s16le", 2, from_top_bits((uint32_t)le16toh(load16(at)) << 16))                       \
     X(S16BE, "s16be", 2, from_top_bits((uint32_t)be16toh(load16(at)) << 16))                       \
-    X(S24LE, "s24le", 3, from_top_bits((uint32_t)at[2] << 24 | le16toh(load16(at)) << 8))          \
-    X(S24BE, "s24be", 3, from_top_bits((uint32_t)be16toh(load16(at)) << 16 | at[2] << 8))          \
+    X(S24LE, "s24le", 3, from_top_bits((uint32_t)at[2] << 24 | at[1] << 16 | at[0] << 8))          \
+    X(S24BE, "s24be", 3, from_top_bits((uint32_t)at[0] << 24 | at[1] << 16 | at[2] << 8))          \
     X(S32LE, "s32le", 4, from_top_bits(le32toh(load32(at))))                                       \
     X(S32BE, "s32be", 4, from_top_bits(be32toh(load32(at))))                                       \
     X(F32LE, "f32le", 4, from_f32(le32toh(load32(at))))                                            \
@@ -64,8 +64,15 @@ static inline float from_f64(uint64_t bits)
     X(F64LE, "f64le", 8, from_f64(le64toh(load64(at))))                                            \
     X(F64BE, "f64be", 8, from_f64(be64toh(load64(at))))
 
+/* Plain x86-64 cannot shuffle bytes, so the loops are built for AVX2 too, and chosen at start. */
+#ifdef __x86_64__
+#define VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define VECTORISED
+#endif
+
 #define DECODER(id, name, size, value)                                                             \
-    static void decode_##id(const uint8_t *bytes, size_t count, float *values)                     \
+    VECTORISED static void decode_##id(const uint8_t *bytes, size_t count, float *values)          \
     {                                                                                              \
         _Pragma("omp simd") for (size_t i = 0; i < count; i++)                                     \
         {                                                                                          \
@@ -92,7 +99,7 @@ size_t pcm_value_size(enum pcm_encoding encoding)
     return TABLE[encoding].size;
 }
 
-static size_t zero_non_finite(float *values, size_t count)
+VECTORISED static size_t zero_non_finite(float *values, size_t count)
 {
     const uint32_t exponent = 0x7f800000;
     size_t found = 0;

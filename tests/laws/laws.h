@@ -1,0 +1,15 @@
+/* What must hold of our parsers for every input. The fuzzers and the seeded property tests feed
+ * the same functions. Each returns the law that its input breaks, or NULL. */
+#ifndef TESTS_LAWS_LAWS_H
+#define TESTS_LAWS_LAWS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* The input is a JSON object, or name=value pairs parted by '&'. */
+const char *settings_law_broken(const uint8_t *input, size_t size);
+
+/* The input is decoded in every encoding, and also read as pairs that give a PCM format. */
+const char *pcm_law_broken(const uint8_t *input, size_t size);
+
+#endif

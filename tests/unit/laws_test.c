@@ -1,0 +1,137 @@
+/* Seeded random input against the laws of tests/laws/. */
+#include "proto/settings_row.h"
+#include "tests/laws/laws.h"
+#include "tests/laws/query.h"
+#include "tests/support/suite.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    ROUNDS = 4000
+};
+
+#define PICK(array) (array)[lrand48() % (long)(sizeof(array) / sizeof *(array))]
+
+static const char *const ODD_VALUES[] = {
+    "",
+    "0",
+    "-0",
+    "1",
+    "1e308",
+    "1e-308",
+    "29.97",
+    "30000/1001",
+    "1:30",
+    "all",
+    "#0f2",
+    "15,250,40",
+    "transparent",
+    "xyz",
+    "-y",
+    "xyrgb",
+    "nan",
+    "1,5",
+    " TRUE\t",
+    "1,2,3,4,5,6",
+    "\xc3",
+    "%s%n",
+    "s24le",
+    "[[1,2],[3,4],[5,6]]",
+};
+
+/* Mostly a value that suits the row, so that many queries are accepted. */
+static struct word random_value(const struct row *row)
+{
+    struct word value = word_from(PICK(ODD_VALUES));
+    if (drand48() < 0.2)
+        return value;
+    double number = row->low + drand48() * (row->high - row->low);
+    if (row->kind == &KIND_WHOLE || row->kind == &KIND_REAL)
+        return number_text(row->kind == &KIND_WHOLE ? (int)number : number);
+    if (row->kind == &KIND_CHOICE)
+        return row_choice(row, (int)(lrand48() % 5));
+    if (row->kind->is_number)
+        return number_text((double)(lrand48() % 9999) / (double)(1 + lrand48() % 99));
+    return drand48() < 0.5 ? value : word_from(row->standard);
+}
+
+static void random_query(char *query, size_t size)
+{
+    query[0] = '\0';
+    for (long pairs = 1 + lrand48() % 4; pairs > 0; pairs--) {
+        const struct row *row = &PICK(ROWS);
+        size_t used = strlen(query);
+        snprintf(query + used, size - used, "%s=%.40s&", row->name, random_value(row).text);
+    }
+    if (drand48() < 0.2)
+        query[lrand48() % (long)strlen(query)] = (char)lrand48();
+}
+
+START_TEST(random_settings_come_back_the_same_or_are_refused_by_name)
+{
+    srand48(1);
+    int accepted = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        char query[256];
+        random_query(query, sizeof query);
+        const char *law = settings_law_broken((const uint8_t *)query, strlen(query));
+        ck_assert_msg(!law, "%s: %s", query, law);
+        accepted += query_settings(query, &(struct settings){0}, &(struct problem){0});
+    }
+    /* Both outcomes must be common, or the laws were hardly tried. */
+    ck_assert_int_gt(accepted, ROUNDS / 5);
+    ck_assert_int_lt(accepted, ROUNDS * 4 / 5);
+}
+END_TEST
+
+START_TEST(a_divided_frame_rate_gives_its_fraction_back)
+{
+    srand48(2);
+    for (int round = 0; round < ROUNDS; round++) {
+        long denominator = 101 + lrand48() % 2000;
+        long numerator = denominator + lrand48() % (999 * denominator);
+        char query[64];
+        snprintf(query, sizeof query, "fps=%.17g", (double)numerator / (double)denominator);
+        struct settings settings;
+        ck_assert_msg(query_settings(query, &settings, &(struct problem){0}), "%s", query);
+        ck_assert_int_eq(settings.fps.numerator * denominator,
+                         numerator * settings.fps.denominator);
+    }
+}
+END_TEST
+
+START_TEST(random_bytes_decode_as_the_plain_decoder_says)
+{
+    srand48(3);
+    for (int round = 0; round < ROUNDS / 4; round++) {
+        uint8_t bytes[400];
+        /* Many set bits make infinities and NaNs common. */
+        for (size_t i = 0; i < sizeof bytes; i++)
+            bytes[i] = drand48() < 0.2 ? 0xff : (uint8_t)lrand48();
+        ck_assert_pstr_eq(pcm_law_broken(bytes + round % 8, round % 390), NULL);
+    }
+}
+END_TEST
+
+START_TEST(random_formats_are_complete_or_refused_by_name)
+{
+    static const char *const names[] = {"rate", "channels", "width"};
+    srand48(4);
+    for (int round = 0; round < ROUNDS; round++) {
+        char query[128];
+        int size = snprintf(query, sizeof query, "%s=%s&encoding=%s", PICK(names), PICK(ODD_VALUES),
+                            pcm_encoding_name(round % (PCM_F64BE + 1)));
+        const char *law = pcm_law_broken((const uint8_t *)query, size);
+        ck_assert_msg(!law, "%s: %s", query, law);
+    }
+}
+END_TEST
+
+SUITE(laws)
+{
+    tcase_add_test(tests, random_settings_come_back_the_same_or_are_refused_by_name);
+    tcase_add_test(tests, a_divided_frame_rate_gives_its_fraction_back);
+    tcase_add_test(tests, random_bytes_decode_as_the_plain_decoder_says);
+    tcase_add_test(tests, random_formats_are_complete_or_refused_by_name);
+}

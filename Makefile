@@ -1,63 +1,151 @@
-# make            builds build/phosphord, and installs nothing
-# make test       runs every test; SANITIZE=1 runs them under ASan and UBSan
-# make lint       checks format and runs the linters; `make format` mends the format
+# make         builds build/phosphord, and installs nothing; NVCC= leaves CUDA out
+# make demo    installs what is missing, builds, and renders a sample
+# make test    installs what is missing and runs every test; SANITIZE=1 adds ASan and UBSan
+# make bench   measures speed against ffmpeg; BENCH='--help' tells how to choose
+# make fuzz    runs each target of tests/fuzz/ for FUZZ_SECONDS
+# make lint    checks the format and runs the linters; `make format` mends the format
+# make docs    brings the generated parts of docs/ up to date
+# V=1 shows each command.
 
 BUILD ?= $(if $(SANITIZE),build/sanitize,build)
 NVCC ?= $(shell command -v nvcc)
 CFLAGS ?= -O2 -g
+FUZZ_SECONDS ?= 600
 
-PACKAGES := libuv libmicrohttpd jansson sndfile libisal libpng zlib nettle
-TEST_PACKAGES := check libcurl
+# The pkg-config names in one group of the list of packages.
+libraries = $(shell awk '$$1 == "$(1)" && $$3 == "library" { print $$4 }' tests/tools/packages.txt)
+PACKAGES := $(call libraries,build)
+TEST_PACKAGES := $(call libraries,test)
 
+# Whatever calls pkg-config is expanded in recipes alone, after `packages` has run.
 WARNINGS := -Wall -Wextra -Wshadow $(if $(CI),-Werror)
-SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
+CHECKS := -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all
+SANITIZERS := $(if $(SANITIZE),$(CHECKS))
 C_OPTIONS = -std=c11 -D_GNU_SOURCE -I. -fopenmp $(shell pkg-config --cflags $(PACKAGES))
 LIBS = $(shell pkg-config --libs $(PACKAGES)) -lunistring -fopenmp -lm
+TEST_LIBS = $(shell pkg-config --libs $(TEST_PACKAGES))
 
 sources = $(sort $(shell find $(1) -name '$(2)'))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(1))
+objects_in = $(call objects,$(call sources,$(1),*.c))
 
 LIBRARY_SOURCES := $(filter-out daemon/main.c,$(call sources,proto api daemon,*.c))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES))
 
-.PHONY: all test lint format clean
+MAKEFLAGS += --no-builtin-rules $(if $(filter clean,$(MAKECMDGOALS)),,-j$(shell nproc))
+$(V).SILENT:
+.PHONY: all packages demo test bench fuzz lint format docs clean
 .SECONDARY:
 .SECONDEXPANSION:
+.DELETE_ON_ERROR:
+
+# The daemon
+
 all: $(BUILD)/phosphord
 
 include gpu/build.mk
 
-COMPILE = $(CC) $(C_OPTIONS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZERS) $(TUNING) -MMD -MP
-LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(LIBS)
+NEEDED := build $(if $(NVCC),cuda) $(if $(filter demo test bench,$(MAKECMDGOALS)),use) \
+          $(if $(filter test bench,$(MAKECMDGOALS)),test)
 
-$(BUILD)/obj/%.c.o: %.c
-	@mkdir -p $(@D)
+packages:
+	tests/tools/packages $(if $(filter demo test,$(MAKECMDGOALS)),install,check) $(NEEDED)
+
+$(LIBRARY_OBJECTS): | packages
+
+COMPILE = $(CC) $(C_OPTIONS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZERS) $(TUNING) -MMD -MP
+LINK = echo "  LINK $@" && $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/obj/%.c.o: %.c | packages
+	@echo "  CC   $<"
+	mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 
 $(BUILD)/libphosphor.a: $(LIBRARY_OBJECTS)
-	@rm -f $@
+	rm -f $@
 	$(AR) rcs $@ $^
 
 $(BUILD)/phosphord: $(call objects,daemon/main.c) $(BUILD)/libphosphor.a
 	$(LINK)
 
-# Each of these folders of tests/ is one program, and each file in it registers its own suite.
-TEST_PROGRAMS := $(addprefix $(BUILD)/test-,unit picture e2e)
+# Tests. Each of these folders of tests/ is one program, and each file registers its own suite.
 
-$(BUILD)/test-%: $$(call objects,$$(call sources,tests/$$* tests/support,*.c)) $(BUILD)/libphosphor.a
-	$(LINK) $(shell pkg-config --libs $(TEST_PACKAGES))
+TEST_PROGRAMS := $(patsubst tests/%,$(BUILD)/test-%,$(wildcard tests/unit tests/picture tests/e2e))
+
+$(BUILD)/test-%: $$(call objects_in,tests/$$* tests/support tests/laws) $(BUILD)/libphosphor.a
+	$(LINK) $(TEST_LIBS)
 
 test: all $(TEST_PROGRAMS)
-	@set -e; for program in $(TEST_PROGRAMS); do $$program; done
+	set -e; for program in $(TEST_PROGRAMS); do $$program; done
 
-C_FILES = $(call sources,proto api daemon gpu tests,*.c)
-FORMATTED = $(C_FILES) $(foreach kind,*.h *.cu *.cuh,$(call sources,proto api daemon gpu tests,$(kind)))
+# Fuzzing. Each tests/fuzz/NAME.c is one target, which `make fuzz/NAME` runs alone. NAME.dict may
+# list the words of its language. What it finds is left in build/fuzz/.
 
-lint: $$(addprefix tidy/,$$(C_FILES))
+FUZZ := build/fuzz
+FUZZ_COMPILE = clang $(C_OPTIONS) $(WARNINGS) -Wno-pass-failed -O1 -g $(CHECKS)
+
+fuzz: $(patsubst tests/%.c,%,$(wildcard tests/fuzz/*.c))
+
+fuzz/%: $(FUZZ)/fuzz-%
+	mkdir -p $(FUZZ)/$*.corpus
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -artifact_prefix=$(FUZZ)/$*- \
+	    $(addprefix -dict=,$(wildcard tests/fuzz/$*.dict)) $(FUZZ)/$*.corpus 2>$(FUZZ)/$*.log \
+	    || { tail -n 50 $(FUZZ)/$*.log; exit 1; }
+	echo "$*: $$(tail -n 1 $(FUZZ)/$*.log)"
+
+$(FUZZ)/obj/%.c.o: %.c | packages
+	mkdir -p $(@D)
+	$(FUZZ_COMPILE) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
+
+$(FUZZ)/libphosphor.a: $(patsubst %,$(FUZZ)/obj/%.o,$(LIBRARY_SOURCES) $(wildcard tests/laws/*.c))
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(FUZZ)/fuzz-%: $(FUZZ)/obj/tests/fuzz/%.c.o $(FUZZ)/libphosphor.a
+	$(FUZZ_COMPILE) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+
+# The demo, the benchmark and the manual
+
+$(BUILD)/signals: $(call objects,tests/tools/signals.c) $(call objects_in,tests/signals)
+	$(LINK)
+
+$(BUILD)/demo.wav: $(BUILD)/signals
+	$< demo $@
+
+demo: all $(BUILD)/demo.wav
+	tests/tools/with-daemon $(BUILD)/phosphord tests/tools/demo $(BUILD)/demo.wav $(BUILD)/demo
+
+$(BUILD)/bench: $(call objects_in,tests/bench tests/signals) $(BUILD)/libphosphor.a
+	$(LINK)
+
+bench: all $(BUILD)/bench
+	$(BUILD)/bench $(BENCH)
+
+$(BUILD)/settings-tables: $(call objects,tests/tools/settings_tables.c) $(BUILD)/libphosphor.a
+	$(LINK)
+
+# The page as it should be: its own text down to the mark, then the tables.
+$(BUILD)/settings.md: docs/settings.md $(BUILD)/settings-tables
+	{ sed '/^<!-- make docs/q' $<; $(BUILD)/settings-tables; } >$@
+
+docs: $(BUILD)/settings.md
+	cp $< docs/
+
+# Format and linters
+
+CODE := proto api daemon gpu tests
+C_FILES = $(call sources,$(CODE),*.c)
+FORMATTED = $(foreach kind,*.c *.h *.cu *.cuh,$(call sources,$(CODE),$(kind)))
+SCRIPTS = $(shell grep -rIlE '^\#!/.*\b(ba)?sh$$' $(CODE) .ci docs $(wildcard docker systemd))
+
+lint: $$(addprefix tidy/,$$(C_FILES)) $(BUILD)/settings.md
 	clang-format --dry-run --Werror $(FORMATTED)
+	shellcheck $(SCRIPTS)
+	diff docs/settings.md $(BUILD)/settings.md || { echo "Stale: run 'make docs'"; exit 1; }
 
-tidy/%.c:
-	clang-tidy --quiet $*.c -- $(C_OPTIONS) $(WARNINGS)
+# Without carets the compiler does not count aloud the warnings of system headers.
+tidy/%.c: | packages
+	clang-tidy --quiet $*.c -- $(C_OPTIONS) $(WARNINGS) -fno-caret-diagnostics
 
 format:
 	clang-format -i $(FORMATTED)
@@ -65,4 +153,4 @@ format:
 clean:
 	rm -rf build
 
--include $(if $(wildcard $(BUILD)/obj),$(call sources,$(BUILD)/obj,*.d))
+-include $(foreach folder,$(wildcard $(BUILD)/obj $(FUZZ)/obj),$(call sources,$(folder),*.d))

@@ -67,8 +67,7 @@ static struct word list_choices(const struct row *row)
     return list;
 }
 
-/* The row's values in words that complete "it must be". */
-static struct word row_range(const struct row *row)
+struct word row_range(const struct row *row)
 {
     if (row->kind == &KIND_CHOICE)
         return list_choices(row);

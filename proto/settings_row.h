@@ -57,6 +57,9 @@ bool row_parse(const struct row *row, const char *typed, struct settings *settin
 bool row_equal(const struct row *row, const struct settings *a, const struct settings *b);
 void row_copy(const struct row *row, struct settings *to, const struct settings *from);
 
+/* The row's values in words that complete "it must be". */
+struct word row_range(const struct row *row);
+
 /* The row of that name, or a refusal that suggests the nearest. */
 const struct row *row_find(const char *typed, struct problem *problem);
 

@@ -1,0 +1,21 @@
+/* Prints the tables of docs/settings.md. */
+#include "proto/presets.h"
+#include "proto/settings_row.h"
+
+#include <stdio.h>
+
+int main(void)
+{
+    puts("\n## Presets\n\n| preset | sets |\n| --- | --- |");
+    const struct row *presets = &ROWS[ROW_preset];
+    for (int i = PRESET_NONE + 1; row_choice(presets, i).text[0]; i++) {
+        struct word name = row_choice(presets, i);
+        printf("| `%s` | `%s` |\n", name.text, preset_values(name.text));
+    }
+
+    puts("\n## All settings\n\n| name | default | values | effect |\n| --- | --- | --- | --- |");
+    for (const struct row *row = ROWS; row < ROWS + ROW_COUNT; row++)
+        printf("| `%s` | `%s` | %s | %s |\n", row->name, row->standard, row_range(row).text,
+               row->help);
+    return 0;
+}

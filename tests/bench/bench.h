@@ -1,0 +1,107 @@
+/* What the benchmark's sections share. A section is one file, and one row of the table in main.c.
+ * Whatever fails here says why and ends the program, so sections check nothing. */
+#ifndef TESTS_BENCH_BENCH_H
+#define TESTS_BENCH_BENCH_H
+
+#include "tests/bench/process.h"
+#include "tests/signals/signals.h"
+
+#include <math.h>
+
+enum {
+    REPEATS_MAX = 100,
+    TRIALS_MAX = 10 * REPEATS_MAX,
+};
+
+struct path {
+    char text[512];
+};
+
+/* Each section gets a fresh daemon that has already drawn a few frames. */
+struct bench {
+    const char *backend; /* as asked for */
+    double seconds;      /* of a signal */
+    int repeats;
+    struct path folder; /* for scratch files; removed at the end */
+    struct process daemon;
+    char url[64];
+    bool on_gpu;
+};
+
+void bench_rates(struct bench *bench);
+void bench_sizes(struct bench *bench);
+void bench_clients(struct bench *bench);
+void bench_preview(struct bench *bench);
+void bench_seek(struct bench *bench);
+void bench_length(struct bench *bench);
+void bench_resolution(struct bench *bench);
+
+/* daemon.c */
+
+void daemon_start(struct bench *bench);
+void daemon_stop(struct bench *bench);
+
+/* One line on the back end and the device, from /v1/info. */
+void daemon_describe(const struct bench *bench);
+
+/* The resident megabytes of the daemon and its worker, now. What they share counts twice. */
+double daemon_megabytes(const struct bench *bench);
+
+/* client.c */
+
+struct path bench_path(const struct bench *bench, const char *name);
+
+/* A WAV file of `seconds` of the signal, played `times` over. It is written on first use. */
+struct path bench_signal(const struct bench *bench, const struct signal *signal, double seconds,
+                         int times);
+
+struct request {
+    const char *audio;  /* the file to send to /v1/render */
+    const char *query;  /* or NULL */
+    const char *output; /* NULL for /dev/null */
+};
+
+struct answer {
+    double seconds; /* by curl's clock, from before it connects to the last byte */
+    double bytes, frames;
+};
+
+/* One curl -T. Finishing waits for it, and insists on `status`. */
+struct process client_begin(const struct bench *bench, struct request request);
+struct answer client_finish(struct process *curl, int status);
+
+/* Both steps, for a 200. */
+struct answer client_render(const struct bench *bench, struct request request);
+
+/* report.c */
+
+struct trials {
+    int count;
+    double value[TRIALS_MAX]; /* in ascending order */
+};
+
+void trials_add(struct trials *trials, double value);
+double trials_median(const struct trials *trials);
+
+struct target {
+    enum {
+        NO_TARGET,
+        AT_LEAST,
+        AT_MOST
+    } sense;
+    double bound;
+};
+
+void report_head(void);
+
+/* One row of the table: the median with its spread, and the target with whether it is met. */
+__attribute__((format(printf, 4, 5))) void report_trials(const struct trials *trials,
+                                                         const char *unit, struct target target,
+                                                         const char *what, ...);
+
+/* The same for a single figure. */
+#define report_figure(figure, ...) report_trials(&(struct trials){1, {(figure)}}, __VA_ARGS__)
+
+#define UNTARGETED ((struct target){NO_TARGET, 0})
+
+#endif

@@ -1,0 +1,61 @@
+/* The client's side: audio files, and curl to send them. */
+#include "tests/bench/bench.h"
+
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct path bench_path(const struct bench *bench, const char *name)
+{
+    struct path path;
+    if (snprintf(path.text, sizeof path.text, "%s/%s", bench->folder.text, name) >=
+        (int)sizeof path.text)
+        errx(EXIT_FAILURE, "TMPDIR is too long");
+    return path;
+}
+
+struct path bench_signal(const struct bench *bench, const struct signal *signal, double seconds,
+                         int times)
+{
+    char name[64];
+    snprintf(name, sizeof name, "%s-%gx%d.wav", signal->name, seconds, times);
+    struct path path = bench_path(bench, name);
+    if (access(path.text, F_OK) != 0 && !signal_write(signal, seconds, times, path.text))
+        exit(EXIT_FAILURE);
+    return path;
+}
+
+struct process client_begin(const struct bench *bench, struct request request)
+{
+    char url[512];
+    snprintf(url, sizeof url, "%s/v1/render?%s", bench->url, request.query ? request.query : "");
+    const char *output = request.output ? request.output : "/dev/null";
+    /* The figures follow the answer's headers, in the same form. */
+    const char *figures = "Status: %{http_code}\nSeconds: %{time_total}\nBytes: %{size_download}\n";
+    return process_start((const char *[]){"curl", "-qgsS", "--noproxy", "*", "-D", "-", "-w",
+                                          figures, "-o", output, "-T", request.audio, url, NULL},
+                         NULL);
+}
+
+static double number_after(const char *text, const char *label)
+{
+    const char *found = strcasestr(text, label);
+    return found ? strtod(found + strlen(label), NULL) : NAN;
+}
+
+struct answer client_finish(struct process *curl, int status)
+{
+    char said[4096];
+    if (!process_finish(curl, said, sizeof said) || number_after(said, "\nStatus:") != status)
+        errx(EXIT_FAILURE, "a whole answer with status %d was due; curl got:\n%s", status, said);
+    return (struct answer){number_after(said, "\nSeconds:"), number_after(said, "\nBytes:"),
+                           number_after(said, "\nPhosphor-Frames:")};
+}
+
+struct answer client_render(const struct bench *bench, struct request request)
+{
+    struct process curl = client_begin(bench, request);
+    return client_finish(&curl, 200);
+}

@@ -1,0 +1,114 @@
+/* The daemon under measurement: the phosphord that lies beside this program. */
+#include "tests/bench/bench.h"
+
+#include <err.h>
+#include <glob.h>
+#include <jansson.h>
+#include <libgen.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    START_TIMEOUT_S = 60
+};
+
+static bool fetch(const struct bench *bench, const char *route, char *body, size_t size)
+{
+    char url[128];
+    snprintf(url, sizeof url, "%s%s", bench->url, route);
+    struct process curl =
+        process_start((const char *[]){"curl", "-qfs", "--noproxy", "*", url, NULL}, NULL);
+    return process_finish(&curl, body, size);
+}
+
+static void fetch_info(const struct bench *bench, const char *member, char *value, size_t size)
+{
+    static char body[1 << 16];
+    json_t *info = fetch(bench, "/v1/info", body, sizeof body) ? json_loads(body, 0, NULL) : NULL;
+    const char *text = json_string_value(json_object_get(info, member));
+    if (!text)
+        errx(EXIT_FAILURE, "/v1/info gave no %s", member);
+    snprintf(value, size, "%s", text);
+    json_decref(info);
+}
+
+static void wait_until_ready(struct bench *bench, const char *log)
+{
+    double deadline = clock_seconds() + START_TIMEOUT_S;
+    while (!process_ends_within(&bench->daemon, 20) && clock_seconds() < deadline)
+        if (read_labelled(log, "listening on", bench->url, sizeof bench->url)) {
+            bench->url[strcspn(bench->url, " ")] = '\0';
+            if (fetch(bench, "/healthz", NULL, 0))
+                return;
+        }
+
+    char said[4096] = "";
+    FILE *file = fopen(log, "re");
+    if (file) {
+        said[fread(said, 1, sizeof said - 1, file)] = '\0';
+        fclose(file);
+    }
+    errx(EXIT_FAILURE, "phosphord did not start:\n%s", said);
+}
+
+void daemon_start(struct bench *bench)
+{
+    char self[PATH_MAX], program[PATH_MAX + sizeof "/phosphord"];
+    if (!realpath("/proc/self/exe", self))
+        err(EXIT_FAILURE, "cannot find this program's folder");
+    snprintf(program, sizeof program, "%s/phosphord", dirname(self));
+
+    struct path log = bench_path(bench, "log"), state = bench_path(bench, "state");
+    unlink(log.text); /* it holds the last daemon's address */
+    bench->daemon =
+        process_start((const char *[]){program, "--listen", "127.0.0.1:0", "--state-dir",
+                                       state.text, "--backend", bench->backend, NULL},
+                      log.text);
+    wait_until_ready(bench, log.text);
+
+    char backend[16];
+    fetch_info(bench, "backend", backend, sizeof backend);
+    bench->on_gpu = strcmp(backend, "cuda") == 0;
+    struct path clip = bench_signal(bench, &SIGNAL_FIGURE, 0.25, 1);
+    client_render(bench, (struct request){.audio = clip.text});
+}
+
+void daemon_stop(struct bench *bench)
+{
+    kill(bench->daemon.pid, SIGTERM);
+    if (!process_finish(&bench->daemon, NULL, 0))
+        errx(EXIT_FAILURE, "phosphord did not end cleanly");
+}
+
+void daemon_describe(const struct bench *bench)
+{
+    char device[256];
+    fetch_info(bench, "device", device, sizeof device);
+    printf("- Back end: %s, on %s\n", bench->on_gpu ? "cuda" : "cpu", device);
+}
+
+static long status_number(const char *path, const char *label)
+{
+    char value[32];
+    return read_labelled(path, label, value, sizeof value) ? strtol(value, NULL, 10) : 0;
+}
+
+double daemon_megabytes(const struct bench *bench)
+{
+    glob_t found;
+    if (glob("/proc/[0-9]*/status", GLOB_NOSORT, NULL, &found) != 0)
+        errx(EXIT_FAILURE, "cannot list /proc");
+    long kibibytes = 0;
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        const char *path = found.gl_pathv[i];
+        if (strtol(path + strlen("/proc/"), NULL, 10) == bench->daemon.pid ||
+            status_number(path, "PPid:") == bench->daemon.pid)
+            kibibytes += status_number(path, "VmRSS:");
+    }
+    globfree(&found);
+    return (double)kibibytes * 1024 / 1e6;
+}

@@ -1,0 +1,201 @@
+/* Starts the daemon's parts in order, runs the loop, and stops them. */
+#include "api/server.h"
+#include "daemon/address.h"
+#include "daemon/host.h"
+#include "daemon/options.h"
+#include "daemon/service.h"
+#include "daemon/worker/worker.h"
+#include "proto/log.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    EXIT_USAGE = 2
+};
+
+static const int STOP_SIGNALS[] = {SIGTERM, SIGINT};
+
+struct daemon {
+    struct options options;
+    struct address address;
+    int listener; /* the socket, until the server takes it over */
+    uv_loop_t loop;
+    uv_signal_t signals[sizeof STOP_SIGNALS / sizeof *STOP_SIGNALS];
+    struct service service;
+    struct server *server;
+    bool stopping;
+    int status;
+};
+
+static int fail(int status, const struct problem *problem)
+{
+    log_line("%s", problem->detail);
+    return status;
+}
+
+/* Whatever is under way winds down, and then the loop runs out. */
+static void stop(struct daemon *daemon, int status)
+{
+    if (daemon->stopping)
+        return;
+    daemon->stopping = true;
+    daemon->status = status;
+    if (daemon->server)
+        server_stop(daemon->server);
+    queue_stop(daemon->service.queue);
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    log_line("stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
+    stop(handle->data, EXIT_SUCCESS);
+}
+
+static void watch_signals(struct daemon *daemon)
+{
+    for (size_t i = 0; i < sizeof STOP_SIGNALS / sizeof *STOP_SIGNALS; i++) {
+        uv_signal_t *handle = &daemon->signals[i];
+        uv_signal_init(&daemon->loop, handle);
+        handle->data = daemon;
+        uv_signal_start(handle, on_signal, STOP_SIGNALS[i]);
+        uv_unref((uv_handle_t *)handle);
+    }
+}
+
+/* Clients that came early have waited in the socket's backlog until now. */
+static void on_worker_started(void *context, const struct problem *failure)
+{
+    struct daemon *daemon = context;
+    struct service *service = &daemon->service;
+    if (failure) {
+        stop(daemon, fail(EXIT_FAILURE, failure));
+        return;
+    }
+    const struct engine_info *engine = queue_engine(service->queue);
+    if (!service->limits.max_gpu_memory)
+        service->limits.max_gpu_memory = (int64_t)(engine->device_memory / 2);
+    if (*engine->fallback_reason)
+        log_line("not drawing on a GPU: %s", engine->fallback_reason);
+    log_line("version " PHOSPHORD_VERSION ", back end %s: %s", service_backend(service),
+             engine->device);
+
+    struct problem problem;
+    daemon->server = server_start(&daemon->loop, service, daemon->listener, &problem);
+    daemon->listener = -1;
+    if (daemon->server)
+        log_line("listening on http://%s", address_format(&daemon->address).text);
+    else
+        stop(daemon, fail(EXIT_FAILURE, &problem));
+}
+
+static void close_handle(uv_handle_t *handle, void *context)
+{
+    (void)context;
+    if (!uv_is_closing(handle))
+        uv_close(handle, NULL);
+}
+
+static int run_loop(struct daemon *daemon)
+{
+    static const struct queue_listener QUEUE_LISTENER = {.on_started = on_worker_started};
+    const struct options *options = &daemon->options;
+    struct engine_options engine = {
+        .backend = (enum backend_choice)options->backend,
+        .device = (int)options->device,
+        .threads = options->threads ? (int)options->threads : host_cores(),
+    };
+    struct service *service = &daemon->service;
+    struct problem problem;
+    service->queue =
+        queue_start(&daemon->loop, &engine, &service->limits, &QUEUE_LISTENER, daemon, &problem);
+    if (!service->queue)
+        return fail(EXIT_FAILURE, &problem);
+    watch_signals(daemon);
+    uv_run(&daemon->loop, UV_RUN_DEFAULT);
+
+    /* Only handles at rest are left. */
+    uv_walk(&daemon->loop, close_handle, NULL);
+    uv_run(&daemon->loop, UV_RUN_DEFAULT);
+    queue_free(service->queue);
+    return daemon->status;
+}
+
+static int run_service(struct daemon *daemon)
+{
+    struct service *service = &daemon->service;
+    struct limits *limits = &service->limits;
+    *limits = daemon->options.limits;
+    struct problem problem;
+    if (!state_open(&service->state, daemon->options.state_dir, limits->max_state, &problem))
+        return fail(EXIT_FAILURE, &problem);
+    limits->max_state = service->state.limit;
+    if (!limits->max_memory)
+        limits->max_memory = host_memory() / 2;
+
+    int status = EXIT_FAILURE;
+    int error = uv_loop_init(&daemon->loop);
+    if (error) {
+        log_line("cannot make an event loop: %s", uv_strerror(error));
+    } else {
+        service->loop = &daemon->loop;
+        status = run_loop(daemon);
+        uv_loop_close(&daemon->loop);
+    }
+    state_close(&service->state);
+    return status;
+}
+
+static void prepare_process(void)
+{
+    /* Both become errors of the write that caused them. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    host_allow_descriptors();
+    /* With libuv's four threads, a few slow disk writes would hold up every render's samples. */
+    setenv("UV_THREADPOOL_SIZE", "16", false);
+}
+
+static bool choose_address(struct daemon *daemon, struct problem *problem)
+{
+    if (!address_parse(daemon->options.listen, &daemon->address, problem))
+        return false;
+    if (address_is_loopback(&daemon->address) || daemon->options.no_auth)
+        return true;
+    return problem_set(problem, HTTP_BAD_REQUEST, NULL,
+                       "--listen %s is not a loopback address, so anyone who can reach it could "
+                       "use this server; give --no-auth if that is meant",
+                       daemon->options.listen);
+}
+
+int main(int argc, char *argv[])
+{
+    if (argc == 2 && strcmp(argv[1], WORKER_ARGUMENT) == 0)
+        return worker_main();
+
+    struct daemon daemon = {0};
+    struct problem problem;
+    if (!options_parse(argc, argv, &daemon.options, &problem))
+        return fail(EXIT_USAGE, &problem);
+    if (daemon.options.help) {
+        options_print_help(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (daemon.options.version) {
+        puts("phosphord " PHOSPHORD_VERSION);
+        return EXIT_SUCCESS;
+    }
+    if (!choose_address(&daemon, &problem))
+        return fail(EXIT_USAGE, &problem);
+
+    prepare_process();
+    daemon.listener = address_listen(&daemon.address, &problem);
+    if (daemon.listener < 0)
+        return fail(EXIT_FAILURE, &problem);
+    int status = run_service(&daemon);
+    if (daemon.listener >= 0)
+        close(daemon.listener);
+    return status;
+}

@@ -1,0 +1,34 @@
+/* The command line and the environment. One table in options.c gives each option its flag, its
+ * variable, its default, its line in --help and, for a limit, its member of /v1/info. */
+#ifndef DAEMON_OPTIONS_H
+#define DAEMON_OPTIONS_H
+
+#include "proto/limits.h"
+#include "proto/problem.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+#define PHOSPHORD_VERSION "0.1.0"
+
+/* An option whose default depends on the machine is 0 or NULL until main() fills it in. */
+struct options {
+    const char *listen;
+    const char *state_dir;
+    int64_t backend; /* an enum backend_choice */
+    int64_t device;
+    int64_t threads;
+    bool no_auth;
+    bool help, version;
+    struct limits limits;
+};
+
+/* A flag wins over its variable. The texts in `options` point into `argv` and the environment. */
+bool options_parse(int argc, char *const argv[], struct options *options, struct problem *problem);
+
+void options_print_help(FILE *stream);
+
+/* A new object with each limit under the name of its member. */
+json_t *options_describe_limits(const struct limits *limits);
+
+#endif

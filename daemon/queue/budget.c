@@ -1,0 +1,117 @@
+#include "daemon/queue/budget.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+/* A batch aims at the first of these that it reaches. */
+static const double BATCH_SECONDS = 0.025;
+static const double BATCH_OUTPUT_BYTES = (double)BACKLOG_BYTES / OUTPUTS_MAX;
+static const double BATCH_INPUT_BYTES = 2 << 20;
+
+/* Cheap frames may be followed by dear ones without notice, so however little a batch is expected
+ * to cost, its worst case stays under these. */
+static const double BATCH_WORST_WORK = 2e10;
+static const double BATCH_WORST_BYTES = 256 << 20;
+
+/* Cautious rates, which only size the batches that are read before the first is measured. */
+static const double CPU_WORK_PER_SECOND = 1e10, CPU_PIXELS_PER_SECOND = 1e9, GPU_SPEEDUP = 30;
+
+/* How many times `each` fits in `total`, held to a range. */
+static int fitting(double total, double each, int64_t low, int64_t high)
+{
+    return (int)fmax((double)low, fmin(total / fmax(each, 1e-12), (double)high));
+}
+
+static double sample_bytes(const struct drawing *drawing)
+{
+    return (double)drawing->audio.channels * sizeof(float);
+}
+
+static int max_frames(const struct drawing *drawing, const struct engine_info *engine,
+                      int64_t frames_drawn)
+{
+    struct fraction fps = drawing->settings.fps;
+    double frame_samples = drawing->audio.rate * (double)fps.denominator / (double)fps.numerator;
+
+    int frames = (int)MIN(plan_max_batch(drawing, engine), frames_drawn);
+    frames = fitting(BATCH_INPUT_BYTES, frame_samples * sample_bytes(drawing), 1, frames);
+    frames = fitting(BATCH_WORST_WORK, plan_frame_work(drawing), 1, frames);
+    return fitting(BATCH_WORST_BYTES, (double)plan_frame_bytes(drawing), 1, frames);
+}
+
+static double guess_seconds(const struct drawing *drawing, const struct engine_info *engine)
+{
+    double pixels = (double)drawing->settings.width * drawing->settings.height;
+    double cpu = plan_frame_work(drawing) / CPU_WORK_PER_SECOND + pixels / CPU_PIXELS_PER_SECOND;
+    return engine->backend == BACKEND_CUDA ? cpu / GPU_SPEEDUP : cpu;
+}
+
+void budget_revise(struct budget *budget, const struct drawing *drawing,
+                   const struct engine_info *engine)
+{
+    struct extent extent = budget->extent;
+    size_t frame_bytes = plan_frame_bytes(drawing);
+    int frames = max_frames(drawing, engine, extent.frames_drawn);
+    int64_t samples = plan_takes_audio(&drawing->settings) ? plan_max_samples(drawing, frames) : 0;
+    double seconds = guess_seconds(drawing, engine);
+
+    *budget = (struct budget){
+        .extent = extent,
+        .max_frames = frames,
+        .input_size = (size_t)((double)samples * sample_bytes(drawing)),
+        .output_size = MIN(frames, extent.frames_given) * frame_bytes,
+        .engine = plan_memory(drawing, engine),
+        .bytes = {.value = (double)frame_bytes},
+        .shown_seconds = {.value = seconds},
+        .unshown_seconds = {.value = seconds},
+    };
+    budget->output_share = MIN(budget->output_size, MAX((size_t)BATCH_OUTPUT_BYTES, frame_bytes));
+    budget->buffers = MIN(extent.inputs, extent.frames_drawn) * budget->input_size +
+                      MIN(extent.outputs, extent.frames_given) * budget->output_share;
+}
+
+void budget_init(struct budget *budget, const struct drawing *drawing,
+                 const struct engine_info *engine, int64_t frames_drawn, int64_t frames_given)
+{
+    budget->extent = (struct extent){.frames_drawn = frames_drawn, .frames_given = frames_given};
+    budget_revise(budget, drawing, engine);
+
+    /* Huge buffers are fewer, but two of each keep reading, drawing and sending overlapped. */
+    budget->extent.inputs = fitting(BACKLOG_BYTES, (double)budget->input_size, 2, INPUTS_MAX);
+    budget->extent.outputs = fitting(BACKLOG_BYTES, (double)budget->output_share, 2, OUTPUTS_MAX);
+    budget_revise(budget, drawing, engine);
+}
+
+int budget_frames(const struct budget *budget, enum batch_action action)
+{
+    if (action != BATCH_SHOW)
+        return fitting(BATCH_SECONDS, budget->unshown_seconds.value, 1, budget->max_frames);
+    int frames = fitting(BATCH_SECONDS, budget->shown_seconds.value, 1, budget->max_frames);
+    return fitting(BATCH_OUTPUT_BYTES, budget->bytes.value, 1, frames);
+}
+
+double budget_seconds(const struct budget *budget, const struct draw_order *draw)
+{
+    struct estimate each =
+        draw->action == BATCH_SHOW ? budget->shown_seconds : budget->unshown_seconds;
+    return each.value * (double)draw->frames.count;
+}
+
+/* Rises at once and falls by halves, so that one cheap batch does not make the next too large. */
+static void measure(struct estimate *estimate, double value)
+{
+    estimate->value = estimate->measured ? fmax(value, (estimate->value + value) / 2) : value;
+    estimate->measured = true;
+}
+
+void budget_learn(struct budget *budget, const struct draw_order *draw, double seconds,
+                  size_t bytes)
+{
+    double frames = (double)draw->frames.count;
+    if (draw->action == BATCH_SHOW) {
+        measure(&budget->shown_seconds, seconds / frames);
+        measure(&budget->bytes, (double)bytes / frames);
+    } else {
+        measure(&budget->unshown_seconds, seconds / frames);
+    }
+}

@@ -1,0 +1,317 @@
+/* Admission and turns. */
+#include "daemon/queue/work.h"
+
+#include "gpu/engine.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+enum {
+    URGENT_BATCHES = 6, /* enough for a preview with its pre-roll */
+    /* Address space for each byte of --max-memory: a PNG fills a small part of its room. */
+    POOL_SPARSENESS = 32,
+};
+
+#define POOL_SMALLEST (INT64_C(32) << 30)
+#define POOL_LARGEST (INT64_C(4) << 40)
+#define MEBIBYTE 1048576.0
+
+/* While less than this much drawing is with the worker, it could run dry before the loop gets to
+ * answer it, so it is sent more batches than it can begin. Any more would only delay previews. */
+static const double LEAD_SECONDS = 0.010;
+
+/* Turns */
+
+static bool is_urgent(const struct work *work)
+{
+    return work->live || work->sent < URGENT_BATCHES;
+}
+
+/* Urgent work and other work alternate, and each kind goes round robin. */
+static struct work *choose_work(const struct queue *queue)
+{
+    struct work *work, *second_best = NULL;
+    TAILQ_FOREACH (work, &queue->works, link) {
+        if (!work_can_send(work))
+            continue;
+        if (is_urgent(work) != queue->last_turn_urgent)
+            return work;
+        if (!second_best)
+            second_best = work;
+    }
+    return second_best;
+}
+
+static bool worker_wants_more(const struct queue *queue)
+{
+    int depth = queue->seconds_sent < LEAD_SECONDS ? 2 * ENGINE_DEPTH : ENGINE_DEPTH;
+    return queue_ready(queue) && queue->batches_sent < depth;
+}
+
+static void give_turns(struct queue *queue)
+{
+    struct work *work;
+    while (worker_wants_more(queue) && (work = choose_work(queue))) {
+        queue->last_turn_urgent = is_urgent(work);
+        TAILQ_REMOVE(&queue->works, work, link);
+        TAILQ_INSERT_TAIL(&queue->works, work, link);
+        work_send(work);
+    }
+}
+
+/* Callbacks may add and close work, but only this loop takes any off the list. */
+static void tell_sinks(struct queue *queue)
+{
+    for (struct work *work = TAILQ_FIRST(&queue->works), *next; work; work = next) {
+        if (work->has_news && work->on_news) {
+            work->has_news = false;
+            work->on_news(work->context);
+        }
+        next = TAILQ_NEXT(work, link);
+        if (work_is_spent(work)) {
+            TAILQ_REMOVE(&queue->works, work, link);
+            work_free(work);
+        }
+    }
+}
+
+/* The worker is fed before the sinks are told, so that it draws while they send. */
+static void step(uv_idle_t *idle)
+{
+    struct queue *queue = idle->data;
+    uv_idle_stop(idle);
+
+    struct work *work;
+    TAILQ_FOREACH (work, &queue->works, link)
+        work_advance(work);
+    give_turns(queue);
+    tell_sinks(queue);
+
+    bool room_made = queue->room_made;
+    queue->room_made = false;
+    if (room_made && queue->listener->on_room && queue_ready(queue))
+        queue->listener->on_room(queue->context);
+}
+
+void queue_wake(struct queue *queue)
+{
+    uv_idle_start(&queue->step, step);
+}
+
+/* Admission */
+
+bool queue_allows(const struct limits *limits, const struct drawing *drawing,
+                  struct problem *problem)
+{
+    double work = plan_frame_work(drawing);
+    if (work <= (double)limits->max_frame_work)
+        return true;
+    return problem_set(problem, HTTP_TOO_LARGE, NULL,
+                       "one frame's work is %.3g, and the limit is %.3g (--max-frame-work); use a "
+                       "smaller picture, sigma or upsample, or a higher fps",
+                       work, (double)limits->max_frame_work);
+}
+
+static bool could_fit(uint64_t need, int64_t limit, const char *kind, const char *flag,
+                      struct problem *problem)
+{
+    if (need <= (uint64_t)limit)
+        return true;
+    return problem_set(problem, HTTP_TOO_LARGE, NULL,
+                       "this needs %.1f MiB of %s, and the limit is %.1f MiB (%s); use a smaller "
+                       "picture",
+                       (double)need / MEBIBYTE, kind, (double)limit / MEBIBYTE, flag);
+}
+
+static void set_reservation(struct work *work, struct memory_need need)
+{
+    struct queue *queue = work->queue;
+    if (need.host < work->reserved.host || need.device < work->reserved.device) {
+        queue->room_made = true;
+        queue_wake(queue);
+    }
+    queue->reserved.host += need.host - work->reserved.host;
+    queue->reserved.device += need.device - work->reserved.device;
+    work->reserved = need;
+}
+
+void queue_unreserve(struct work *work, struct memory_need kept)
+{
+    set_reservation(work, (struct memory_need){MIN(kept.host, work->reserved.host),
+                                               MIN(kept.device, work->reserved.device)});
+}
+
+/* Replaces the work's reservation with what the budget needs, or leaves it as it is. */
+static bool reserve(struct work *work, const struct budget *budget, struct problem *problem)
+{
+    const struct queue *queue = work->queue;
+    const struct limits *limits = queue->limits;
+    struct memory_need need = {budget->engine.host + budget->buffers, budget->engine.device};
+    if (!could_fit(need.host, limits->max_memory, "memory", "--max-memory", problem) ||
+        !could_fit(need.device, limits->max_gpu_memory, "GPU memory", "--max-gpu-memory", problem))
+        return false;
+
+    uint64_t host = queue->reserved.host - work->reserved.host + need.host;
+    uint64_t device = queue->reserved.device - work->reserved.device + need.device;
+    bool host_full = host > (uint64_t)limits->max_memory;
+    if (host_full || device > (uint64_t)limits->max_gpu_memory)
+        return problem_set(problem, HTTP_TOO_MANY_REQUESTS, NULL,
+                           "other work holds the memory that this needs (%s); try again shortly",
+                           host_full ? "--max-memory" : "--max-gpu-memory");
+    set_reservation(work, need);
+    return true;
+}
+
+static bool admit(struct work *work, struct problem *problem)
+{
+    const struct work_spec *spec = &work->spec;
+    struct queue *queue = work->queue;
+    if (!queue_allows(queue->limits, &spec->drawing, problem))
+        return false;
+    if (!queue_ready(queue))
+        return problem_set(problem, HTTP_UNAVAILABLE, NULL,
+                           "the worker is being restarted; try again shortly");
+
+    bool preroll = spec->preroll && spec->source;
+    int64_t before = preroll ? plan_preroll(&spec->drawing, spec->frames.first).count : 0;
+    work->next_frame = spec->frames.first - before;
+    budget_init(&work->budget, &spec->drawing, queue_engine(queue), before + spec->frames.count,
+                spec->exposure ? 1 : spec->frames.count);
+    return reserve(work, &work->budget, problem);
+}
+
+struct work *queue_add(struct queue *queue, const struct work_spec *spec,
+                       void (*on_news)(void *context), void *context, struct problem *problem)
+{
+    struct work *work = malloc(sizeof *work);
+    if (!work) {
+        problem_no_memory(problem);
+        return NULL;
+    }
+    *work = (struct work){
+        .queue = queue,
+        .spec = *spec,
+        .live = spec->source && !spec->source->ended,
+        .channels = spec->drawing.audio.channels,
+        .on_news = on_news,
+        .context = context,
+        .canvas = ++queue->canvases_made,
+        .drawing_is_new = true,
+    };
+    if (!admit(work, problem)) {
+        free(work);
+        return NULL;
+    }
+    TAILQ_INSERT_TAIL(&queue->works, work, link);
+    queue_wake(queue);
+    return work;
+}
+
+bool work_change(struct work *work, const struct drawing *drawing, struct problem *problem)
+{
+    if (work->state != WORK_RUNNING)
+        return problem_set(problem, HTTP_CONFLICT, NULL, "the drawing has ended");
+    if (!queue_allows(work->queue->limits, drawing, problem))
+        return false;
+    struct budget budget = work->budget;
+    budget_revise(&budget, drawing, queue_engine(work->queue));
+    if (!reserve(work, &budget, problem))
+        return false;
+
+    work->budget = budget;
+    work->spec.drawing = *drawing;
+    work->drawing_is_new = true;
+    queue_wake(work->queue);
+    return true;
+}
+
+/* The worker's comings and goings */
+
+static void on_worker_ready(void *context)
+{
+    struct queue *queue = context;
+    queue->room_made = true;
+    queue_wake(queue);
+    if (!queue->started) {
+        queue->started = true;
+        queue->listener->on_started(queue->context, NULL);
+    }
+}
+
+static void on_worker_lost(void *context)
+{
+    struct queue *queue = context;
+    struct work *work;
+    TAILQ_FOREACH (work, &queue->works, link)
+        work_interrupt(work);
+}
+
+static void on_worker_failed(void *context, const struct problem *problem)
+{
+    struct queue *queue = context;
+    queue->listener->on_started(queue->context, problem);
+}
+
+static const struct supervisor_listener WORKER_LISTENER = {
+    .on_ready = on_worker_ready, .on_lost = on_worker_lost, .on_failed = on_worker_failed};
+
+static bool start_worker(struct queue *queue, const struct engine_options *engine,
+                         struct problem *problem)
+{
+    int64_t memory = MIN(queue->limits->max_memory, POOL_LARGEST / POOL_SPARSENESS);
+    queue->pool = pool_open(queue->loop, MAX(memory * POOL_SPARSENESS, POOL_SMALLEST), problem);
+    if (!queue->pool)
+        return false;
+
+    struct supervisor_options options = {
+        .engine = *engine,
+        .memory_fd = pool_descriptor(queue->pool),
+        .timeout_s = queue->limits->worker_timeout,
+    };
+    queue->supervisor = supervisor_start(queue->loop, &options, &WORKER_LISTENER, queue);
+    return queue->supervisor || problem_no_memory(problem);
+}
+
+struct queue *queue_start(uv_loop_t *loop, const struct engine_options *engine,
+                          const struct limits *limits, const struct queue_listener *listener,
+                          void *context, struct problem *problem)
+{
+    struct queue *queue = malloc(sizeof *queue);
+    if (!queue) {
+        problem_no_memory(problem);
+        return NULL;
+    }
+    *queue =
+        (struct queue){.loop = loop, .limits = limits, .listener = listener, .context = context};
+    TAILQ_INIT(&queue->works);
+    if (!start_worker(queue, engine, problem)) {
+        queue_free(queue);
+        return NULL;
+    }
+    uv_idle_init(loop, &queue->step);
+    queue->step.data = queue;
+    return queue;
+}
+
+void queue_stop(struct queue *queue)
+{
+    supervisor_stop(queue->supervisor);
+}
+
+void queue_free(struct queue *queue)
+{
+    supervisor_free(queue->supervisor);
+    if (queue->pool)
+        pool_close(queue->pool);
+    free(queue);
+}
+
+bool queue_ready(const struct queue *queue)
+{
+    return supervisor_ready(queue->supervisor);
+}
+
+const struct engine_info *queue_engine(const struct queue *queue)
+{
+    return supervisor_engine(queue->supervisor);
+}

@@ -1,0 +1,114 @@
+/* Work waiting for the worker. There is one kind: a source of samples, a canvas on the worker, and
+ * a sink that takes the frames. This is the only header of the folder that others include.
+ *
+ * Loop thread only, unless a comment says otherwise. No function calls back before it has returned,
+ * and every function may be called from a callback. */
+#ifndef DAEMON_QUEUE_QUEUE_H
+#define DAEMON_QUEUE_QUEUE_H
+
+#include "proto/drawing.h"
+#include "proto/limits.h"
+
+#include <uv.h>
+
+struct queue;
+
+struct queue_listener {
+    /* The first worker is ready; or, with a problem, it is not and never will be. */
+    void (*on_started)(void *context, const struct problem *problem);
+    /* Work that was refused with 429 or 503 is worth offering again. May be NULL. */
+    void (*on_room)(void *context);
+};
+
+/* `limits` must outlive the queue. */
+struct queue *queue_start(uv_loop_t *loop, const struct engine_options *engine,
+                          const struct limits *limits, const struct queue_listener *listener,
+                          void *context, struct problem *problem);
+
+/* Ends the worker, which interrupts all work. */
+void queue_stop(struct queue *queue);
+
+/* Once all work is closed, the loop has run out, and its handles are closed. */
+void queue_free(struct queue *queue);
+
+/* Whether a worker is ready. */
+bool queue_ready(const struct queue *queue);
+
+/* From on_started on. It never changes. */
+const struct engine_info *queue_engine(const struct queue *queue);
+
+/* Where samples come from. Its owner embeds it in a struct of its own. */
+struct source {
+    int64_t samples; /* that exist so far */
+    bool ended;      /* if not, call work_wake() after changing either */
+    bool may_block;  /* read() then runs on the thread pool, one call at a time; else on the loop */
+
+    /* Writes the span, interleaved and finite. Each span follows on from the last, bar the first
+     * and the one after a work_change(). */
+    bool (*read)(struct source *source, struct span span, float *values, struct problem *problem);
+
+    /* The queue has made its last use of the source. */
+    void (*release)(struct source *source);
+};
+
+/* For frames.count: as many as the source turns out to hold. */
+#define FRAMES_TO_THE_END (INT64_C(1) << 56)
+
+struct work_spec {
+    struct drawing drawing;
+    struct span frames;
+    struct source *source; /* NULL for a scene that takes no audio */
+    bool preroll;          /* start with the afterglow of the frames before, rather than dark */
+    bool exposure;         /* give all the frames as one; the source must have ended */
+};
+
+/* Any thread: whether one frame's work is within its limit. queue_add() checks this too. */
+bool queue_allows(const struct limits *limits, const struct drawing *drawing,
+                  struct problem *problem);
+
+struct work;
+
+/* Admits the work and takes over its source, or refuses: 413 if it can never run, 429 while there
+ * is no memory for it, 503 while there is no worker. Work whose source has not ended is live, and
+ * gets its turns sooner. `on_news` is called when frames have come or the state has changed. */
+struct work *queue_add(struct queue *queue, const struct work_spec *spec,
+                       void (*on_news)(void *context), void *context, struct problem *problem);
+
+/* In any state, frames that were drawn can still be taken. */
+enum work_state {
+    WORK_RUNNING,
+    WORK_DONE,
+    WORK_FAILED,
+    WORK_INTERRUPTED, /* the worker died; to go on, add new work from the first frame not drawn */
+};
+
+enum work_state work_state(const struct work *work);
+
+/* Why it failed or was interrupted. */
+const struct problem *work_problem(const struct work *work);
+
+/* Finished frames, back to back. */
+struct frames {
+    int64_t first; /* its number in the whole audio */
+    int count;
+    uint32_t sizes[BATCH_MAX_FRAMES];
+    const uint8_t *bytes;
+    size_t size;
+};
+
+/* The oldest frames not yet taken, or NULL. Any thread may read them until work_take() or
+ * work_close(). Work whose frames are not taken soon gets no more turns. */
+const struct frames *work_peek(const struct work *work);
+void work_take(struct work *work);
+
+/* The source has grown or ended. */
+void work_wake(struct work *work);
+
+/* Draws with other settings from the next batch that is read, and keeps the afterglow. A refusal,
+ * as by queue_add(), alters nothing. The audio's format and fps must stay as they are. */
+bool work_change(struct work *work, const struct drawing *drawing, struct problem *problem);
+
+/* Exactly once, at any time. Stops the work; on_news is not called again. */
+void work_close(struct work *work);
+
+#endif

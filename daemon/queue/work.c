@@ -1,0 +1,368 @@
+#include "daemon/queue/work.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+static struct input *input_at(struct work *work, int64_t number)
+{
+    return &work->inputs[number % work->budget.extent.inputs];
+}
+
+static int output_index(const struct work *work, int64_t number)
+{
+    return (int)(number % work->budget.extent.outputs);
+}
+
+static int64_t span_end(struct span span)
+{
+    return span.first + span.count;
+}
+
+void work_end(struct work *work, enum work_state state, const struct problem *problem)
+{
+    if (work->state != WORK_RUNNING)
+        return;
+    work->state = state;
+    if (problem)
+        work->problem = *problem;
+    work->has_news = true;
+    queue_wake(work->queue);
+}
+
+/* Leaves a buffer of at least `size` bytes in `*buffer`, or fails the work. */
+static bool provide(struct work *work, struct buffer **buffer, size_t size)
+{
+    if (*buffer && (*buffer)->region.size >= size)
+        return true;
+    buffer_release(buffer);
+    *buffer = pool_take(work->queue->pool, size);
+    if (*buffer)
+        return true;
+    struct problem problem;
+    problem_no_memory(&problem);
+    work_end(work, WORK_FAILED, &problem);
+    return false;
+}
+
+/* Planning and reading */
+
+/* The frame after the last that can be drawn from what the source holds now. */
+static int64_t drawable_end(const struct work *work)
+{
+    const struct source *source = work->spec.source;
+    const struct drawing *drawing = &work->spec.drawing;
+    int64_t end = span_end(work->spec.frames);
+    if (!source)
+        return end;
+    int64_t held = source->ended ? timing_frame_count(source->samples, drawing->audio.rate,
+                                                      drawing->settings.fps)
+                                 : plan_frames_ready(drawing, source->samples);
+    return MIN(end, held);
+}
+
+static struct draw_order plan_batch(const struct work *work, int64_t end)
+{
+    const struct work_spec *spec = &work->spec;
+    int64_t first = work->next_frame;
+    struct draw_order draw = {.action = spec->exposure ? BATCH_EXPOSE : BATCH_SHOW};
+    if (first < spec->frames.first) {
+        draw.action = BATCH_PREROLL;
+        end = MIN(end, spec->frames.first);
+    }
+
+    /* The first frame goes alone: an answer waits for it, and it measures the rest. */
+    bool opening = draw.action == BATCH_SHOW && first == spec->frames.first;
+    int64_t count = opening ? 1 : budget_frames(&work->budget, draw.action);
+    draw.frames = (struct span){first, MIN(count, end - first)};
+    if (draw.action == BATCH_EXPOSE && span_end(draw.frames) == end)
+        draw.action = BATCH_DEVELOP;
+
+    if (spec->source) {
+        struct span wanted = plan_samples(&spec->drawing, draw.frames);
+        int64_t held = spec->source->samples;
+        draw.window.first = MIN(wanted.first, held);
+        draw.window.count = MIN(span_end(wanted), held) - draw.window.first;
+    }
+    return draw;
+}
+
+/* Any thread. What a window shares with the one before is copied, not decoded again. */
+static void read_window(uv_work_t *request)
+{
+    struct input *input = request->data;
+    struct work *work = input->work;
+    const struct draw_order *draw = &input->draw.order.draw;
+    float *values = (float *)input->samples->bytes;
+    struct span rest = draw->window;
+
+    if (work->read > 0) {
+        const struct input *before = input_at(work, work->read - 1);
+        struct span held = before->draw.order.draw.window;
+        if (rest.first >= held.first && rest.first < span_end(held)) {
+            int64_t shared = MIN(span_end(held) - rest.first, rest.count);
+            const float *kept = (const float *)before->samples->bytes;
+            memcpy(values, kept + (rest.first - held.first) * work->channels,
+                   shared * work->channels * sizeof(float));
+            values += shared * work->channels;
+            rest = (struct span){rest.first + shared, rest.count - shared};
+        }
+    }
+    struct source *source = work->spec.source;
+    work->read_well = rest.count == 0 || source->read(source, rest, values, &work->read_problem);
+}
+
+static void on_window_read(uv_work_t *request, int status)
+{
+    (void)status;
+    struct work *work = ((struct input *)request->data)->work;
+    work->read++;
+    if (!work->read_well)
+        work_end(work, WORK_FAILED, &work->read_problem);
+    queue_wake(work->queue);
+}
+
+static void start_reading(struct work *work, struct input *input)
+{
+    struct draw_order *draw = &input->draw.order.draw;
+    buffer_touch(input->samples, draw->window.count * work->channels * sizeof(float));
+    draw->samples = input->samples->region;
+
+    work->reading.data = input;
+    if (work->spec.source->may_block) {
+        uv_queue_work(work->queue->loop, &work->reading, read_window, on_window_read);
+    } else {
+        read_window(&work->reading);
+        on_window_read(&work->reading, 0);
+    }
+}
+
+static void on_answered(void *context, const struct reply *reply);
+static void on_drawn(void *context, const struct reply *reply);
+
+static void begin_input(struct work *work, int64_t end)
+{
+    struct input *input = input_at(work, work->planned);
+    if (work->spec.source && !provide(work, &input->samples, work->budget.input_size))
+        return;
+
+    struct draw_order draw = plan_batch(work, end);
+    input->work = work;
+    input->output_size = draw_order_frames_given(&draw) ? work->budget.output_size : 0;
+    input->draw = (struct call){
+        .order = {.kind = ORDER_DRAW, .canvas = work->canvas, .draw = draw},
+        .on_reply = on_drawn,
+        .context = input,
+    };
+    input->setup.on_reply = NULL;
+    if (work->drawing_is_new)
+        input->setup = (struct call){
+            .order = {.kind = work->planned == 0 ? ORDER_OPEN : ORDER_CHANGE,
+                      .canvas = work->canvas,
+                      .drawing = work->spec.drawing},
+            .on_reply = on_answered,
+            .context = work,
+        };
+    work->drawing_is_new = false;
+    work->next_frame = span_end(draw.frames);
+    work->planned++;
+
+    if (work->spec.source)
+        start_reading(work, input);
+    else
+        work->read++;
+}
+
+/* Drawing */
+
+static void call_worker(struct work *work, struct call *call)
+{
+    work->calls++;
+    supervisor_call(work->queue->supervisor, call);
+}
+
+bool work_can_send(const struct work *work)
+{
+    return work->state == WORK_RUNNING && work->sent < work->read &&
+           work->outputs_sent - work->outputs_taken < work->budget.extent.outputs &&
+           work->backlog < BACKLOG_BYTES;
+}
+
+void work_send(struct work *work)
+{
+    struct input *input = input_at(work, work->sent);
+    struct draw_order *draw = &input->draw.order.draw;
+    input->output = NULL;
+    if (input->output_size > 0) {
+        input->output = &work->outputs[output_index(work, work->outputs_sent)];
+        if (!provide(work, &input->output->buffer, input->output_size))
+            return;
+        draw->output = input->output->buffer->region;
+        work->outputs_sent++;
+    }
+    work->sent++;
+    input->seconds = budget_seconds(&work->budget, draw);
+    work->queue->batches_sent++;
+    work->queue->seconds_sent += input->seconds;
+
+    if (input->setup.on_reply)
+        call_worker(work, &input->setup);
+    work->canvas_open = true;
+    call_worker(work, &input->draw);
+}
+
+void work_interrupt(struct work *work)
+{
+    struct problem problem;
+    problem_set(&problem, HTTP_UNAVAILABLE, NULL,
+                "the worker stopped while drawing; send the request again");
+    work->canvas_open = false;
+    work_end(work, WORK_INTERRUPTED, &problem);
+}
+
+static void on_answered(void *context, const struct reply *reply)
+{
+    struct work *work = context;
+    work->calls--;
+    if (!reply)
+        work_interrupt(work);
+    else if (reply->kind == REPLY_FAILED)
+        work_end(work, WORK_FAILED, &reply->problem);
+    queue_wake(work->queue);
+}
+
+static void offer_frames(struct work *work, const struct input *input, const struct drawn *drawn)
+{
+    struct frames *frames = &input->output->frames;
+    frames->first =
+        work->spec.exposure ? work->spec.frames.first : input->draw.order.draw.frames.first;
+    frames->count = drawn->frame_count;
+    memcpy(frames->sizes, drawn->frame_size, frames->count * sizeof *frames->sizes);
+    frames->bytes = input->output->buffer->bytes;
+    frames->size = drawn_size(drawn);
+    work->outputs_drawn++;
+    work->backlog += frames->size;
+    work->has_news = true;
+}
+
+static void on_drawn(void *context, const struct reply *reply)
+{
+    struct input *input = context;
+    struct work *work = input->work;
+    work->drawn++;
+    work->queue->batches_sent--;
+    work->queue->seconds_sent -= input->seconds;
+    on_answered(work, reply);
+
+    bool drew = reply && reply->kind == REPLY_DRAWN;
+    size_t size = drew ? drawn_size(&reply->drawn) : input->output_size;
+    if (input->output)
+        buffer_touch(input->output->buffer, size);
+    if (!drew || work->state != WORK_RUNNING)
+        return;
+    budget_learn(&work->budget, &input->draw.order.draw, reply->drawn.seconds, size);
+    if (input->output)
+        offer_frames(work, input, &reply->drawn);
+}
+
+/* Ending */
+
+/* The worker obeys in order, so the canvas's memory is free for any work that is admitted now. */
+static void close_canvas(struct work *work)
+{
+    if (work->canvas_open) {
+        work->canvas_open = false;
+        work->close = (struct call){
+            .order = {.kind = ORDER_CLOSE, .canvas = work->canvas},
+            .on_reply = on_answered,
+            .context = work,
+        };
+        call_worker(work, &work->close);
+    }
+    queue_unreserve(work, (struct memory_need){.host = work->budget.buffers});
+}
+
+static void release_inputs(struct work *work)
+{
+    if (work->spec.source)
+        work->spec.source->release(work->spec.source);
+    work->spec.source = NULL;
+    for (int i = 0; i < INPUTS_MAX; i++)
+        buffer_release(&work->inputs[i].samples);
+}
+
+void work_advance(struct work *work)
+{
+    if (work->state == WORK_RUNNING && work->planned == work->read) {
+        const struct source *source = work->spec.source;
+        int64_t end = drawable_end(work);
+        bool end_is_final = !source || source->ended || end == span_end(work->spec.frames);
+        if (work->next_frame < end) {
+            if (work->planned - work->drawn < work->budget.extent.inputs)
+                begin_input(work, end);
+        } else if (end_is_final && work->drawn == work->planned) {
+            work_end(work, WORK_DONE, NULL);
+        }
+    }
+    if (work->state != WORK_RUNNING) {
+        close_canvas(work);
+        if (work->planned == work->read && work->sent == work->drawn)
+            release_inputs(work);
+    }
+}
+
+bool work_is_spent(const struct work *work)
+{
+    return !work->on_news && work->planned == work->read && work->calls == 0;
+}
+
+void work_free(struct work *work)
+{
+    release_inputs(work);
+    for (int i = 0; i < OUTPUTS_MAX; i++)
+        buffer_release(&work->outputs[i].buffer);
+    free(work);
+}
+
+/* The sink's side */
+
+enum work_state work_state(const struct work *work)
+{
+    return work->state;
+}
+
+const struct problem *work_problem(const struct work *work)
+{
+    return &work->problem;
+}
+
+const struct frames *work_peek(const struct work *work)
+{
+    if (work->outputs_taken == work->outputs_drawn)
+        return NULL;
+    return &work->outputs[output_index(work, work->outputs_taken)].frames;
+}
+
+void work_take(struct work *work)
+{
+    struct output *output = &work->outputs[output_index(work, work->outputs_taken++)];
+    work->backlog -= output->frames.size;
+    /* A batch that came out far larger than expected must not hold its pages for good. */
+    if (output->buffer->touched > 2 * work->budget.output_share)
+        buffer_release(&output->buffer);
+    queue_wake(work->queue);
+}
+
+void work_wake(struct work *work)
+{
+    queue_wake(work->queue);
+}
+
+void work_close(struct work *work)
+{
+    work->on_news = NULL;
+    work_end(work, WORK_DONE, NULL);
+    close_canvas(work);
+    queue_unreserve(work, (struct memory_need){0});
+    queue_wake(work->queue);
+}

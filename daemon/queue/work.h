@@ -1,0 +1,108 @@
+/* The inside of the queue. queue.c decides whose turn it is, and work.c moves the batches of one
+ * piece of work through two rings:
+ *
+ *   inputs    planned -> read -> sent -> drawn
+ *   outputs                      sent -> drawn -> taken
+ *
+ * The buffers of the rings stay with the work, so that a long render allocates nothing as it goes.
+ * Events only change counters and call queue_wake(). All that follows from them, callbacks and
+ * freeing included, happens in the queue's next step, and so nothing here is re-entered. */
+#ifndef DAEMON_QUEUE_WORK_H
+#define DAEMON_QUEUE_WORK_H
+
+#include "daemon/queue/budget.h"
+#include "daemon/queue/pool.h"
+#include "daemon/queue/queue.h"
+#include "daemon/queue/supervisor.h"
+
+struct queue {
+    uv_loop_t *loop;
+    const struct limits *limits;
+    const struct queue_listener *listener;
+    void *context;
+    bool started;
+    struct pool *pool;
+    struct supervisor *supervisor;
+    uv_idle_t step;
+
+    TAILQ_HEAD(, work) works; /* longest without a turn first */
+    bool last_turn_urgent;
+    uint64_t canvases_made;
+    int batches_sent;    /* and not yet drawn */
+    double seconds_sent; /* that those are expected to take */
+    struct memory_need reserved;
+    bool room_made; /* since the last step */
+};
+
+struct output {
+    struct buffer *buffer;
+    struct frames frames;
+};
+
+struct input {
+    struct work *work;
+    struct buffer *samples;
+    struct call setup; /* opens or changes the canvas first, if it has an on_reply */
+    struct call draw;
+    size_t output_size; /* 0 for a batch that gives no frames */
+    struct output *output;
+    double seconds; /* expected */
+};
+
+struct work {
+    struct queue *queue;
+    struct work_spec spec; /* its source is NULL once released */
+    struct budget budget;
+    struct memory_need reserved;
+    bool live;
+    int channels; /* for the reading thread, which must not look at a drawing that may change */
+    void (*on_news)(void *context); /* NULL once closed */
+    void *context;
+    bool has_news;
+    enum work_state state;
+    struct problem problem;
+
+    uint64_t canvas;
+    bool canvas_open;
+    bool drawing_is_new; /* no batch has been planned with it */
+    struct call close;
+    int calls; /* that the worker has yet to answer */
+
+    int64_t next_frame; /* to plan */
+    struct input inputs[INPUTS_MAX];
+    int64_t planned, read, sent, drawn;
+    uv_work_t reading; /* while planned > read */
+    bool read_well;
+    struct problem read_problem;
+
+    struct output outputs[OUTPUTS_MAX];
+    int64_t outputs_sent, outputs_drawn, outputs_taken;
+    size_t backlog; /* bytes drawn and not taken */
+
+    TAILQ_ENTRY(work) link;
+};
+
+/* Has the queue take a step before the loop next sleeps. */
+void queue_wake(struct queue *queue);
+
+/* Makes the work's reservation smaller. */
+void queue_unreserve(struct work *work, struct memory_need kept);
+
+/* Reads ahead while the work runs, and lets go of what it no longer needs once it does not. */
+void work_advance(struct work *work);
+
+/* Whether a batch is read and has somewhere to go. */
+bool work_can_send(const struct work *work);
+void work_send(struct work *work);
+
+/* The first end counts. */
+void work_end(struct work *work, enum work_state state, const struct problem *problem);
+
+/* The worker has died. */
+void work_interrupt(struct work *work);
+
+/* Whether it is closed, and neither the worker nor a thread has any part of it. */
+bool work_is_spent(const struct work *work);
+void work_free(struct work *work);
+
+#endif

@@ -1,0 +1,108 @@
+/* A render: a request's way through the intake and the queue to a sink that a client reads. */
+#include "daemon/intake.h"
+#include "daemon/render/formats.h"
+#include "proto/log.h"
+
+#include <stdlib.h>
+
+struct render {
+    struct service *service;
+    struct render_listener listener;
+    void *context;
+
+    struct intake *intake; /* until it is done */
+    struct work *work;
+    struct sink *sink;
+    struct render_head head;
+    struct warnings warnings;
+    bool answered; /* by on_ready or on_refused */
+    bool waiting;  /* for on_readable */
+};
+
+/* Each call of the listener comes last, since it may close the render. */
+static void refuse(struct render *render, const struct problem *problem)
+{
+    render->answered = true;
+    render->listener.on_refused(render->context, problem);
+}
+
+static void on_news(void *context)
+{
+    struct render *render = context;
+    if (render->waiting) {
+        render->waiting = false;
+        render->listener.on_readable(render->context);
+    } else if (!render->answered && work_peek(render->work)) {
+        render->answered = true;
+        render->listener.on_ready(render->context, &render->head);
+    } else if (!render->answered) {
+        refuse(render, work_problem(render->work));
+    }
+}
+
+static bool begin_work(struct render *render, const struct work_spec *spec, struct problem *problem)
+{
+    const struct format *format = format_find(spec->drawing.settings.format, problem);
+    if (format)
+        render->work = queue_add(render->service->queue, spec, on_news, render, problem);
+    if (!format || !render->work) {
+        if (spec->source)
+            spec->source->release(spec->source);
+        return false;
+    }
+    render->sink = format->open_sink(render->work);
+    return render->sink || problem_no_memory(problem);
+}
+
+static void on_checked(void *context, const struct checked_work *work,
+                       const struct problem *problem)
+{
+    struct render *render = context;
+    render->intake = NULL;
+    if (!work) {
+        refuse(render, problem);
+        return;
+    }
+    render->warnings = work->warnings;
+    render->head = (struct render_head){work->result_frames, &render->warnings};
+    struct problem refusal;
+    if (!begin_work(render, &work->spec, &refusal))
+        refuse(render, &refusal);
+}
+
+struct render *render_start(struct service *service, const struct work_request *request,
+                            const struct render_listener *listener, void *context)
+{
+    struct render *render = malloc(sizeof *render);
+    if (!render) {
+        upload_discard(request->upload);
+        return NULL;
+    }
+    *render = (struct render){.service = service, .listener = *listener, .context = context};
+    render->intake = intake_start(service, request, on_checked, render);
+    if (!render->intake) {
+        free(render);
+        return NULL;
+    }
+    return render;
+}
+
+ssize_t render_read(struct render *render, uint8_t *buffer, size_t size)
+{
+    ssize_t result = render->sink->read(render->sink, buffer, size);
+    render->waiting = result == RENDER_WAIT;
+    if (result == RENDER_BROKEN)
+        log_line("a result was broken off: %s", work_problem(render->work)->detail);
+    return result;
+}
+
+void render_close(struct render *render)
+{
+    if (render->intake)
+        intake_cancel(render->intake);
+    if (render->sink)
+        render->sink->close(render->sink);
+    if (render->work)
+        work_close(render->work);
+    free(render);
+}

@@ -1,0 +1,36 @@
+#include "daemon/service.h"
+
+#include "daemon/options.h"
+#include "daemon/render/formats.h"
+#include "proto/settings_parse.h"
+
+const struct limits *service_limits(const struct service *service)
+{
+    return &service->limits;
+}
+
+const char *service_backend(const struct service *service)
+{
+    return queue_engine(service->queue)->backend == BACKEND_CUDA ? "cuda" : "cpu";
+}
+
+bool service_healthy(const struct service *service)
+{
+    return queue_ready(service->queue);
+}
+
+json_t *service_info(const struct service *service)
+{
+    const struct engine_info *engine = queue_engine(service->queue);
+    /* clang-format off */
+    return json_pack("{ss ss ss si ss? so so so}",
+                     "version", PHOSPHORD_VERSION,
+                     "backend", service_backend(service),
+                     "device", engine->device,
+                     "threads", engine->threads,
+                     "fallback_reason", *engine->fallback_reason ? engine->fallback_reason : NULL,
+                     "formats", formats_describe(),
+                     "limits", options_describe_limits(&service->limits),
+                     "settings", settings_describe());
+    /* clang-format on */
+}

@@ -1,0 +1,285 @@
+#include "daemon/worker/worker.h"
+
+#include "gpu/engine.h"
+#include "gpu/plan.h"
+#include "proto/log.h"
+#include "proto/message.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/queue.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A canvas under the daemon's number for it. */
+struct easel {
+    uint64_t number;
+    struct canvas *canvas;
+    struct drawing drawing;
+    bool spoiled; /* a change or a batch failed, so the batches ordered after it cannot follow on */
+    LIST_ENTRY(easel) link;
+};
+
+struct worker {
+    uint8_t *shared;
+    uint64_t shared_size;
+    struct engine *engine;
+    struct engine_info info;
+    LIST_HEAD(, easel) easels;
+    struct easel *begun[ENGINE_DEPTH]; /* of each unfinished batch, oldest first */
+    int begun_count;
+};
+
+/* A daemon that has gone is noticed at the next receive. */
+static void send_reply(const struct reply *reply)
+{
+    TEMP_FAILURE_RETRY(send(WORKER_SOCKET_FD, reply, sizeof *reply, MSG_NOSIGNAL));
+}
+
+/* A lost device is not this order's fault, so it is answered by dying: the daemon then treats all
+ * work alike. Nothing is tidied, because any further call to the driver may hang. */
+static void send_failure(const struct worker *worker, const struct problem *problem)
+{
+    if (worker->engine && engine_lost(worker->engine)) {
+        log_line("the worker lost its device: %s", problem->detail);
+        _exit(EXIT_FAILURE);
+    }
+    send_reply(&(struct reply){.kind = REPLY_FAILED, .problem = *problem});
+}
+
+static bool refuse(struct problem *problem, const char *what)
+{
+    return problem_set(problem, HTTP_INTERNAL_ERROR, NULL, "the worker was sent %s", what);
+}
+
+static void finish_oldest(struct worker *worker)
+{
+    struct easel *easel = worker->begun[0];
+    worker->begun_count--;
+    for (int i = 0; i < worker->begun_count; i++)
+        worker->begun[i] = worker->begun[i + 1];
+
+    struct batch_result result;
+    struct problem problem;
+    if (!engine_finish(worker->engine, &result, &problem)) {
+        easel->spoiled = true;
+        send_failure(worker, &problem);
+        return;
+    }
+    struct reply reply = {.kind = REPLY_DRAWN};
+    reply.drawn.frame_count = result.frame_count;
+    reply.drawn.seconds = result.seconds;
+    memcpy(reply.drawn.frame_size, result.frame_size, result.frame_count * sizeof(uint32_t));
+    send_reply(&reply);
+}
+
+static void finish_all(struct worker *worker)
+{
+    while (worker->begun_count > 0)
+        finish_oldest(worker);
+}
+
+static struct easel *find_easel(const struct worker *worker, uint64_t number)
+{
+    struct easel *easel;
+    LIST_FOREACH (easel, &worker->easels, link)
+        if (easel->number == number)
+            return easel;
+    return NULL;
+}
+
+static bool draw_fits(const struct worker *worker, const struct drawing *drawing,
+                      const struct draw_order *draw)
+{
+    size_t sample_size = drawing->audio.channels * sizeof(float);
+    uint64_t window_room = sample_size ? draw->samples.size / sample_size : 0;
+    return draw->frames.count <= plan_max_batch(drawing, &worker->info) &&
+           (uint64_t)draw->window.count <= window_room &&
+           draw_order_frames_given(draw) * plan_frame_bytes(drawing) <= draw->output.size;
+}
+
+static bool begin_batch(struct worker *worker, struct easel *easel, const struct draw_order *draw,
+                        struct problem *problem)
+{
+    if (!easel || easel->spoiled)
+        return refuse(problem, "a batch for a canvas that has failed");
+    if (!draw_fits(worker, &easel->drawing, draw))
+        return refuse(problem, "a batch that does not fit its buffers");
+
+    struct batch batch = {
+        .action = draw->action,
+        .frames = draw->frames,
+        .window = draw->window,
+        .samples = (const float *)(worker->shared + draw->samples.offset),
+        .output = worker->shared + draw->output.offset,
+    };
+    if (!engine_begin(worker->engine, easel->canvas, &batch, problem))
+        return false;
+    worker->begun[worker->begun_count++] = easel;
+    return true;
+}
+
+static bool open_easel(struct worker *worker, const struct order *order, struct problem *problem)
+{
+    struct easel *easel = malloc(sizeof *easel);
+    if (!easel)
+        return problem_no_memory(problem);
+    *easel = (struct easel){.number = order->canvas, .drawing = order->drawing};
+    easel->canvas = canvas_open(worker->engine, &easel->drawing, problem);
+    if (!easel->canvas) {
+        free(easel);
+        return false;
+    }
+    LIST_INSERT_HEAD(&worker->easels, easel, link);
+    return true;
+}
+
+static bool change_easel(struct easel *easel, const struct drawing *drawing,
+                         struct problem *problem)
+{
+    if (!canvas_change(easel->canvas, drawing, problem))
+        return false;
+    easel->drawing = *drawing;
+    return true;
+}
+
+static void close_easel(struct easel *easel)
+{
+    LIST_REMOVE(easel, link);
+    canvas_close(easel->canvas);
+    free(easel);
+}
+
+/* Any order but a batch, with the engine at rest. */
+static bool arrange(struct worker *worker, struct easel *easel, const struct order *order,
+                    struct problem *problem)
+{
+    if (order->kind == ORDER_OPEN && !easel)
+        return open_easel(worker, order, problem);
+    if (order->kind == ORDER_CHANGE && easel)
+        return change_easel(easel, &order->drawing, problem);
+    if (order->kind != ORDER_CLOSE)
+        return refuse(problem, "an order out of turn");
+    if (easel)
+        close_easel(easel);
+    return true;
+}
+
+static void obey(struct worker *worker, const struct order *order)
+{
+    struct easel *easel = find_easel(worker, order->canvas);
+    struct problem problem;
+    if (order->kind == ORDER_DRAW) {
+        if (begin_batch(worker, easel, &order->draw, &problem))
+            return;
+        finish_all(worker); /* the replies to older orders come first */
+    } else {
+        finish_all(worker);
+        if (arrange(worker, easel, order, &problem)) {
+            send_reply(&(struct reply){.kind = REPLY_DONE});
+            return;
+        }
+    }
+    if (easel)
+        easel->spoiled = true;
+    send_failure(worker, &problem);
+}
+
+enum receipt {
+    RECEIVED,
+    NONE_WAITING,
+    ENDED,
+};
+
+static enum receipt receive(const struct worker *worker, bool wait, struct order *order)
+{
+    uint8_t packet[sizeof *order + 1];
+    ssize_t size =
+        TEMP_FAILURE_RETRY(recv(WORKER_SOCKET_FD, packet, sizeof packet, wait ? 0 : MSG_DONTWAIT));
+    if (size < 0 && errno == EAGAIN)
+        return NONE_WAITING;
+    if (size <= 0)
+        return ENDED;
+    if (order_parse(packet, size, worker->shared_size, order))
+        return RECEIVED;
+    log_line("the worker was sent a malformed order");
+    return ENDED;
+}
+
+/* Begins a waiting batch before finishing the last, so that the device always has the next one,
+ * but never sleeps on the socket while a batch is unfinished. */
+static void serve(struct worker *worker)
+{
+    for (;;) {
+        struct order order;
+        enum receipt receipt = worker->begun_count == ENGINE_DEPTH
+                                   ? NONE_WAITING
+                                   : receive(worker, worker->begun_count == 0, &order);
+        if (receipt == ENDED)
+            break;
+        if (receipt == RECEIVED)
+            obey(worker, &order);
+        else if (worker->begun_count > 0)
+            finish_oldest(worker);
+    }
+    finish_all(worker);
+    for (struct easel *easel = LIST_FIRST(&worker->easels), *next; easel; easel = next) {
+        next = LIST_NEXT(easel, link);
+        close_easel(easel);
+    }
+}
+
+static bool map_shared(struct worker *worker)
+{
+    struct stat status;
+    if (fstat(WORKER_MEMORY_FD, &status) != 0)
+        return false;
+    worker->shared_size = status.st_size;
+    worker->shared = mmap(NULL, worker->shared_size, PROT_READ | PROT_WRITE,
+                          MAP_SHARED | MAP_NORESERVE, WORKER_MEMORY_FD, 0);
+    if (worker->shared == MAP_FAILED)
+        return false;
+    madvise(worker->shared, worker->shared_size, MADV_DONTDUMP);
+    return true;
+}
+
+static bool start(struct worker *worker)
+{
+    struct order order;
+    if (receive(worker, true, &order) != RECEIVED || order.kind != ORDER_START)
+        return false;
+    struct problem problem;
+    worker->engine = engine_open(&order.options, &worker->info, &problem);
+    if (!worker->engine) {
+        send_failure(worker, &problem);
+        return false;
+    }
+    send_reply(&(struct reply){.kind = REPLY_STARTED, .engine = worker->info});
+    return true;
+}
+
+int worker_main(void)
+{
+    /* Ctrl-C reaches the whole process group, but it is for the daemon to stop us. */
+    signal(SIGINT, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_NAME, "phosphor-worker");
+
+    struct worker worker = {0};
+    if (!map_shared(&worker)) {
+        log_line("the worker, which only the daemon can start, cannot map its memory: %s",
+                 strerror(errno));
+        return EXIT_FAILURE;
+    }
+    if (!start(&worker))
+        return EXIT_FAILURE;
+    serve(&worker);
+    engine_close(worker.engine);
+    return EXIT_SUCCESS;
+}

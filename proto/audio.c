@@ -22,6 +22,8 @@ static bool set_encoding(struct pcm_format *format, const char *typed, struct pr
     struct word value = word_from(typed ? typed : "");
     for (enum pcm_encoding encoding = PCM_U8; encoding <= PCM_F64BE; encoding++)
         if (strcmp(value.text, pcm_encoding_name(encoding)) == 0) {
+            if (format->encoding != PCM_NONE && format->encoding != encoding)
+                return word_refuse_twice(problem, "encoding");
             format->encoding = encoding;
             return true;
         }
@@ -38,6 +40,8 @@ static bool set_count(int *count, const char *name, const char *typed, int most,
     if (number > most)
         return problem_set(problem, HTTP_TOO_LARGE, name, "%s is %.15g; it can be %d at most", name,
                            number, most);
+    if (*count && *count != number)
+        return word_refuse_twice(problem, name);
     *count = (int)number;
     return true;
 }

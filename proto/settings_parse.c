@@ -19,8 +19,7 @@ bool settings_draft_set(struct settings_draft *draft, const char *name, const ch
     if (!row || !row_parse(row, value, &read, problem))
         return false;
     if ((draft->given & bit_of(row)) && !row_equal(row, &draft->values, &read))
-        return problem_set(problem, HTTP_BAD_REQUEST, row->name,
-                           "%s is given twice with different values; give it once", row->name);
+        return word_refuse_twice(problem, row->name);
     row_copy(row, &draft->values, &read);
     draft->given |= bit_of(row);
     return true;

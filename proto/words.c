@@ -127,3 +127,9 @@ bool word_refuse_number(struct problem *problem, const char *name, const char *t
     const char *comma = " (a number has no comma; decimals follow a point)";
     return refuse(problem, name, typed, typed && strchr(typed, ',') ? comma : "", right);
 }
+
+bool word_refuse_twice(struct problem *problem, const char *name)
+{
+    return problem_set(problem, HTTP_BAD_REQUEST, name,
+                       "%s is given twice with different values; give it once", name);
+}

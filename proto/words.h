@@ -33,4 +33,7 @@ bool word_refuse(struct problem *problem, const char *name, const char *typed, c
 bool word_refuse_number(struct problem *problem, const char *name, const char *typed,
                         const char *right);
 
+/* Refuses a name that was given before with another value. Returns false. */
+bool word_refuse_twice(struct problem *problem, const char *name);
+
 #endif

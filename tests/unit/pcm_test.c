@@ -55,7 +55,7 @@ static const struct {
     struct pcm_format format;
 } FORMATS[] = {
     {"width=100", {PCM_NONE, {0, 0}}},
-    {"encoding=s16le&rate=44100", {PCM_S16LE, {44100, 2}}},
+    {"encoding=s16le&rate=44100&rate=44100", {PCM_S16LE, {44100, 2}}},
     {" Encoding = F32BE &RATE=48e3&channels= 64", {PCM_F32BE, {48000, 64}}},
 };
 
@@ -75,6 +75,8 @@ static const struct {
 } REFUSALS[] = {
     {"encoding=s16&rate=1", 400, "encoding", "le or be"},
     {"encoding=none&rate=1", 400, "encoding", "le or be"},
+    {"encoding=u8&encoding=s8", 400, "encoding", "twice"},
+    {"rate=8000&rate=44100", 400, "rate", "twice"},
     {"encoding=u8", 400, "rate", "missing"},
     {"rate=48000", 400, "encoding", "rate is given without"},
     {"channels=1", 400, "encoding", "channels is given without"},

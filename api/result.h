@@ -1,0 +1,12 @@
+/* What every answer that holds a result says about it. */
+#ifndef API_RESULT_H
+#define API_RESULT_H
+
+#include "api/request.h"
+
+const char *result_media_type(enum format_choice format);
+
+/* Adds Phosphor-Backend, Phosphor-Frames, and Phosphor-Warning for each warning. */
+void result_add_headers(struct request *request, int64_t frames, const struct warnings *warnings);
+
+#endif

@@ -1,0 +1,77 @@
+/* /v1/render: audio in, and the result streamed back as it is made. */
+#include "api/intake.h"
+#include "api/reply.h"
+#include "api/result.h"
+#include "api/routes.h"
+
+#include <stdlib.h>
+
+struct rendering {
+    struct request *request;
+    struct render *render;
+    enum format_choice format;
+    const char *warning;
+};
+
+static ssize_t read_result(void *render, uint8_t *buffer, size_t size)
+{
+    return render_read(render, buffer, size);
+}
+
+static void on_refused(void *context, const struct problem *problem)
+{
+    struct rendering *rendering = context;
+    reply_problem(rendering->request, problem);
+}
+
+static void on_ready(void *context, const struct render_head *head)
+{
+    struct rendering *rendering = context;
+    struct warnings warnings = *head->warnings;
+    if (rendering->warning)
+        warnings_add(&warnings, "%s", rendering->warning);
+    result_add_headers(rendering->request, head->frames, &warnings);
+    reply_stream(rendering->request, result_media_type(rendering->format), read_result,
+                 rendering->render);
+}
+
+static void on_readable(void *context)
+{
+    struct rendering *rendering = context;
+    request_wake(rendering->request);
+}
+
+static void close_rendering(void *context)
+{
+    struct rendering *rendering = context;
+    if (rendering->render)
+        render_close(rendering->render);
+    free(rendering);
+}
+
+static void start_rendering(struct request *request, const struct order *order)
+{
+    static const struct render_listener LISTENER = {on_refused, on_ready, on_readable};
+
+    struct rendering *rendering = malloc(sizeof *rendering);
+    if (rendering) {
+        *rendering = (struct rendering){
+            .request = request, .format = order->work.settings.format, .warning = order->warning};
+        rendering->render =
+            render_start(request_service(request), &order->work, &LISTENER, rendering);
+        request_add_cleanup(request, close_rendering, rendering);
+    } else if (order->work.upload) {
+        upload_discard(order->work.upload);
+    }
+    if (!rendering || !rendering->render)
+        reply_no_memory(request);
+}
+
+void route_render(struct request *request)
+{
+    struct problem problem;
+    if (request_can_stream(request, &problem))
+        intake_start(request, start_rendering);
+    else
+        reply_problem(request, &problem);
+}

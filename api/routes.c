@@ -1,0 +1,63 @@
+#include "api/routes.h"
+
+#include "api/reply.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Wherever audio is sent, PUT means POST, for the sake of curl -T. */
+static const struct route {
+    const char *method, *pattern;
+    void (*handle)(struct request *request);
+} ROUTES[] = {
+    /* clang-format off */
+    {"POST",   "/v1/render", route_render},
+    {"PUT",    "/v1/render", route_render},
+    {"GET",    "/v1/info",   route_info},
+    {"HEAD",   "/v1/info",   route_info},
+    {"GET",    "/healthz",   route_health},
+    {"HEAD",   "/healthz",   route_health},
+    /* clang-format on */
+};
+
+static void refuse_path(struct request *request, const char *method, const char *path)
+{
+    /* After a '/' at the end of the URL, curl -T adds the name of the file. */
+    bool may_hold_file_name = strcmp(method, "PUT") == 0;
+    struct problem problem;
+    problem_set(&problem, HTTP_NOT_FOUND, NULL,
+                "there is nothing at %.200s; audio goes to /v1/render%s, and /v1/info lists the "
+                "settings",
+                path, may_hold_file_name ? ", with no '/' at the end" : "");
+    reply_problem(request, &problem);
+}
+
+static void refuse_method(struct request *request, const char *method, const char *path,
+                          const char *allowed)
+{
+    struct problem problem;
+    problem_set(&problem, HTTP_METHOD_NOT_ALLOWED, NULL, "%.200s does not take %.16s; it takes %s",
+                path, method, allowed);
+    reply_header(request, "Allow", "%s", allowed);
+    reply_problem(request, &problem);
+}
+
+void routes_dispatch(struct request *request, const char *method, const char *path,
+                     struct path_values *values)
+{
+    char allowed[sizeof "GET, HEAD, POST, PUT, PATCH, DELETE, OPTIONS"] = "";
+    for (size_t i = 0; i < sizeof ROUTES / sizeof *ROUTES; i++) {
+        if (!path_match(ROUTES[i].pattern, path, values))
+            continue;
+        if (strcmp(ROUTES[i].method, method) == 0) {
+            ROUTES[i].handle(request);
+            return;
+        }
+        size_t used = strlen(allowed);
+        snprintf(allowed + used, sizeof allowed - used, "%s%s", used ? ", " : "", ROUTES[i].method);
+    }
+    if (allowed[0])
+        refuse_method(request, method, path, allowed);
+    else
+        refuse_path(request, method, path);
+}

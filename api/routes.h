@@ -1,0 +1,15 @@
+/* The routes. Each route_*.c holds the handlers of one part of the API, and routes.c the table. */
+#ifndef API_ROUTES_H
+#define API_ROUTES_H
+
+#include "api/request.h"
+
+/* Fills in `values` and calls the request's handler, or answers 404 or 405. */
+void routes_dispatch(struct request *request, const char *method, const char *path,
+                     struct path_values *values);
+
+void route_render(struct request *request);
+void route_info(struct request *request);
+void route_health(struct request *request);
+
+#endif

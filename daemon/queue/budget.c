@@ -66,8 +66,9 @@ void budget_revise(struct budget *budget, const struct drawing *drawing,
         .unshown_seconds = {.value = seconds},
     };
     budget->output_share = MIN(budget->output_size, MAX((size_t)BATCH_OUTPUT_BYTES, frame_bytes));
-    budget->buffers = MIN(extent.inputs, extent.frames_drawn) * budget->input_size +
-                      MIN(extent.outputs, extent.frames_given) * budget->output_share;
+    double output = fmin((double)extent.outputs * (double)budget->output_share,
+                         (double)extent.frames_given * (double)frame_bytes);
+    budget->buffers = MIN(extent.inputs, extent.frames_drawn) * budget->input_size + (size_t)output;
 }
 
 void budget_init(struct budget *budget, const struct drawing *drawing,

@@ -13,7 +13,7 @@ enum {
     SMALLEST_BUFFER = 64 << 10 /* whole pages on any machine */
 };
 
-TAILQ_HEAD(buffers, buffer);
+TAILQ_HEAD(buffers, shared_buffer);
 
 struct pool {
     uv_loop_t *loop;
@@ -54,7 +54,7 @@ struct pool *pool_open(uv_loop_t *loop, uint64_t size, struct problem *problem)
 
 static void free_all(struct buffers *buffers)
 {
-    for (struct buffer *buffer = TAILQ_FIRST(buffers), *next; buffer; buffer = next) {
+    for (struct shared_buffer *buffer = TAILQ_FIRST(buffers), *next; buffer; buffer = next) {
         next = TAILQ_NEXT(buffer, link);
         free(buffer);
     }
@@ -76,9 +76,9 @@ int pool_descriptor(const struct pool *pool)
     return pool->descriptor;
 }
 
-static struct buffer *take_from(struct buffers *buffers, uint64_t size)
+static struct shared_buffer *take_from(struct buffers *buffers, uint64_t size)
 {
-    struct buffer *buffer;
+    struct shared_buffer *buffer;
     TAILQ_FOREACH (buffer, buffers, link)
         if (buffer->region.size == size) {
             TAILQ_REMOVE(buffers, buffer, link);
@@ -87,24 +87,25 @@ static struct buffer *take_from(struct buffers *buffers, uint64_t size)
     return NULL;
 }
 
-static struct buffer *carve(struct pool *pool, uint64_t size)
+static struct shared_buffer *carve(struct pool *pool, uint64_t size)
 {
-    struct buffer *buffer = size <= pool->size - pool->carved ? malloc(sizeof *buffer) : NULL;
+    struct shared_buffer *buffer =
+        size <= pool->size - pool->carved ? malloc(sizeof *buffer) : NULL;
     if (!buffer)
         return NULL;
-    *buffer = (struct buffer){
+    *buffer = (struct shared_buffer){
         .bytes = pool->bytes + pool->carved, .region = {pool->carved, size}, .pool = pool};
     pool->carved += size;
     return buffer;
 }
 
-struct buffer *pool_take(struct pool *pool, size_t size)
+struct shared_buffer *pool_take(struct pool *pool, size_t size)
 {
     uint64_t rounded = SMALLEST_BUFFER;
     while (rounded < size && rounded <= pool->size)
         rounded *= 2;
 
-    struct buffer *buffer = take_from(&pool->warm, rounded);
+    struct shared_buffer *buffer = take_from(&pool->warm, rounded);
     if (buffer) {
         pool->warm_bytes -= buffer->touched;
         return buffer;
@@ -113,7 +114,7 @@ struct buffer *pool_take(struct pool *pool, size_t size)
     return buffer ? buffer : carve(pool, rounded);
 }
 
-void buffer_touch(struct buffer *buffer, size_t size)
+void pool_touch(struct shared_buffer *buffer, size_t size)
 {
     if (size > buffer->touched)
         buffer->touched = size;
@@ -122,7 +123,7 @@ void buffer_touch(struct buffer *buffer, size_t size)
 /* Thread pool: freeing pages takes about as long as faulting them in. */
 static void purge(uv_work_t *request)
 {
-    const struct buffer *buffer = request->data;
+    const struct shared_buffer *buffer = request->data;
     fallocate(buffer->pool->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
               (off_t)buffer->region.offset, (off_t)buffer->region.size);
 }
@@ -130,12 +131,12 @@ static void purge(uv_work_t *request)
 static void on_purged(uv_work_t *request, int status)
 {
     (void)status;
-    struct buffer *buffer = request->data;
+    struct shared_buffer *buffer = request->data;
     buffer->touched = 0;
     TAILQ_INSERT_HEAD(&buffer->pool->cold, buffer, link);
 }
 
-static void cool(struct buffer *buffer)
+static void cool(struct shared_buffer *buffer)
 {
     struct pool *pool = buffer->pool;
     TAILQ_REMOVE(&pool->warm, buffer, link);
@@ -144,9 +145,9 @@ static void cool(struct buffer *buffer)
     uv_queue_work(pool->loop, &buffer->purge, purge, on_purged);
 }
 
-void buffer_release(struct buffer **owner)
+void pool_release(struct shared_buffer **owner)
 {
-    struct buffer *buffer = *owner;
+    struct shared_buffer *buffer = *owner;
     if (!buffer)
         return;
     *owner = NULL;

@@ -16,15 +16,15 @@ enum {
 
 struct pool;
 
-struct buffer {
+struct shared_buffer {
     uint8_t *bytes;
     struct region region;
-    size_t touched; /* the most bytes that it has held; see buffer_touch() */
+    size_t touched; /* the most bytes that it has held; see pool_touch() */
 
     /* The pool's own. */
     struct pool *pool;
     uv_work_t purge;
-    TAILQ_ENTRY(buffer) link;
+    TAILQ_ENTRY(shared_buffer) link;
 };
 
 /* `size` is address space, not memory. */
@@ -36,12 +36,12 @@ void pool_close(struct pool *pool);
 int pool_descriptor(const struct pool *pool);
 
 /* Holds `size` bytes or more, of any content. NULL if there is no room. */
-struct buffer *pool_take(struct pool *pool, size_t size);
+struct shared_buffer *pool_take(struct pool *pool, size_t size);
 
 /* Notes that the first `size` bytes were written, by either process. */
-void buffer_touch(struct buffer *buffer, size_t size);
+void pool_touch(struct shared_buffer *buffer, size_t size);
 
 /* Gives `*owner` back, unless it is NULL, and sets it to NULL. */
-void buffer_release(struct buffer **owner);
+void pool_release(struct shared_buffer **owner);
 
 #endif

@@ -31,11 +31,11 @@ void work_end(struct work *work, enum work_state state, const struct problem *pr
 }
 
 /* Leaves a buffer of at least `size` bytes in `*buffer`, or fails the work. */
-static bool provide(struct work *work, struct buffer **buffer, size_t size)
+static bool provide(struct work *work, struct shared_buffer **buffer, size_t size)
 {
     if (*buffer && (*buffer)->region.size >= size)
         return true;
-    buffer_release(buffer);
+    pool_release(buffer);
     *buffer = pool_take(work->queue->pool, size);
     if (*buffer)
         return true;
@@ -125,7 +125,7 @@ static void on_window_read(uv_work_t *request, int status)
 static void start_reading(struct work *work, struct input *input)
 {
     struct draw_order *draw = &input->draw.order.draw;
-    buffer_touch(input->samples, draw->window.count * work->channels * sizeof(float));
+    pool_touch(input->samples, draw->window.count * work->channels * sizeof(float));
     draw->samples = input->samples->region;
 
     work->reading.data = input;
@@ -257,7 +257,7 @@ static void on_drawn(void *context, const struct reply *reply)
     bool drew = reply && reply->kind == REPLY_DRAWN;
     size_t size = drew ? drawn_size(&reply->drawn) : input->output_size;
     if (input->output)
-        buffer_touch(input->output->buffer, size);
+        pool_touch(input->output->buffer, size);
     if (!drew || work->state != WORK_RUNNING)
         return;
     budget_learn(&work->budget, &input->draw.order.draw, reply->drawn.seconds, size);
@@ -288,7 +288,7 @@ static void release_inputs(struct work *work)
         work->spec.source->release(work->spec.source);
     work->spec.source = NULL;
     for (int i = 0; i < INPUTS_MAX; i++)
-        buffer_release(&work->inputs[i].samples);
+        pool_release(&work->inputs[i].samples);
 }
 
 void work_advance(struct work *work)
@@ -320,7 +320,7 @@ void work_free(struct work *work)
 {
     release_inputs(work);
     for (int i = 0; i < OUTPUTS_MAX; i++)
-        buffer_release(&work->outputs[i].buffer);
+        pool_release(&work->outputs[i].buffer);
     free(work);
 }
 
@@ -349,7 +349,7 @@ void work_take(struct work *work)
     work->backlog -= output->frames.size;
     /* A batch that came out far larger than expected must not hold its pages for good. */
     if (output->buffer->touched > 2 * work->budget.output_share)
-        buffer_release(&output->buffer);
+        pool_release(&output->buffer);
     queue_wake(work->queue);
 }
 

@@ -35,13 +35,13 @@ struct queue {
 };
 
 struct output {
-    struct buffer *buffer;
+    struct shared_buffer *buffer;
     struct frames frames;
 };
 
 struct input {
     struct work *work;
-    struct buffer *samples;
+    struct shared_buffer *samples;
     struct call setup; /* opens or changes the canvas first, if it has an on_reply */
     struct call draw;
     size_t output_size; /* 0 for a batch that gives no frames */

@@ -1,5 +1,5 @@
-/* A render: a request's way through the intake and the queue to a sink that a client reads. */
-#include "daemon/intake.h"
+/* A render: a request's way through the preflight and the queue to a sink that a client reads. */
+#include "daemon/preflight.h"
 #include "daemon/render/formats.h"
 #include "proto/log.h"
 
@@ -10,7 +10,7 @@ struct render {
     struct render_listener listener;
     void *context;
 
-    struct intake *intake; /* until it is done */
+    struct preflight *preflight; /* until it is done */
     struct work *work;
     struct sink *sink;
     struct render_head head;
@@ -58,7 +58,7 @@ static void on_checked(void *context, const struct checked_work *work,
                        const struct problem *problem)
 {
     struct render *render = context;
-    render->intake = NULL;
+    render->preflight = NULL;
     if (!work) {
         refuse(render, problem);
         return;
@@ -79,8 +79,8 @@ struct render *render_start(struct service *service, const struct work_request *
         return NULL;
     }
     *render = (struct render){.service = service, .listener = *listener, .context = context};
-    render->intake = intake_start(service, request, on_checked, render);
-    if (!render->intake) {
+    render->preflight = preflight_start(service, request, on_checked, render);
+    if (!render->preflight) {
         free(render);
         return NULL;
     }
@@ -98,8 +98,8 @@ ssize_t render_read(struct render *render, uint8_t *buffer, size_t size)
 
 void render_close(struct render *render)
 {
-    if (render->intake)
-        intake_cancel(render->intake);
+    if (render->preflight)
+        preflight_cancel(render->preflight);
     if (render->sink)
         render->sink->close(render->sink);
     if (render->work)

@@ -1,4 +1,4 @@
-#include "daemon/intake.h"
+#include "daemon/preflight.h"
 
 #include "daemon/audio/reader.h"
 #include "daemon/render/formats.h"
@@ -15,13 +15,13 @@ struct clip {
     struct reader *reader;
 };
 
-struct intake {
+struct preflight {
     uv_work_t task;
     const struct limits *limits;
     struct work_request request;
     struct clip *clip;
     atomic_bool cancelled;
-    intake_callback *on_done;
+    preflight_callback *on_done;
     void *context;
 
     bool accepted;
@@ -45,34 +45,34 @@ static void release_clip(struct source *source)
     free(clip);
 }
 
-static bool has_audio(const struct intake *intake)
+static bool has_audio(const struct preflight *preflight)
 {
-    return intake->clip->upload && upload_size(intake->clip->upload) > 0;
+    return preflight->clip->upload && upload_size(preflight->clip->upload) > 0;
 }
 
-static bool size_allowed(struct intake *intake)
+static bool size_allowed(struct preflight *preflight)
 {
-    const struct work_spec *spec = &intake->work.spec;
+    const struct work_spec *spec = &preflight->work.spec;
     const struct settings *settings = &spec->drawing.settings;
     double pixels = (double)spec->frames.count * settings->width * settings->height;
-    double limit = (double)intake->limits->max_result_pixels;
+    double limit = (double)preflight->limits->max_result_pixels;
     if (pixels > limit)
-        return problem_set(&intake->problem, HTTP_TOO_LARGE, NULL,
+        return problem_set(&preflight->problem, HTTP_TOO_LARGE, NULL,
                            "%" PRId64 " frames of %dx%d are %.3g pixels, and the limit is %.3g "
                            "(--max-result-pixels); use a shorter duration or a smaller picture",
                            spec->frames.count, settings->width, settings->height, pixels, limit);
-    return queue_allows(intake->limits, &spec->drawing, &intake->problem);
+    return queue_allows(preflight->limits, &spec->drawing, &preflight->problem);
 }
 
-static bool check_without_audio(struct intake *intake)
+static bool check_without_audio(struct preflight *preflight)
 {
-    struct checked_work *work = &intake->work;
-    if (has_audio(intake))
+    struct checked_work *work = &preflight->work;
+    if (has_audio(preflight))
         warnings_add(&work->warnings, "this scene takes no audio, so what was sent is not used");
     work->spec.frames = (struct span){0, 1};
-    return settings_check_audio(&intake->request.settings, NULL, &work->warnings,
-                                &intake->problem) &&
-           size_allowed(intake);
+    return settings_check_audio(&preflight->request.settings, NULL, &work->warnings,
+                                &preflight->problem) &&
+           size_allowed(preflight);
 }
 
 /* The samples that the work reads, with those of its pre-roll. */
@@ -83,20 +83,20 @@ static struct span samples_used(const struct work_spec *spec)
                         (struct span){spec->frames.first - before, spec->frames.count + before});
 }
 
-static bool check_with_audio(struct intake *intake)
+static bool check_with_audio(struct preflight *preflight)
 {
-    const struct settings *settings = &intake->request.settings;
-    struct work_spec *spec = &intake->work.spec;
-    struct problem *problem = &intake->problem;
-    struct clip *clip = intake->clip;
-    if (!has_audio(intake))
+    const struct settings *settings = &preflight->request.settings;
+    struct work_spec *spec = &preflight->work.spec;
+    struct problem *problem = &preflight->problem;
+    struct clip *clip = preflight->clip;
+    if (!has_audio(preflight))
         return problem_set(problem, HTTP_BAD_REQUEST, NULL,
                            "no audio was sent, so there are no samples; send a file as the body, "
                            "as curl -T song.wav does");
 
-    struct opening opening = {clip->upload, intake->limits, &intake->cancelled,
-                              &intake->work.warnings, problem};
-    struct reader *reader = clip->reader = reader_open(&opening, &intake->request.pcm);
+    struct opening opening = {clip->upload, preflight->limits, &preflight->cancelled,
+                              &preflight->work.warnings, problem};
+    struct reader *reader = clip->reader = reader_open(&opening, &preflight->request.pcm);
     if (!reader)
         return false;
     clip->source.samples = reader->samples;
@@ -105,46 +105,46 @@ static bool check_with_audio(struct intake *intake)
     spec->preroll = true;
     return settings_check_audio(settings, &reader->format, opening.warnings, problem) &&
            timing_select(settings, reader->samples, reader->format.rate, &spec->frames, problem) &&
-           size_allowed(intake) && reader_inspect(reader, samples_used(spec), &opening);
+           size_allowed(preflight) && reader_inspect(reader, samples_used(spec), &opening);
 }
 
 /* Thread pool. */
 static void check(uv_work_t *task)
 {
-    struct intake *intake = task->data;
-    const struct settings *settings = &intake->request.settings;
-    const struct format *format = format_find(settings->format, &intake->problem);
+    struct preflight *preflight = task->data;
+    const struct settings *settings = &preflight->request.settings;
+    const struct format *format = format_find(settings->format, &preflight->problem);
     if (!format)
         return;
 
-    struct work_spec *spec = &intake->work.spec;
+    struct work_spec *spec = &preflight->work.spec;
     spec->drawing = (struct drawing){.settings = *settings, .encoding = format->encoding};
-    intake->accepted =
-        plan_takes_audio(settings) ? check_with_audio(intake) : check_without_audio(intake);
+    preflight->accepted =
+        plan_takes_audio(settings) ? check_with_audio(preflight) : check_without_audio(preflight);
     spec->exposure = format->single_picture && spec->frames.count > 1;
-    intake->work.result_frames = spec->exposure ? 1 : spec->frames.count;
+    preflight->work.result_frames = spec->exposure ? 1 : spec->frames.count;
 }
 
 static void on_checked(uv_work_t *task, int status)
 {
     (void)status;
-    struct intake *intake = task->data;
-    bool wanted = !atomic_load(&intake->cancelled);
-    if (!wanted || !intake->accepted || !intake->work.spec.source)
-        release_clip(&intake->clip->source);
+    struct preflight *preflight = task->data;
+    bool wanted = !atomic_load(&preflight->cancelled);
+    if (!wanted || !preflight->accepted || !preflight->work.spec.source)
+        release_clip(&preflight->clip->source);
     if (wanted)
-        intake->on_done(intake->context, intake->accepted ? &intake->work : NULL,
-                        intake->accepted ? NULL : &intake->problem);
-    free(intake);
+        preflight->on_done(preflight->context, preflight->accepted ? &preflight->work : NULL,
+                           preflight->accepted ? NULL : &preflight->problem);
+    free(preflight);
 }
 
-struct intake *intake_start(struct service *service, const struct work_request *request,
-                            intake_callback *on_done, void *context)
+struct preflight *preflight_start(struct service *service, const struct work_request *request,
+                                  preflight_callback *on_done, void *context)
 {
-    struct intake *intake = calloc(1, sizeof *intake);
+    struct preflight *preflight = calloc(1, sizeof *preflight);
     struct clip *clip = malloc(sizeof *clip);
-    if (!intake || !clip) {
-        free(intake);
+    if (!preflight || !clip) {
+        free(preflight);
         free(clip);
         upload_discard(request->upload);
         return NULL;
@@ -153,17 +153,17 @@ struct intake *intake_start(struct service *service, const struct work_request *
         .source = {.ended = true, .may_block = true, .read = read_clip, .release = release_clip},
         .upload = request->upload,
     };
-    intake->task.data = intake;
-    intake->limits = &service->limits;
-    intake->request = *request;
-    intake->clip = clip;
-    intake->on_done = on_done;
-    intake->context = context;
-    uv_queue_work(service->loop, &intake->task, check, on_checked);
-    return intake;
+    preflight->task.data = preflight;
+    preflight->limits = &service->limits;
+    preflight->request = *request;
+    preflight->clip = clip;
+    preflight->on_done = on_done;
+    preflight->context = context;
+    uv_queue_work(service->loop, &preflight->task, check, on_checked);
+    return preflight;
 }
 
-void intake_cancel(struct intake *intake)
+void preflight_cancel(struct preflight *preflight)
 {
-    atomic_store(&intake->cancelled, true);
+    atomic_store(&preflight->cancelled, true);
 }

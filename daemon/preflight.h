@@ -1,11 +1,11 @@
 /* From a request to work for the queue: opens the audio on the thread pool, and checks all that can
  * be checked before anything is drawn. Loop thread only. */
-#ifndef DAEMON_INTAKE_H
-#define DAEMON_INTAKE_H
+#ifndef DAEMON_PREFLIGHT_H
+#define DAEMON_PREFLIGHT_H
 
 #include "daemon/service.h"
 
-struct intake;
+struct preflight;
 
 struct checked_work {
     struct work_spec spec; /* its source holds the upload */
@@ -14,14 +14,14 @@ struct checked_work {
 };
 
 /* Gets either the work, whose source it takes over, or a problem. Both last only for the call. */
-typedef void intake_callback(void *context, const struct checked_work *work,
-                             const struct problem *problem);
+typedef void preflight_callback(void *context, const struct checked_work *work,
+                                const struct problem *problem);
 
 /* Takes over the request's upload, even when memory has run out and it returns NULL. */
-struct intake *intake_start(struct service *service, const struct work_request *request,
-                            intake_callback *on_done, void *context);
+struct preflight *preflight_start(struct service *service, const struct work_request *request,
+                                  preflight_callback *on_done, void *context);
 
 /* Before on_done, which is then never called. */
-void intake_cancel(struct intake *intake);
+void preflight_cancel(struct preflight *preflight);
 
 #endif

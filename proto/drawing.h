@@ -40,8 +40,8 @@ enum frame_encoding {
     FRAME_YUV444_10, /* yuv444p10le */
 };
 
-/* Everything that decides a frame, bar the samples. The engine reads none of start, duration,
- * format, quality and preset. */
+/* Everything that decides a frame, bar the samples. No pixel depends on start, duration,
+ * format, quality or preset. */
 struct drawing {
     struct settings settings;
     struct audio_format audio; /* zero for a scene that takes none */

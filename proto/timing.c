@@ -15,6 +15,12 @@ int64_t timing_first_sample(int64_t frame, int64_t rate, struct fraction fps)
     return divide_up((wide)frame * rate * fps.denominator, fps.numerator);
 }
 
+double timing_samples_until(int64_t frame, int64_t sample, int64_t rate, struct fraction fps)
+{
+    wide scaled = (wide)frame * rate * fps.denominator - (wide)sample * fps.numerator;
+    return (double)scaled / (double)fps.numerator;
+}
+
 int64_t timing_frame_count(int64_t samples, int64_t rate, struct fraction fps)
 {
     return divide_up((wide)samples * fps.numerator, (wide)rate * fps.denominator);

@@ -14,6 +14,9 @@ struct span {
 /* The first sample at or after the beginning of `frame`. */
 int64_t timing_first_sample(int64_t frame, int64_t rate, struct fraction fps);
 
+/* The time from `sample` to the beginning of `frame`, in samples. */
+double timing_samples_until(int64_t frame, int64_t sample, int64_t rate, struct fraction fps);
+
 /* How many frames `samples` samples make; the last may be partly empty. */
 int64_t timing_frame_count(int64_t samples, int64_t rate, struct fraction fps);
 

@@ -1,0 +1,26 @@
+#include "gpu/buffer.h"
+
+#include <stdlib.h>
+
+enum {
+    PAGE = 4096
+};
+
+bool buffer_reserve(struct buffer *buffer, size_t size)
+{
+    if (buffer->bytes && size <= buffer->size)
+        return true;
+    free(buffer->bytes);
+    size = size > 0 ? (size + PAGE - 1) / PAGE * PAGE : PAGE;
+    buffer->bytes = aligned_alloc(PAGE, size);
+    buffer->size = buffer->bytes ? size : 0;
+    return buffer->bytes != NULL;
+}
+
+void buffer_trim(struct buffer *buffer, size_t size)
+{
+    if (buffer->size <= size)
+        return;
+    free(buffer->bytes);
+    *buffer = (struct buffer){0};
+}

@@ -1,0 +1,36 @@
+/* Host memory that is reused from batch to batch, since fresh pages cost more than drawing does. */
+#ifndef GPU_BUFFER_H
+#define GPU_BUFFER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* All zero, it is empty. */
+struct buffer {
+    uint8_t *bytes;
+    size_t size;
+};
+
+/* Makes room for `size` bytes. The contents are lost if it grows. */
+bool buffer_reserve(struct buffer *buffer, size_t size);
+
+/* Frees the buffer if it is larger than `size`. */
+void buffer_trim(struct buffer *buffer, size_t size);
+
+/* Cuts one block into arrays. A layout is run twice: from a null base to find its size, and then
+ * from the block's address. */
+struct layout {
+    uint8_t *base;
+    size_t size;
+};
+
+static inline void *layout_take(struct layout *layout, size_t size)
+{
+    const size_t alignment = 256;
+    void *array = layout->base ? layout->base + layout->size : NULL;
+    layout->size += (size + alignment - 1) / alignment * alignment;
+    return array;
+}
+
+#endif

@@ -1,0 +1,14 @@
+/* Stands in for the CUDA back end in a build without nvcc. */
+#include "gpu/backend.h"
+
+static backend_device *refuse(const struct engine_options *options, struct engine_info *info,
+                              struct problem *problem)
+{
+    (void)options;
+    (void)info;
+    problem_set(problem, HTTP_UNAVAILABLE, NULL,
+                "this phosphord was built without CUDA; build it again with nvcc on the PATH");
+    return NULL;
+}
+
+const struct backend CUDA_BACKEND = {.open = refuse};

@@ -1,0 +1,276 @@
+/* Does all that the back ends have in common, and checks what they are given. */
+#include "gpu/engine.h"
+
+#include "gpu/afterglow.h"
+#include "gpu/backend.h"
+#include "gpu/encode/encode.h"
+#include "gpu/encode/png_frame.h"
+#include "gpu/look.h"
+#include "gpu/palette.h"
+#include "gpu/plan.h"
+
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* What a slot keeps between pieces of work. */
+#define SLOT_KEPT_BYTES ((size_t)8 << 20)
+
+struct canvas {
+    struct engine *engine;
+    struct drawing drawing;
+    struct look look;
+    struct tone_table tone;
+    struct palette palette;
+    struct png_head png_head;
+    backend_screen *screen;
+    int64_t exposed_frames;
+};
+
+/* A batch from its beginning to its finish. */
+struct slot {
+    struct canvas *canvas;
+    struct trace trace;
+    struct pass pass;
+    struct buffer pixels; /* of frames that the back end does not deflate */
+    uint8_t *output;
+    double seconds;
+};
+
+struct engine {
+    const struct backend *backend;
+    backend_device *device;
+    struct engine_info info;
+    struct slot slots[ENGINE_DEPTH];
+    int oldest, unfinished;
+};
+
+static bool open_backend(struct engine *engine, enum backend_choice choice,
+                         const struct engine_options *options, struct problem *problem)
+{
+    engine->info.backend = choice;
+    engine->backend = choice == BACKEND_CUDA ? &CUDA_BACKEND : &HOST_BACKEND;
+    engine->device = engine->backend->open(options, &engine->info, problem);
+    return engine->device != NULL;
+}
+
+struct engine *engine_open(const struct engine_options *options, struct engine_info *info,
+                           struct problem *problem)
+{
+    struct engine *engine = calloc(1, sizeof *engine);
+    if (!engine) {
+        problem_no_memory(problem);
+        return NULL;
+    }
+    engine->info.threads = options->threads;
+
+    enum backend_choice first = options->backend == BACKEND_CPU ? BACKEND_CPU : BACKEND_CUDA;
+    if (!open_backend(engine, first, options, problem) && options->backend == BACKEND_AUTO) {
+        snprintf(engine->info.fallback_reason, sizeof engine->info.fallback_reason, "%s",
+                 problem->detail);
+        open_backend(engine, BACKEND_CPU, options, problem);
+    }
+    if (!engine->device) {
+        free(engine);
+        return NULL;
+    }
+    *info = engine->info;
+    return engine;
+}
+
+static void trim_slot(struct slot *slot, size_t kept)
+{
+    buffer_trim(&slot->trace.memory, kept);
+    buffer_trim(&slot->pixels, kept);
+}
+
+void engine_close(struct engine *engine)
+{
+    engine->backend->close(engine->device);
+    for (int i = 0; i < ENGINE_DEPTH; i++)
+        trim_slot(&engine->slots[i], 0);
+    free(engine);
+}
+
+bool engine_lost(const struct engine *engine)
+{
+    return engine->backend->lost(engine->device);
+}
+
+static void set_drawing(struct canvas *canvas, const struct drawing *drawing)
+{
+    canvas->drawing = *drawing;
+    canvas->look = look_make(drawing);
+    palette_make(&canvas->look, &drawing->settings, &canvas->tone, &canvas->palette);
+    png_head_make(&canvas->look, &canvas->palette, &canvas->png_head);
+}
+
+struct canvas *canvas_open(struct engine *engine, const struct drawing *drawing,
+                           struct problem *problem)
+{
+    struct canvas *canvas = calloc(1, sizeof *canvas);
+    if (!canvas) {
+        problem_no_memory(problem);
+        return NULL;
+    }
+    canvas->engine = engine;
+    set_drawing(canvas, drawing);
+    canvas->screen = engine->backend->screen_open(engine->device, &canvas->look, NULL, problem);
+    if (!canvas->screen) {
+        free(canvas);
+        return NULL;
+    }
+    return canvas;
+}
+
+/* A screen for another look, which holds this canvas's afterglow. */
+static backend_screen *carry_screen(const struct canvas *canvas, const struct look *to,
+                                    struct problem *problem)
+{
+    const struct engine *engine = canvas->engine;
+    const struct look *from = &canvas->look;
+    if (from->planes == 0 || to->planes == 0)
+        return engine->backend->screen_open(engine->device, to, NULL, problem);
+
+    float *stored = malloc(look_plane_size(from) * from->planes * sizeof *stored);
+    float *carried = malloc(look_plane_size(to) * to->planes * sizeof *carried);
+    backend_screen *screen = NULL;
+    if (!stored || !carried) {
+        problem_no_memory(problem);
+    } else if (engine->backend->screen_read(engine->device, canvas->screen, from, stored,
+                                            problem)) {
+        afterglow_carry(from, stored, to, carried);
+        screen = engine->backend->screen_open(engine->device, to, carried, problem);
+    }
+    free(stored);
+    free(carried);
+    return screen;
+}
+
+bool canvas_change(struct canvas *canvas, const struct drawing *drawing, struct problem *problem)
+{
+    struct look look = look_make(drawing);
+    if (look.width != canvas->look.width || look.height != canvas->look.height ||
+        look.planes != canvas->look.planes) {
+        backend_screen *screen = carry_screen(canvas, &look, problem);
+        if (!screen)
+            return false;
+        canvas->engine->backend->screen_close(canvas->engine->device, canvas->screen);
+        canvas->screen = screen;
+        canvas->exposed_frames = 0;
+    }
+    set_drawing(canvas, drawing);
+    return true;
+}
+
+void canvas_close(struct canvas *canvas)
+{
+    struct engine *engine = canvas->engine;
+    for (int i = engine->unfinished; i < ENGINE_DEPTH; i++)
+        trim_slot(&engine->slots[(engine->oldest + i) % ENGINE_DEPTH], SLOT_KEPT_BYTES);
+    engine->backend->screen_close(engine->device, canvas->screen);
+    free(canvas);
+}
+
+static bool check_batch(const struct canvas *canvas, const struct batch *batch,
+                        struct problem *problem)
+{
+    const struct engine *engine = canvas->engine;
+    bool fits = engine->unfinished < ENGINE_DEPTH && batch->frames.count >= 1 &&
+                batch->frames.count <= plan_max_batch(&canvas->drawing, &engine->info);
+    bool has_history = batch->window.first <= plan_samples(&canvas->drawing, batch->frames).first;
+    bool suits_scene = canvas->look.planes > 0 || batch->action == BATCH_SHOW;
+    if (fits && has_history && suits_scene)
+        return true;
+    return problem_set(problem, HTTP_INTERNAL_ERROR, NULL,
+                       "the batch at frame %lld does not follow its plan",
+                       (long long)batch->frames.first);
+}
+
+static struct pass make_pass(struct canvas *canvas, const struct batch *batch,
+                             const struct trace *trace)
+{
+    bool exposes = batch->action == BATCH_EXPOSE || batch->action == BATCH_DEVELOP;
+    return (struct pass){
+        .look = &canvas->look,
+        .tone = &canvas->tone,
+        .still = canvas->look.planes == 0 ? &canvas->drawing.settings : NULL,
+        .trace = trace,
+        .screen = canvas->screen,
+        .action = batch->action,
+        .exposed_frames = canvas->exposed_frames + (exposes ? batch->frames.count : 0),
+        .shown =
+            batch->action == BATCH_SHOW ? (int)batch->frames.count : batch->action == BATCH_DEVELOP,
+        .deflate = encode_deflates(&canvas->drawing),
+        .room_before = canvas->png_head.size,
+        .room_after = PNG_TAIL_SIZE,
+        .output = batch->output,
+    };
+}
+
+bool engine_begin(struct engine *engine, struct canvas *canvas, const struct batch *batch,
+                  struct problem *problem)
+{
+    double began = omp_get_wtime();
+    if (!check_batch(canvas, batch, problem))
+        return false;
+
+    const struct look *look = &canvas->look;
+    int index = (engine->oldest + engine->unfinished) % ENGINE_DEPTH;
+    struct slot *slot = &engine->slots[index];
+    struct pass *pass = &slot->pass;
+    *pass = make_pass(canvas, batch, &slot->trace);
+
+    struct window window = {batch->window, batch->samples, canvas->drawing.audio.channels};
+    if (!pass->still &&
+        !trace_make(&slot->trace, &canvas->drawing, look->planes, batch->frames, &window))
+        return problem_no_memory(problem);
+    if (!pass->deflate) {
+        if (!buffer_reserve(&slot->pixels,
+                            (size_t)pass->shown * look->height * look_row_bytes(look)))
+            return problem_no_memory(problem);
+        pass->output = slot->pixels.bytes;
+    }
+    if (!engine->backend->begin(engine->device, index, pass, problem))
+        return false;
+
+    canvas->exposed_frames = pass->exposed_frames;
+    slot->canvas = canvas;
+    slot->output = batch->output;
+    slot->seconds = omp_get_wtime() - began;
+    engine->unfinished++;
+    return true;
+}
+
+static bool complete_frames(const struct slot *slot, uint32_t *sizes, struct problem *problem)
+{
+    const struct canvas *canvas = slot->canvas;
+    if (!slot->pass.deflate) {
+        struct picture first = {&canvas->look, &canvas->palette, slot->pixels.bytes};
+        return encode_pictures(&canvas->drawing, first, slot->pass.shown,
+                               canvas->engine->info.threads, slot->output, sizes) ||
+               problem_no_memory(problem);
+    }
+    uint8_t *file = slot->output;
+    for (int i = 0; i < slot->pass.shown; i++) {
+        sizes[i] = png_wrap(&canvas->png_head, file, sizes[i]);
+        file += sizes[i];
+    }
+    return true;
+}
+
+bool engine_finish(struct engine *engine, struct batch_result *result, struct problem *problem)
+{
+    double began = omp_get_wtime();
+    int index = engine->oldest;
+    const struct slot *slot = &engine->slots[index];
+    engine->oldest = (index + 1) % ENGINE_DEPTH;
+    engine->unfinished--;
+
+    if (!engine->backend->finish(engine->device, index, &slot->pass, result->frame_size, problem) ||
+        !complete_frames(slot, result->frame_size, problem))
+        return false;
+    result->frame_count = slot->pass.shown;
+    result->seconds = slot->seconds + omp_get_wtime() - began;
+    return true;
+}

@@ -1,0 +1,87 @@
+#include "gpu/path/geometry.h"
+
+#include "gpu/look.h"
+#include "proto/settings_auto.h"
+
+#define FURTHEST 1e15 /* pixels; a stroke's squared length still fits in a float */
+
+struct vector {
+    double x, y;
+};
+
+/* Where a vector of the signal points on the screen, whose y runs down. */
+static struct vector turn(const struct drawing *drawing, struct vector v)
+{
+    const struct settings *settings = &drawing->settings;
+    int side = look_side(settings);
+    enum mode_choice mode = settings_mode(settings, drawing->audio.channels);
+    if (mode == MODE_GONIOMETER)
+        v = (struct vector){(v.y - v.x) / 2, (v.x + v.y) / 2};
+    if (mode == MODE_SWEEP)
+        v.x *= (double)settings->width / side;
+    if (settings->swap)
+        v = (struct vector){v.y, v.x};
+    v = (struct vector){settings->flip_x ? -v.x : v.x, settings->flip_y ? -v.y : v.y};
+
+    double angle = settings->rotate * M_PI / 180, size = settings->scale * side / 2;
+    return (struct vector){size * (v.x * cos(angle) - v.y * sin(angle)),
+                           -size * (v.x * sin(angle) + v.y * cos(angle))};
+}
+
+/* A bijection whose output bits each depend on all input bits. */
+static uint64_t mix(uint64_t bits)
+{
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return bits ^ bits >> 31;
+}
+
+/* Two independent normal values, by Box and Muller's method. */
+static struct vector shake(uint32_t seed, int64_t sample)
+{
+    uint64_t bits = mix(mix(seed + 1ULL) + (uint64_t)sample * 0x9e3779b97f4a7c15);
+    float radius = sqrtf(-2 * logf((float)((bits >> 40) + 1) * 0x1p-24f));
+    float angle = (float)(bits & 0xffffff) * (float)(2 * M_PI * 0x1p-24);
+    return (struct vector){radius * cosf(angle), radius * sinf(angle)};
+}
+
+static void scatter(const struct settings *settings, struct span samples, struct stroke *strokes)
+{
+    double sigma = settings->scatter * look_side(settings) / LOOK_NOMINAL_SIDE;
+    struct vector from = shake(settings->seed, samples.first > 0 ? samples.first - 1 : 0);
+    for (int64_t i = 0; i < samples.count; i++) {
+        struct vector to = shake(settings->seed, samples.first + i);
+        strokes[i].x0 += (float)(sigma * from.x);
+        strokes[i].y0 += (float)(sigma * from.y);
+        strokes[i].x1 += (float)(sigma * to.x);
+        strokes[i].y1 += (float)(sigma * to.y);
+        from = to;
+    }
+}
+
+static float coordinate(double origin, double along_x, double along_y, float x, float y)
+{
+    return (float)clamp_f64(origin + along_x * x + along_y * y, -FURTHEST, FURTHEST);
+}
+
+void geometry_place(const struct drawing *drawing, struct span samples, struct stroke *strokes)
+{
+    const struct settings *settings = &drawing->settings;
+    double half_side = look_side(settings) / 2.0;
+    struct vector origin = {settings->width / 2.0 + settings->offset_x * half_side,
+                            settings->height / 2.0 - settings->offset_y * half_side};
+    struct vector x_axis = turn(drawing, (struct vector){1, 0});
+    struct vector y_axis = turn(drawing, (struct vector){0, 1});
+
+    for (int64_t i = 0; i < samples.count; i++) {
+        struct stroke s = strokes[i];
+        strokes[i] = (struct stroke){
+            coordinate(origin.x, x_axis.x, y_axis.x, s.x0, s.y0),
+            coordinate(origin.y, x_axis.y, y_axis.y, s.x0, s.y0),
+            coordinate(origin.x, x_axis.x, y_axis.x, s.x1, s.y1),
+            coordinate(origin.y, x_axis.y, y_axis.y, s.x1, s.y1),
+        };
+    }
+    if (settings->scatter > 0)
+        scatter(settings, samples, strokes);
+}

@@ -1,0 +1,48 @@
+/* From samples to the strokes of the beam: channels, delay, gain, upsampling, mode and geometry.
+ * This runs on the host for both back ends, so they draw the very same strokes. It keeps no state:
+ * a stroke depends on its sample's index and the audio alone. */
+#ifndef GPU_PATH_TRACE_H
+#define GPU_PATH_TRACE_H
+
+#include "gpu/buffer.h"
+#include "gpu/model/beam.h"
+#include "proto/drawing.h"
+
+struct trace_frame {
+    int first, count; /* its strokes */
+    float last_age;   /* from the last of them to the frame's end, in taus */
+};
+
+struct trace {
+    int frame_count, stroke_count;
+    int longest_frame; /* in strokes */
+    struct trace_frame frames[BATCH_MAX_FRAMES];
+    struct stroke *strokes;
+    float *weights; /* stroke_count for each plane; NULL if all are 1 */
+    struct buffer memory;
+};
+
+/* Audio as the engine is handed it. */
+struct window {
+    struct span span;
+    const float *samples;
+    int channels;
+};
+
+/* Fails only for want of memory. */
+bool trace_make(struct trace *trace, const struct drawing *drawing, int planes, struct span frames,
+                const struct window *window);
+
+/* The input samples that trace_make() reads. */
+struct span trace_samples(const struct drawing *drawing, struct span frames);
+
+/* The most samples that it reads before the first frame's own, and after the last one's. */
+int64_t trace_look_back(const struct drawing *drawing);
+int trace_look_ahead(const struct drawing *drawing);
+
+/* About what one stroke takes while a trace is made. */
+enum {
+    TRACE_BYTES_A_STROKE = 48
+};
+
+#endif

@@ -1,0 +1,125 @@
+#include "gpu/plan.h"
+
+#include "gpu/backend.h"
+#include "gpu/encode/encode.h"
+#include "gpu/look.h"
+#include "gpu/model/glow.h"
+#include "gpu/path/signal.h"
+
+/* A batch's work, as plan_frame_work() counts it, is at most this for each thread or for the GPU.
+ * Either takes a fraction of a second if every stroke crosses the screen. */
+#define THREAD_BATCH_WORK 4e8
+#define GPU_BATCH_WORK 2e10
+#define BATCH_STROKES 1e6
+#define THREAD_BATCH_PIXELS 1e7
+
+bool plan_takes_audio(const struct settings *settings)
+{
+    return settings->scene == SCENE_SCOPE;
+}
+
+static double frames_in(const struct settings *settings, double seconds)
+{
+    return seconds * (double)settings->fps.numerator / (double)settings->fps.denominator;
+}
+
+struct span plan_preroll(const struct drawing *drawing, int64_t frame)
+{
+    const struct settings *settings = &drawing->settings;
+    if (!plan_takes_audio(settings))
+        return (struct span){frame, 0};
+
+    /* The brightest light there can be, over the faintest that changes a code. */
+    double contrast = 264 * settings->intensity * pow(look_side(settings), 2) /
+                      (2 * M_PI * look_variance(settings));
+    double seconds = log(fmax(contrast, 1)) * settings->tau_ms / 1000;
+    return span_between(later(frame - (int64_t)ceil(frames_in(settings, seconds)), 0), frame);
+}
+
+struct span plan_samples(const struct drawing *drawing, struct span frames)
+{
+    return plan_takes_audio(&drawing->settings) ? trace_samples(drawing, frames) : (struct span){0};
+}
+
+int64_t plan_max_samples(const struct drawing *drawing, int frame_count)
+{
+    if (!plan_takes_audio(&drawing->settings))
+        return 0;
+    return trace_look_back(drawing) + trace_look_ahead(drawing) + 1 +
+           timing_first_sample(frame_count, drawing->audio.rate, drawing->settings.fps);
+}
+
+int64_t plan_frames_ready(const struct drawing *drawing, int64_t samples)
+{
+    return timing_frames_filled(later(samples - trace_look_ahead(drawing), 0), drawing->audio.rate,
+                                drawing->settings.fps);
+}
+
+size_t plan_frame_bytes(const struct drawing *drawing)
+{
+    struct look look = look_make(drawing);
+    return encode_frame_bytes(drawing, &look);
+}
+
+static double frame_strokes(const struct drawing *drawing)
+{
+    if (!plan_takes_audio(&drawing->settings))
+        return 0;
+    return (double)look_rate(drawing) / frames_in(&drawing->settings, 1);
+}
+
+double plan_frame_work(const struct drawing *drawing)
+{
+    const struct settings *settings = &drawing->settings;
+    return frame_strokes(drawing) * look_side(settings) * 14 * sqrt(look_variance(settings));
+}
+
+/* No less than either back end's scratch for one frame. */
+static double frame_scratch(const struct drawing *drawing, const struct look *look, bool on_gpu)
+{
+    double light = (double)look_plane_size(look) * sizeof(float);
+    double halos = (double)(halo_cells(&look->near) + halo_cells(&look->wide)) * sizeof(float);
+    double segments = (frame_strokes(drawing) + 64) * (sizeof(struct segment) + 1);
+    double pixels = (double)deflate_bound(look_plane_size(look) * look->pixel_bytes);
+    return look->planes * ((on_gpu ? 2 : 1) * light + 2 * halos + segments) + pixels + 32768;
+}
+
+int plan_max_batch(const struct drawing *drawing, const struct engine_info *engine)
+{
+    if (!plan_takes_audio(&drawing->settings))
+        return 1;
+    struct look look = look_make(drawing);
+    bool on_gpu = engine->backend == BACKEND_CUDA;
+
+    double work = on_gpu ? GPU_BATCH_WORK : THREAD_BATCH_WORK * engine->threads;
+    double most = fmin(work / (plan_frame_work(drawing) * look.planes),
+                       BATCH_STROKES / frame_strokes(drawing));
+    if (on_gpu)
+        most = fmin(most, (double)device_scratch_bytes(engine->device_memory) /
+                              frame_scratch(drawing, &look, true));
+
+    double pixels = (double)look.width * look.height * look.pixel_bytes;
+    if (!encode_deflates(drawing)) /* the threads finish each frame from its bare pixels */
+        most = fmin(most, THREAD_BATCH_PIXELS / 4 * min_int(engine->threads, 16) / pixels);
+    else if (!on_gpu)
+        most = fmin(most, THREAD_BATCH_PIXELS * engine->threads / pixels);
+    return (int)clamp_f64(most, 1, BATCH_MAX_FRAMES);
+}
+
+struct memory_need plan_memory(const struct drawing *drawing, const struct engine_info *engine)
+{
+    struct look look = look_make(drawing);
+    bool on_gpu = engine->backend == BACKEND_CUDA;
+
+    /* An exposure keeps a double beside each float of phosphor. */
+    size_t each = sizeof(float) + (drawing->settings.format == FORMAT_PNG ? sizeof(double) : 0);
+    double drawn = (double)(look_plane_size(&look) * look.planes * each) +
+                   frame_scratch(drawing, &look, on_gpu);
+    double output = (double)encode_frame_bytes(drawing, &look);
+    double host = frame_strokes(drawing) * TRACE_BYTES_A_STROKE +
+                  (double)plan_max_samples(drawing, 1) * 3 * sizeof(float) +
+                  (encode_deflates(drawing) ? 0 : 2 * output);
+    if (on_gpu)
+        return (struct memory_need){(uint64_t)host, (uint64_t)(drawn + 2 * output)};
+    return (struct memory_need){(uint64_t)(host + drawn), 0};
+}

@@ -16,6 +16,7 @@ enum option_kind {
     COMMAND, /* a bool too, but with no variable: PHOSPHORD_VERSION is too likely to be set */
     CHOICE,  /* an int64_t: the index in the placeholder's list */
     NUMBER,  /* an int64_t */
+    SECONDS, /* an int64_t, with no unit: 5m must not be taken for five million */
     SIZE,    /* an int64_t of bytes */
 };
 
@@ -44,7 +45,7 @@ static const struct option_row ROWS[] = {
     {LIMIT(max_body), SIZE, "SIZE", "4GiB", 1, VAST, "The largest body."},
     {LIMIT(max_json), SIZE, "SIZE", "64MiB", 1, VAST, "The largest JSON body."},
     {LIMIT(max_json_values), NUMBER, "N", "1e6", 1, VAST, "The most values in a JSON body."},
-    {LIMIT(max_audio_seconds), NUMBER, "SECONDS", "86400", 1, 100000000, "The longest audio."},
+    {LIMIT(max_audio_seconds), SECONDS, "SECONDS", "86400", 1, 100000000, "The longest audio."},
     {LIMIT(max_channels), NUMBER, "N", "64", 1, CHANNELS_MAX, "The most channels."},
     {LIMIT(max_rate), NUMBER, "HZ", "1e7", 1, 10000000, "The highest sample rate."},
     {LIMIT(max_frame_work), NUMBER, "N", "2e10", 1, VAST, "The most work in a frame: upsampled samples * side * the spot's width."},
@@ -52,8 +53,8 @@ static const struct option_row ROWS[] = {
     {LIMIT(max_memory), SIZE, "SIZE", NULL, 1, VAST, "Memory for all running work. Default: half of the host's."},
     {LIMIT(max_gpu_memory), SIZE, "SIZE", NULL, 1, VAST, "GPU memory for all running work. Default: half of the GPU's."},
     {LIMIT(max_state), SIZE, "SIZE", NULL, 1, VAST, "The most in the state folder. Default: half of its disk."},
-    {LIMIT(client_timeout), NUMBER, "SECONDS", "60", 1, 1000000, "Drop a client that neither sends nor reads for this long."},
-    {LIMIT(worker_timeout), NUMBER, "SECONDS", "60", 1, 1000000, "Replace a worker that makes no progress for this long."},
+    {LIMIT(client_timeout), SECONDS, "SECONDS", "60", 1, 1000000, "Drop a client that neither sends nor reads for this long."},
+    {LIMIT(worker_timeout), SECONDS, "SECONDS", "60", 1, 1000000, "Replace a worker that makes no progress for this long."},
     {OPTION(help), COMMAND, "", NULL, 0, 0, "Print this and exit."},
     {OPTION(version), COMMAND, "", NULL, 0, 0, "Print the version and exit."},
 };
@@ -105,7 +106,7 @@ static double unit_factor(const char *unit, enum option_kind kind)
     if (!*unit || (kind == SIZE && strcasecmp(unit, "B") == 0))
         return 1;
     const char *prefix = strchr(PREFIXES, toupper((unsigned char)*unit));
-    if (!prefix)
+    if (!prefix || kind == SECONDS)
         return NAN;
     double power = (double)(prefix - PREFIXES + 1);
     if (!unit[1])
@@ -156,10 +157,11 @@ static bool set_option(struct options *options, const struct option_row *row, co
         snprintf(wanted, sizeof wanted, "one of %s", row->placeholder);
         break;
     case NUMBER:
+    case SECONDS:
         if (parse_number(row, text, member))
             return true;
-        snprintf(wanted, sizeof wanted, "a whole number from %" PRId64 " to %.9g", row->low,
-                 (double)row->high);
+        snprintf(wanted, sizeof wanted, "a whole number%s from %" PRId64 " to %.9g",
+                 row->kind == SECONDS ? " of seconds" : "", row->low, (double)row->high);
         break;
     case SIZE:
         if (parse_number(row, text, member))

@@ -12,4 +12,9 @@ const char *settings_law_broken(const uint8_t *input, size_t size);
 /* The input is decoded in every encoding, and also read as pairs that give a PCM format. */
 const char *pcm_law_broken(const uint8_t *input, size_t size);
 
+/* The input is read as an order and as a reply. Then, since hardly any bytes are a message, it is
+ * read as edits to a valid one: a byte that picks the message, then two of offset and one of value
+ * for each edit. */
+const char *message_law_broken(const uint8_t *input, size_t size);
+
 #endif

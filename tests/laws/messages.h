@@ -1,0 +1,16 @@
+/* Valid worker messages, for tests to spoil. */
+#ifndef TESTS_LAWS_MESSAGES_H
+#define TESTS_LAWS_MESSAGES_H
+
+#include "proto/message.h"
+
+enum {
+    EXAMPLE_SHARED_SIZE = 1 << 20
+};
+
+struct order example_order(enum order_kind kind);
+
+/* A successful answer to example_order(). */
+struct reply example_reply(enum order_kind kind);
+
+#endif

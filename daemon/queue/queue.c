@@ -266,7 +266,7 @@ static bool start_worker(struct queue *queue, const struct engine_options *engin
     struct supervisor_options options = {
         .engine = *engine,
         .memory_fd = pool_descriptor(queue->pool),
-        .timeout_s = queue->limits->worker_timeout,
+        .limits = queue->limits,
     };
     queue->supervisor = supervisor_start(queue->loop, &options, &WORKER_LISTENER, queue);
     return queue->supervisor || problem_no_memory(problem);

@@ -72,7 +72,7 @@ static void restart_watchdog(struct supervisor *supervisor)
 {
     if (supervisor->phase == ENDING)
         return;
-    uint64_t timeout_ms = supervisor->options.timeout_s * 1000;
+    uint64_t timeout_ms = supervisor->options.limits->worker_timeout * 1000;
     if (supervisor->phase == STARTING)
         timeout_ms = MAX(timeout_ms, START_MS);
     if (STAILQ_EMPTY(&supervisor->calls))

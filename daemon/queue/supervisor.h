@@ -4,6 +4,7 @@
 #ifndef DAEMON_QUEUE_SUPERVISOR_H
 #define DAEMON_QUEUE_SUPERVISOR_H
 
+#include "proto/limits.h"
 #include "proto/message.h"
 
 #include <sys/queue.h>
@@ -29,8 +30,8 @@ struct supervisor_listener {
 
 struct supervisor_options {
     struct engine_options engine;
-    int memory_fd; /* shared with each worker */
-    int64_t timeout_s;
+    int memory_fd;               /* shared with each worker */
+    const struct limits *limits; /* outlives the supervisor */
 };
 
 struct supervisor *supervisor_start(uv_loop_t *loop, const struct supervisor_options *options,

@@ -34,7 +34,7 @@ LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES))
 
 MAKEFLAGS += --no-builtin-rules $(if $(filter clean,$(MAKECMDGOALS)),,-j$(shell nproc))
 $(V).SILENT:
-.PHONY: all packages demo test bench fuzz lint format docs clean
+.PHONY: all packages demo test bench fuzz lint lint-format lint-shell lint-docs format docs clean
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
@@ -61,9 +61,14 @@ $(BUILD)/obj/%.c.o: %.c | packages
 	mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 
-$(BUILD)/libphosphor.a: $(LIBRARY_OBJECTS)
+# Rewritten only when the list changes, as it does with NVCC or when a source is removed.
+$(BUILD)/members: packages
+	mkdir -p $(@D)
+	echo $(LIBRARY_OBJECTS) | cmp -s - $@ || echo $(LIBRARY_OBJECTS) >$@
+
+$(BUILD)/libphosphor.a: $(LIBRARY_OBJECTS) $(BUILD)/members
 	rm -f $@
-	$(AR) rcs $@ $^
+	$(AR) rcs $@ $(LIBRARY_OBJECTS)
 
 $(BUILD)/phosphord: $(call objects,daemon/main.c) $(BUILD)/libphosphor.a
 	$(LINK)
@@ -138,9 +143,15 @@ C_FILES = $(call sources,$(CODE),*.c)
 FORMATTED = $(foreach kind,*.c *.h *.cu *.cuh,$(call sources,$(CODE),$(kind)))
 SCRIPTS = $(shell grep -rIlE '^\#!/.*\b(ba)?sh$$' $(CODE) .ci docs $(wildcard docker systemd))
 
-lint: $$(addprefix tidy/,$$(C_FILES)) $(BUILD)/settings.md
+lint: lint-format lint-shell lint-docs $$(addprefix tidy/,$$(C_FILES))
+
+lint-format:
 	clang-format --dry-run --Werror $(FORMATTED)
+
+lint-shell:
 	shellcheck $(SCRIPTS)
+
+lint-docs: $(BUILD)/settings.md
 	diff docs/settings.md $(BUILD)/settings.md || { echo "Stale: run 'make docs'"; exit 1; }
 
 # Without carets the compiler does not count aloud the warnings of system headers.

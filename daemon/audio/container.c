@@ -112,8 +112,11 @@ static void check_rf64_length(struct container *container)
 {
     struct chunk chunk;
     int64_t content = find_chunk(container, "data", false, &chunk);
-    container->ends_early =
-        read_long_length(container, RF64_DATA_LENGTH) > (uint64_t)(container->size - content);
+    uint64_t length = read_long_length(container, RF64_DATA_LENGTH);
+    if (length == 0 && !chunk_begins_at(container, content, false))
+        container->blank_length = RF64_DATA_LENGTH;
+    else
+        container->ends_early = length > (uint64_t)(container->size - content);
 }
 
 struct container container_examine(const struct upload *upload)

@@ -11,6 +11,10 @@
 
 #define NATIVE_F64 (BYTE_ORDER == LITTLE_ENDIAN ? PCM_F64LE : PCM_F64BE)
 
+enum {
+    MP3_ENCODING = 0x82 /* SF_FORMAT_MPEG_LAYER_III, which sndfile.h lacks before 1.1 */
+};
+
 struct file_reader {
     struct reader reader;
     struct container container;
@@ -170,6 +174,8 @@ static bool examine(struct file_reader *file, const struct opening *opening)
     bool flac = file->container.kind == CONTAINER_FLAC;
     if (flac && (file->info.frames == SF_COUNT_MAX || file->info.frames == 0))
         return refuse_file(opening->problem, "it is a FLAC that does not state its length");
+    if (encoding == MP3_ENCODING) /* whose length libsndfile only guesses */
+        return refuse_file(opening->problem, "it is an MP3 inside a WAV");
 
     struct reader *reader = &file->reader;
     reader->format = (struct audio_format){file->info.samplerate, file->info.channels};

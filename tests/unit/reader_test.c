@@ -148,6 +148,14 @@ START_TEST(a_piped_file_is_read_to_its_end)
 }
 END_TEST
 
+START_TEST(a_piped_rf64_is_read_to_its_end)
+{
+    write_file(SF_FORMAT_RF64 | SF_FORMAT_PCM_16, SAMPLES);
+    memset((uint8_t *)memmem(file, file_size, "ds64", 4) + 8, 0, 3 * sizeof(uint64_t));
+    assert_is_whole_signal();
+}
+END_TEST
+
 START_TEST(a_trailing_chunk_is_never_taken_for_samples)
 {
     write_file(SF_FORMAT_WAV | SF_FORMAT_PCM_16, 0);
@@ -215,6 +223,7 @@ SUITE(reader)
     ADD_CASES(a_tag_in_front_changes_nothing, FORMATS);
     ADD_CASES(a_cut_file_gives_what_it_holds_with_a_warning, FORMATS);
     ADD_CASES(a_piped_file_is_read_to_its_end, PIPED);
+    tcase_add_test(tests, a_piped_rf64_is_read_to_its_end);
     tcase_add_test(tests, a_trailing_chunk_is_never_taken_for_samples);
     tcase_add_test(tests, values_that_are_not_finite_become_0_and_huge_ones_stay_huge);
     tcase_add_test(tests, raw_pcm_drops_a_partial_sample_with_a_warning);

@@ -25,7 +25,7 @@ struct bench {
     struct path folder; /* for scratch files; removed at the end */
     struct process daemon;
     char url[64];
-    bool on_gpu;
+    bool on_gpu, has_ffmpeg;
 };
 
 void bench_rates(struct bench *bench);

@@ -108,14 +108,16 @@ static void make_folder(void)
 
 static void describe_run(void)
 {
-    char processor[128] = "an unnamed processor", version[128], peer[64] = "is missing";
+    char processor[128] = "an unnamed processor", version[128],
+         peer[64] = "is MISSING, so the comparison with it is SKIPPED";
     read_labelled("/proc/cpuinfo", "model name", processor, sizeof processor);
     printf("- Host: %d cores of %s\n", omp_get_num_procs(), processor);
     daemon_describe(&bench);
 
     struct process ffmpeg =
         process_start((const char *[]){"ffmpeg", "-version", NULL}, "/dev/null");
-    if (process_finish(&ffmpeg, version, sizeof version))
+    bench.has_ffmpeg = process_finish(&ffmpeg, version, sizeof version);
+    if (bench.has_ffmpeg)
         sscanf(version, "ffmpeg version %63s", peer);
     printf("- Signals of %g s at default settings, %d repeats; ffmpeg %s\n", bench.seconds,
            bench.repeats, peer);

@@ -15,7 +15,7 @@ static double ffmpeg_seconds(const char *audio)
                          "/dev/null", NULL},
         NULL);
     if (!process_finish(&ffmpeg, NULL, 0))
-        errx(EXIT_FAILURE, "ffmpeg failed; the other sections do without it");
+        errx(EXIT_FAILURE, "ffmpeg failed");
     return clock_seconds() - began;
 }
 
@@ -31,6 +31,8 @@ static void measure(struct bench *bench, const struct signal *signal)
     double rate = trials_median(&rates), frame_bytes = answer.bytes / answer.frames;
     report_trials(&rates, "fps", UNTARGETED, "%s at the client (%.0f KB a frame, %.2f GB/s)",
                   signal->name, frame_bytes / 1e3, frame_bytes * rate / 1e9);
+    if (!bench->has_ffmpeg)
+        return;
 
     double peer = answer.frames / ffmpeg_seconds(audio.text);
     struct target target = {AT_LEAST, bench->on_gpu ? 30 : 3};

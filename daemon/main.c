@@ -7,6 +7,7 @@
 #include "daemon/worker/worker.h"
 #include "proto/log.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -156,6 +157,8 @@ static void prepare_process(void)
     host_allow_descriptors();
     /* With libuv's four threads, a few slow disk writes would hold up every render's samples. */
     setenv("UV_THREADPOOL_SIZE", "16", false);
+    /* Each arena keeps what an upload once needed, and there would be one for each thread. */
+    mallopt(M_ARENA_MAX, 2);
 }
 
 static bool choose_address(struct daemon *daemon, struct problem *problem)

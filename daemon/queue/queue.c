@@ -22,9 +22,10 @@ static const double LEAD_SECONDS = 0.010;
 
 /* Turns */
 
+/* Somebody waits for a first frame, unless a long pre-roll or exposure comes before it. */
 static bool is_urgent(const struct work *work)
 {
-    return work->live || work->sent < URGENT_BATCHES;
+    return work->live || (work->outputs_sent == 0 && work->sent < URGENT_BATCHES);
 }
 
 /* Urgent work and other work alternate, and each kind goes round robin. */

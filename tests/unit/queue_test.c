@@ -36,12 +36,12 @@ __attribute__((constructor)) static void become_worker_if_asked(int argc, char *
 struct trial {
     struct source source;
     int64_t read_end;
-    bool jumped; /* a read did not follow on from the last */
     int64_t fails_at;
+    bool jumped; /* a read did not follow on from the last */
     bool released;
 
-    struct work *work;
     bool stalled;
+    struct work *work;
     int64_t first, frames;
     uint8_t bytes[FRAMES * FRAME_BYTES];
     size_t size;

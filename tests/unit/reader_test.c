@@ -128,15 +128,15 @@ START_TEST(a_cut_file_gives_what_it_holds_with_a_warning)
 END_TEST
 
 static const struct {
-    int format;
     const char *chunk;
+    int format;
     uint8_t length[4];
 } PIPED[] = {
-    {SF_FORMAT_WAV | SF_FORMAT_PCM_16, "data", {0, 0, 0, 0}},
-    {SF_FORMAT_WAV | SF_FORMAT_PCM_16, "data", {0xff, 0xff, 0xff, 0xff}},
-    {SF_FORMAT_WAV | SF_FORMAT_PCM_24, "data", {0xfc, 0xef, 0xff, 0x7f}},
-    {SF_FORMAT_WAVEX | SF_FORMAT_FLOAT, "data", {0, 0, 0, 0}},
-    {SF_FORMAT_AIFF | SF_FORMAT_PCM_16, "SSND", {0, 0, 0, 0}},
+    {"data", SF_FORMAT_WAV | SF_FORMAT_PCM_16, {0, 0, 0, 0}},
+    {"data", SF_FORMAT_WAV | SF_FORMAT_PCM_16, {0xff, 0xff, 0xff, 0xff}},
+    {"data", SF_FORMAT_WAV | SF_FORMAT_PCM_24, {0xfc, 0xef, 0xff, 0x7f}},
+    {"data", SF_FORMAT_WAVEX | SF_FORMAT_FLOAT, {0, 0, 0, 0}},
+    {"SSND", SF_FORMAT_AIFF | SF_FORMAT_PCM_16, {0, 0, 0, 0}},
 };
 
 START_TEST(a_piped_file_is_read_to_its_end)

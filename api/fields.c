@@ -1,16 +1,14 @@
 #include "api/fields.h"
 
 #include "proto/text.h"
+#include "proto/words.h"
 
 #include <stdio.h>
 #include <string.h>
 
 bool field_is(const char *name, const char *word)
 {
-    static const char SPACES[] = " \t\r\n";
-    name += strspn(name, SPACES);
-    size_t size = strlen(word);
-    return strncasecmp(name, word, size) == 0 && name[size + strspn(name + size, SPACES)] == '\0';
+    return strcmp(word_from(name).text, word) == 0;
 }
 
 void fields_set_name(struct fields *fields, const char *label)
@@ -23,7 +21,7 @@ bool fields_set(void *fields, const char *name, const char *value, struct proble
 {
     struct fields *held = fields;
     if (pcm_format_has(name))
-        return pcm_format_set(&held->pcm, name, value ? value : "", problem);
+        return pcm_format_set(&held->pcm, name, value, problem);
     if (!field_is(name, "name"))
         return settings_draft_set(&held->settings, name, value, problem);
 

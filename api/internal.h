@@ -29,7 +29,7 @@ bool server_is_crowded(const struct server *server);
 
 struct reply_field;
 
-struct reply {
+struct http_reply {
     int status; /* 0 until the route has answered */
     STAILQ_HEAD(, reply_field) fields;
     char *body;
@@ -55,7 +55,7 @@ struct request {
     int64_t received;
     bool body_ended;
 
-    struct reply reply;
+    struct http_reply reply;
     uint64_t interjected_ns; /* when the reply went out in the middle of the body, else 0 */
 
     uv_poll_t hang_up;
@@ -93,6 +93,6 @@ enum MHD_Result reply_queue(struct request *request);
 /* Writes a reply that is not a stream straight to the socket, and ends our side of it. */
 void reply_interject(struct request *request);
 
-void reply_release(struct reply *reply);
+void reply_release(struct http_reply *reply);
 
 #endif

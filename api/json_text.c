@@ -64,7 +64,7 @@ json_t *json_text_parse(char *text, size_t size, int64_t max_values, struct prob
     if (count > max_values) {
         problem_set(problem, HTTP_TOO_LARGE, NULL,
                     "the JSON body holds %" PRId64 " values, and the limit is %" PRId64
-                    "; send the audio as a file instead: curl -T song.wav",
+                    " (--max-json-values); send the audio as a file instead: curl -T song.wav",
                     count, max_values);
         return NULL;
     }

@@ -153,7 +153,7 @@ static ssize_t read_stream(void *context, uint64_t position, char *buffer, size_
 
 enum MHD_Result reply_queue(struct request *request)
 {
-    struct reply *reply = &request->reply;
+    struct http_reply *reply = &request->reply;
     struct MHD_Response *response =
         reply->read
             ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, UNUSED_BLOCK_SIZE, read_stream,
@@ -174,7 +174,7 @@ enum MHD_Result reply_queue(struct request *request)
 
 void reply_interject(struct request *request)
 {
-    const struct reply *reply = &request->reply;
+    const struct http_reply *reply = &request->reply;
     char *text = NULL;
     size_t size = 0;
     FILE *message = open_memstream(&text, &size);
@@ -194,7 +194,7 @@ void reply_interject(struct request *request)
     shutdown(request_socket(request), SHUT_WR);
 }
 
-void reply_release(struct reply *reply)
+void reply_release(struct http_reply *reply)
 {
     for (struct reply_field *field = STAILQ_FIRST(&reply->fields), *next; field; field = next) {
         next = STAILQ_NEXT(field, link);

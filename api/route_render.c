@@ -1,8 +1,8 @@
 /* /v1/render: audio in, and the result streamed back as it is made. */
-#include "api/intake.h"
 #include "api/reply.h"
 #include "api/result.h"
 #include "api/routes.h"
+#include "api/submission.h"
 
 #include <stdlib.h>
 
@@ -49,19 +49,20 @@ static void close_rendering(void *context)
     free(rendering);
 }
 
-static void start_rendering(struct request *request, const struct order *order)
+static void start_rendering(struct request *request, const struct submission *submission)
 {
     static const struct render_listener LISTENER = {on_refused, on_ready, on_readable};
 
     struct rendering *rendering = malloc(sizeof *rendering);
     if (rendering) {
-        *rendering = (struct rendering){
-            .request = request, .format = order->work.settings.format, .warning = order->warning};
+        *rendering = (struct rendering){.request = request,
+                                        .format = submission->work.settings.format,
+                                        .warning = submission->warning};
         rendering->render =
-            render_start(request_service(request), &order->work, &LISTENER, rendering);
+            render_start(request_service(request), &submission->work, &LISTENER, rendering);
         request_add_cleanup(request, close_rendering, rendering);
-    } else if (order->work.upload) {
-        upload_discard(order->work.upload);
+    } else if (submission->work.upload) {
+        upload_discard(submission->work.upload);
     }
     if (!rendering || !rendering->render)
         reply_no_memory(request);
@@ -71,7 +72,7 @@ void route_render(struct request *request)
 {
     struct problem problem;
     if (request_can_stream(request, &problem))
-        intake_start(request, start_rendering);
+        submission_read(request, start_rendering);
     else
         reply_problem(request, &problem);
 }

@@ -1,0 +1,72 @@
+/* Resident memory, which means nothing under a sanitizer. */
+#include "tests/e2e/e2e.h"
+
+#include <sys/resource.h>
+
+#ifdef __SANITIZE_ADDRESS__
+static const bool SANITIZED = true;
+#else
+static const bool SANITIZED = false;
+#endif
+
+/* Of a fresh daemon and its worker together, so memory that they share counts twice. */
+static double peak_megabytes(const char *words, const char *path, struct bytes wav)
+{
+    phosphord_start(words);
+    ASSERT_STATUS(HTTP(path, .body = wav, .discard = true), 200);
+    double peak =
+        proc_megabytes(phosphord_pid(), "VmHWM") + proc_megabytes(phosphord_worker(), "VmHWM");
+    phosphord_stop(SIGTERM);
+    return peak;
+}
+
+START_TEST(ten_minutes_of_audio_take_no_more_memory_than_one)
+{
+    const char *path = SMALL "&upsample=1&glow=0";
+    double one = peak_megabytes("", path, sound_wav(clip(), 600));
+    double ten = peak_megabytes("", path, sound_wav(clip(), 6000));
+    ck_assert_double_le(ten, 1.1 * one);
+}
+END_TEST
+
+START_TEST(a_1080p_render_on_the_cpu_stays_under_300_mb)
+{
+    ck_assert_double_lt(peak_megabytes("--backend cpu", "/v1/render", sound_wav(clip(), 30)), 300);
+}
+END_TEST
+
+START_TEST(thousands_of_idle_connections_are_cheap_and_in_nobodys_way)
+{
+    enum {
+        SILENT = 1000,
+        SERVED = 1000
+    };
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+
+    phosphord_start("");
+    double before = proc_megabytes(phosphord_pid(), "VmRSS");
+    for (int i = 0; i < SERVED; i++)
+        wire_read(wire_open("GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"), "ready");
+    for (int i = 0; i < SILENT; i++)
+        wire_open("");
+    ASSERT_STATUS(HTTP("/healthz"), 200);
+    ck_assert_int_gt(proc_descriptors(phosphord_pid()), SILENT + 24);
+    ck_assert_double_lt(proc_megabytes(phosphord_pid(), "VmRSS") - before, 50);
+    assert_carries_on();
+}
+END_TEST
+
+SUITE(memory)
+{
+    if (SANITIZED) {
+        suite_skip("the tests of resident memory", "this build has sanitizers");
+        return;
+    }
+    phosphord_look_after(tests);
+    tcase_add_test(tests, ten_minutes_of_audio_take_no_more_memory_than_one);
+    tcase_add_test(tests, a_1080p_render_on_the_cpu_stays_under_300_mb);
+    tcase_add_test(tests, thousands_of_idle_connections_are_cheap_and_in_nobodys_way);
+}

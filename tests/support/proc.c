@@ -1,0 +1,74 @@
+#include "tests/support/proc.h"
+
+#include "tests/support/bytes.h"
+
+#include <check.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+/* What follows the label, or "" if the process is gone. */
+static const char *status_of(pid_t pid, const char *label)
+{
+    const char *key = lasting_text("\n%s:\t", label);
+    const char *line = strstr(bytes_of_file(lasting_text("/proc/%d/status", pid)).data, key);
+    return line ? line + strlen(key) : "";
+}
+
+static bool has_first_argument(pid_t pid, const char *argument)
+{
+    struct bytes words = bytes_of_file(lasting_text("/proc/%d/cmdline", pid));
+    size_t first = strlen(words.data) + 1;
+    return first < words.size && strstr(words.data + first, argument);
+}
+
+pid_t proc_child(pid_t parent, const char *argument)
+{
+    glob_t found;
+    ck_assert_int_eq(glob("/proc/[0-9]*", GLOB_NOSORT, NULL, &found), 0);
+    pid_t child = 0;
+    for (size_t i = 0; i < found.gl_pathc && !child; i++) {
+        pid_t pid = strtol(found.gl_pathv[i] + strlen("/proc/"), NULL, 10);
+        if (strtol(status_of(pid, "PPid"), NULL, 10) == parent && has_first_argument(pid, argument))
+            child = pid;
+    }
+    globfree(&found);
+    return child;
+}
+
+bool proc_has_ended(pid_t pid)
+{
+    /* The first thread is a zombie while the others still hold the files open. */
+    char state = *status_of(pid, "State");
+    return !state || (state == 'Z' && strtol(status_of(pid, "Threads"), NULL, 10) <= 1);
+}
+
+bool proc_is_stopped(pid_t pid)
+{
+    return *status_of(pid, "State") == 'T';
+}
+
+double proc_megabytes(pid_t pid, const char *label)
+{
+    const char *kibibytes = status_of(pid, label);
+    ck_assert_msg(*kibibytes, "process %d has no %s", pid, label);
+    return strtod(kibibytes, NULL) * 1024 / 1e6;
+}
+
+int proc_descriptors(pid_t pid)
+{
+    glob_t found;
+    ck_assert_int_eq(glob(lasting_text("/proc/%d/fd/*", pid), GLOB_NOSORT, NULL, &found), 0);
+    int count = found.gl_pathc;
+    globfree(&found);
+    return count;
+}
+
+double proc_cpu_seconds(pid_t pid)
+{
+    clockid_t clock;
+    struct timespec used;
+    ck_assert(clock_getcpuclockid(pid, &clock) == 0 && clock_gettime(clock, &used) == 0);
+    return used.tv_sec + used.tv_nsec / 1e9;
+}

@@ -1,0 +1,24 @@
+/* What /proc tells of a process. */
+#ifndef TESTS_SUPPORT_PROC_H
+#define TESTS_SUPPORT_PROC_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* The child of `parent` whose first argument holds `argument`, or 0. */
+pid_t proc_child(pid_t parent, const char *argument);
+
+/* Also if it has yet to be reaped. */
+bool proc_has_ended(pid_t pid);
+
+bool proc_is_stopped(pid_t pid);
+
+/* A line of its status file that counts memory, such as VmRSS or VmHWM. */
+double proc_megabytes(pid_t pid, const char *label);
+
+int proc_descriptors(pid_t pid);
+
+/* The processor time that it has used. */
+double proc_cpu_seconds(pid_t pid);
+
+#endif

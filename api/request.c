@@ -148,7 +148,6 @@ void request_read_body(struct request *request, const struct body_reader *reader
 {
     request->reader = reader;
     request->reader_context = context;
-    watch_for_hang_up(request);
 }
 
 static bool waits_for_continue(const struct request *request)
@@ -186,6 +185,8 @@ static enum MHD_Result take_headers(struct request *request)
     /* A reply queued now spares the client its upload, but costs it the connection. */
     if (request->reply.status && waits_for_continue(request))
         return reply_queue(request);
+    if (request_length(request) != 0)
+        watch_for_hang_up(request);
     return MHD_YES;
 }
 

@@ -147,11 +147,12 @@ END_TEST
 START_TEST(a_form_may_be_cut_into_chunks_anywhere)
 {
     phosphord_start("");
-    static const char FORM[] = "--b\r\nContent-Disposition: form-data; name=\"fps\"\r\n\r\n500\r\n"
-                               "--b\r\nContent-Disposition: form-data; name=\"audio\"\r\n\r\n"
-                               "0123\r\n--a-56789abcde\r\n"
-                               "--b\r\nContent-Disposition: form-data; name=\"rate\"\r\n\r\n100\r\n"
-                               "--b--\r\n";
+    static const char FORM[] =
+        "--cut\r\nContent-Disposition: form-data; name=\"fps\"\r\n\r\n500\r\n"
+        "--cut\r\nContent-Disposition: form-data; name=\"audio\"\r\n\r\n"
+        "0123\r\n--a-56789abcde\r\n"
+        "--cut\r\nContent-Disposition: form-data; name=\"rate\"\r\n\r\n100\r\n"
+        "--cut--\r\n";
     for (size_t piece = 1; piece <= 24; piece++) {
         struct bytes body = {0};
         for (size_t at = 0; at < strlen(FORM); at += piece) {
@@ -160,7 +161,7 @@ START_TEST(a_form_may_be_cut_into_chunks_anywhere)
         }
         int wire =
             wire_open(lasting_text("POST " SMALL "&encoding=u8 HTTP/1.1\r\nHost: localhost\r\n"
-                                   "Content-Type: multipart/form-data; boundary=b\r\n"
+                                   "Content-Type: multipart/form-data; boundary=cut\r\n"
                                    "Transfer-Encoding: chunked\r\n\r\n%s0\r\n\r\n",
                                    body.data));
         const char *headers = wire_read(wire, "\r\n\r\n");

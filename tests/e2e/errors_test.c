@@ -93,21 +93,21 @@ START_TEST(bad_json_names_its_member)
 }
 END_TEST
 
-#define PART(header) "--b\r\nContent-Disposition: form-data" header "\r\n\r\n1\r\n"
+#define PART(header) "--cut\r\nContent-Disposition: form-data" header "\r\n\r\n1\r\n"
 
 START_TEST(a_bad_form_names_its_part)
 {
     static const struct refusal FORMS[] = {
         {PART("; name=\"audio\""), 400, NULL, "cut short"},
         {"no boundary in here", 400, NULL, "boundary"},
-        {PART("") "--b--\r\n", 400, NULL, "no name"},
-        {PART("; name=\"audio\"\r\nContent-Transfer-Encoding: base64") "--b--\r\n", 415, "audio",
+        {PART("") "--cut--\r\n", 400, NULL, "no name"},
+        {PART("; name=\"audio\"\r\nContent-Transfer-Encoding: base64") "--cut--\r\n", 415, "audio",
          "base64"},
     };
     phosphord_start("");
     EACH (form, FORMS)
         ASSERT_PROBLEM(
-            HTTP(SMALL, .body = bytes_of(form->sent), .type = "multipart/form-data; boundary=b"),
+            HTTP(SMALL, .body = bytes_of(form->sent), .type = "multipart/form-data; boundary=cut"),
             form->status, form->field, form->words);
 
     struct bytes wav = clip_wav();

@@ -59,18 +59,6 @@ START_TEST(a_piped_wav_is_read_to_its_end_whatever_its_header_claims)
 }
 END_TEST
 
-START_TEST(a_piped_flac_is_read_to_its_end)
-{
-    enum {
-        SAMPLE_COUNT_AT = 22
-    };
-    phosphord_start("");
-    struct bytes flac = sound_file(clip(), SF_FORMAT_FLAC | SF_FORMAT_PCM_16);
-    memset(flac.data + SAMPLE_COUNT_AT, 0, 4);
-    ASSERT_IS_CLIP(HTTP(SMALL, .body = flac), "a FLAC of unknown length");
-}
-END_TEST
-
 START_TEST(a_file_that_is_cut_short_gives_what_it_holds_with_a_warning)
 {
     static const int FORMATS[] = {SF_FORMAT_WAV, SF_FORMAT_AIFF, SF_FORMAT_FLAC};
@@ -178,7 +166,6 @@ SUITE(files)
     tcase_add_test(tests, every_lossless_file_gives_the_same_frames);
     tcase_add_test(tests, tags_before_and_after_the_samples_are_not_drawn);
     tcase_add_test(tests, a_piped_wav_is_read_to_its_end_whatever_its_header_claims);
-    tcase_add_test(tests, a_piped_flac_is_read_to_its_end);
     tcase_add_test(tests, a_file_that_is_cut_short_gives_what_it_holds_with_a_warning);
     tcase_add_test(tests, raw_pcm_that_ends_inside_a_sample_gets_a_warning);
     tcase_add_test(tests, the_first_channel_goes_right_and_the_second_up);

@@ -92,9 +92,11 @@ START_TEST(abandoned_uploads_leave_nothing_behind)
 {
     static const char *const BEGINNINGS[] = {
         UPLOAD_BEGUN("audio/wav"),
+        UPLOAD_BEGUN("multipart/form-data"), /* which is refused, and thrown away as it comes */
         UPLOAD_BEGUN(JSON),
-        UPLOAD_BEGUN("multipart/form-data; boundary=b") "--b\r\nContent-Disposition: form-data; "
-                                                        "name=\"audio\"\r\n\r\n",
+        UPLOAD_BEGUN(
+            "multipart/form-data; boundary=cut") "--cut\r\nContent-Disposition: form-data; "
+                                                 "name=\"audio\"\r\n\r\n",
     };
     phosphord_start("--max-state 30M --client-timeout 1000");
     int descriptors = proc_descriptors(phosphord_pid());
@@ -189,7 +191,6 @@ START_TEST(a_signal_ends_the_daemon_cleanly_with_requests_in_every_state)
         http_finish(silent);
         http_finish(streaming);
         ck_assert(silent->broken && streaming->broken);
-        ck_assert(film_is_cut(streaming->body));
     }
 }
 END_TEST

@@ -1,6 +1,7 @@
 /* Routes, and the manners of HTTP. */
 #include "tests/e2e/e2e.h"
 
+#include <stdlib.h>
 #include <sys/socket.h>
 
 #define HEADERS(line, more) line " HTTP/1.1\r\nHost: localhost\r\n" more "\r\n"
@@ -124,6 +125,24 @@ START_TEST(a_connection_serves_one_request_after_another)
 }
 END_TEST
 
+START_TEST(a_tar_never_pauses_between_members_where_a_break_would_look_like_its_end)
+{
+    phosphord_start("");
+    struct bytes wav = sound_wav(clip(), 100);
+    int wire = wire_open(lasting_text(
+        HEADERS("POST " SMALL, "Connection: close\r\nContent-Length: %zu\r\n"), wav.size));
+    wire_send(wire, wav);
+    char *chunk = strstr(wire_read(wire, NULL), "\r\n\r\n") + 4;
+    int chunks = 0;
+    for (size_t sent = 0, size; (size = strtoul(chunk, &chunk, 16)) > 0; chunks++) {
+        ck_assert(sent == 0 || sent % 512 != 0);
+        sent += size;
+        chunk += size + 4;
+    }
+    ck_assert_int_gt(chunks, 2);
+}
+END_TEST
+
 START_TEST(each_request_has_one_line_in_the_log)
 {
     phosphord_start("");
@@ -149,5 +168,6 @@ SUITE(protocol)
     tcase_add_test(tests, a_client_that_sends_all_before_it_reads_gets_its_error);
     tcase_add_test(tests, an_upload_without_an_end_is_refused_while_it_goes_on_and_then_dropped);
     tcase_add_test(tests, a_connection_serves_one_request_after_another);
+    tcase_add_test(tests, a_tar_never_pauses_between_members_where_a_break_would_look_like_its_end);
     tcase_add_test(tests, each_request_has_one_line_in_the_log);
 }

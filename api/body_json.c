@@ -1,6 +1,7 @@
 #include "api/body_json.h"
 
 #include "api/json_text.h"
+#include "proto/words.h"
 
 #include <nettle/base64.h>
 #include <stdio.h>
@@ -60,6 +61,14 @@ static size_t width_of(const json_t *sample)
     return json_is_array(sample) ? json_array_size(sample) : 1;
 }
 
+static bool read_number(const json_t *value, double *number)
+{
+    if (json_is_string(value))
+        return word_number(word_from(json_string_value(value)).text, number);
+    *number = json_number_value(value);
+    return json_is_number(value);
+}
+
 static bool read_sample(json_t *sample, size_t index, size_t channels, double *values,
                         struct problem *problem)
 {
@@ -70,12 +79,11 @@ static bool read_sample(json_t *sample, size_t index, size_t channels, double *v
                            index, width_of(sample), channels);
     for (size_t i = 0; i < channels; i++) {
         json_t *value = json_is_array(sample) ? json_array_get(sample, i) : sample;
-        if (!json_is_number(value))
+        if (!read_number(value, values + i))
             return problem_set(problem, HTTP_BAD_REQUEST, "samples",
-                               "samples[%zu] holds something that is not a number; a sample is "
-                               "[x, y], without quotes",
+                               "samples[%zu] holds something that is not a finite number; a sample "
+                               "is such as [0.5, -0.25]",
                                index);
-        values[i] = json_number_value(value);
     }
     return true;
 }

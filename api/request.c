@@ -179,9 +179,25 @@ void request_answered(struct request *request)
     request_wake(request);
 }
 
+/* With any other coding the library would read until the connection closes. */
+static bool check_framing(const struct request *request, struct problem *problem)
+{
+    const char *coding = request_header(request, "Transfer-Encoding");
+    return !coding || strcasecmp(coding, "chunked") == 0 ||
+           problem_set(
+               problem, HTTP_BAD_REQUEST, NULL,
+               "Transfer-Encoding is %.32s; send the body with a Content-Length, or chunked",
+               coding);
+}
+
 static enum MHD_Result take_headers(struct request *request)
 {
-    routes_dispatch(request, request->method, request->path, &request->values);
+    struct problem problem;
+    if (check_framing(request, &problem))
+        routes_dispatch(request, request->method, request->path, &request->values);
+    else
+        reply_problem(request, &problem);
+
     /* A reply queued now spares the client its upload, but costs it the connection. */
     if (request->reply.status && waits_for_continue(request))
         return reply_queue(request);

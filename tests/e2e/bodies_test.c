@@ -108,10 +108,10 @@ START_TEST(json_is_taken_as_common_tools_write_it)
 }
 END_TEST
 
-START_TEST(bare_numbers_in_samples_are_mono)
+START_TEST(bare_values_in_samples_are_mono_and_may_be_strings)
 {
     phosphord_start("");
-    struct bytes bare = json_with("\"samples\": [0, 0.5, -1], \"rate\": 100");
+    struct bytes bare = json_with("\"samples\": [0, \"0.5\", -1], \"rate\": 100");
     struct bytes nested = json_with("\"samples\": [[0.0], [0.5], [-1.0]], \"rate\": 100");
     ck_assert_int_eq(film_difference(film_of(HTTP(SMALL, .body = bare, .type = JSON)),
                                      film_of(HTTP(SMALL, .body = nested, .type = JSON))),
@@ -204,7 +204,7 @@ SUITE(bodies)
     tcase_add_test(tests, every_raw_encoding_gives_the_same_frames);
     tcase_add_test(tests, the_query_wins_over_the_body);
     tcase_add_test(tests, json_is_taken_as_common_tools_write_it);
-    tcase_add_test(tests, bare_numbers_in_samples_are_mono);
+    tcase_add_test(tests, bare_values_in_samples_are_mono_and_may_be_strings);
     tcase_add_test(tests, a_large_body_of_any_kind_arrives_whole_and_in_order);
     tcase_add_test(tests, a_form_may_be_cut_into_chunks_anywhere);
     tcase_add_test(tests, a_scene_without_audio_takes_an_empty_body_or_settings_alone);

@@ -78,6 +78,7 @@ START_TEST(bad_json_names_its_member)
         {SAMPLES("[[]]", RATE), 400, "samples", "samples[0]"},
         {SAMPLES("[[0, 0], [0]]", RATE), 400, "samples", "samples[1]"},
         {SAMPLES("[[0, 0], [0, null]]", RATE), 400, "samples", "samples[1]"},
+        {SAMPLES("[[0, \"0,5\"]]", RATE), 400, "samples", "samples[0]"},
         {SAMPLES("[[0, NaN]]", RATE), 400, NULL, "NaN"},
         {SAMPLES("[[0, 0]]", ""), 400, "rate", "48000"},
         {SAMPLES("[[0, 0]]", ", \"rate\": 44.1"), 400, "rate", "whole"},

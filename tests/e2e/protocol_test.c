@@ -67,6 +67,7 @@ START_TEST(a_client_that_waits_for_100_continue_gets_it_or_its_error_at_once)
         {HEADERS("PUT /v1/render", EXPECT "Transfer-Encoding: chunked\r\n"), "HTTP/1.1 100"},
         {HEADERS("PUT /v1/render?glow=x", EXPECT "Content-Length: 9999\r\n"), "HTTP/1.1 400"},
         {HEADERS("PUT /v1/render?encoding=u8", EXPECT "Content-Length: 9999\r\n"), "HTTP/1.1 400"},
+        {HEADERS("PUT /v1/render", EXPECT "Transfer-Encoding: gzip\r\n"), "HTTP/1.1 400"},
         {HEADERS("PUT /nowhere", EXPECT "Transfer-Encoding: chunked\r\n"), "HTTP/1.1 404"},
         {HEADERS("PUT /v1/render", EXPECT "Content-Length: 4294967297\r\n"), "HTTP/1.1 413"},
     };

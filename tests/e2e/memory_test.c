@@ -9,11 +9,15 @@ static const bool SANITIZED = true;
 static const bool SANITIZED = false;
 #endif
 
-/* Of a fresh daemon and its worker together, so memory that they share counts twice. */
+/* Of a fresh daemon and its worker together, so memory that they share counts twice. The client
+ * stalls once, so that the frames pile up as far as they may, however fast each side is. */
 static double peak_megabytes(const char *words, const char *path, struct bytes wav)
 {
     phosphord_start(words);
-    ASSERT_STATUS(HTTP(path, .body = wav, .discard = true), 200);
+    struct answer *answer = HTTP_BEGIN(path, .body = wav, .discard = true);
+    http_read(answer, 1);
+    proc_wait_for_rest(phosphord_worker());
+    ASSERT_STATUS(http_whole(answer), 200);
     double peak =
         proc_megabytes(phosphord_pid(), "VmHWM") + proc_megabytes(phosphord_worker(), "VmHWM");
     phosphord_stop(SIGTERM);
@@ -22,7 +26,7 @@ static double peak_megabytes(const char *words, const char *path, struct bytes w
 
 START_TEST(ten_minutes_of_audio_take_no_more_memory_than_one)
 {
-    const char *path = SMALL "&upsample=1&glow=0";
+    const char *path = SMALL "&upsample=1&glow=0&format=rgb";
     double one = peak_megabytes("", path, sound_wav(clip(), 600));
     double ten = peak_megabytes("", path, sound_wav(clip(), 6000));
     ck_assert_double_le(ten, 1.1 * one);

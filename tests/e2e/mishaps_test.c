@@ -24,25 +24,12 @@ static struct answer *silent_render(void)
     return answer;
 }
 
-/* Waits for a stretch in which the process uses under a twentieth of a core. */
-static void wait_for_rest(pid_t pid)
-{
-    double since = wait_clock(), used = proc_cpu_seconds(pid);
-    for (double deadline = since + WAIT_LIMIT_S; wait_clock() < since + 0.4; wait_a_moment()) {
-        ck_assert_msg(wait_clock() < deadline, "process %d never comes to rest", pid);
-        if (proc_cpu_seconds(pid) > used + 0.02) {
-            since = wait_clock();
-            used = proc_cpu_seconds(pid);
-        }
-    }
-}
-
 START_TEST(hanging_up_before_the_answer_stops_the_work)
 {
     phosphord_start("");
     http_hang_up(silent_render());
     WAIT_UNTIL(phosphord_has_logged("hung up"));
-    wait_for_rest(phosphord_worker());
+    proc_wait_for_rest(phosphord_worker());
     assert_carries_on();
 }
 END_TEST
@@ -76,15 +63,15 @@ END_TEST
 START_TEST(readers_that_have_stopped_hold_up_nobody_and_cost_no_time)
 {
     phosphord_start("");
-    struct answer *stalled[3];
-    EACH (answer, stalled)
-        *answer = stalled_render(ENDLESS "&format=rgb");
-    wait_for_rest(phosphord_worker());
-    wait_for_rest(phosphord_pid());
+    struct answer *stalled = NULL;
+    for (int i = 0; i < 3; i++)
+        stalled = stalled_render(ENDLESS "&format=rgb");
+    proc_wait_for_rest(phosphord_worker());
+    proc_wait_for_rest(phosphord_pid());
     assert_carries_on();
 
-    http_read(stalled[0], 64 << 20); /* more than was waiting for it */
-    ck_assert(!stalled[0]->ended);
+    http_read(stalled, 64 << 20); /* more than was waiting for it */
+    ck_assert(!stalled->ended);
 }
 END_TEST
 

@@ -155,13 +155,16 @@ START_TEST(clients_at_once_get_the_pixels_that_each_would_get_alone)
 {
     phosphord_start("");
     struct bytes wav = clip_wav();
-    struct answer *answers[12];
-    EACH (answer, answers) {
-        *answer = HTTP_BEGIN(SMALL, .body = wav);
-        http_send_all(*answer);
+    enum {
+        CLIENTS = 12
+    };
+    struct answer *answers[CLIENTS];
+    for (int i = 0; i < CLIENTS; i++) {
+        answers[i] = HTTP_BEGIN(SMALL, .body = wav);
+        http_send_all(answers[i]);
     }
-    EACH (answer, answers)
-        ASSERT_IS_CLIP(http_whole(*answer), "one of many");
+    for (int i = 0; i < CLIENTS; i++)
+        ASSERT_IS_CLIP(http_whole(answers[i]), "one of many");
 }
 END_TEST
 

@@ -1,6 +1,7 @@
 #include "tests/support/proc.h"
 
 #include "tests/support/bytes.h"
+#include "tests/support/wait.h"
 
 #include <check.h>
 #include <glob.h>
@@ -71,4 +72,16 @@ double proc_cpu_seconds(pid_t pid)
     struct timespec used;
     ck_assert(clock_getcpuclockid(pid, &clock) == 0 && clock_gettime(clock, &used) == 0);
     return used.tv_sec + used.tv_nsec / 1e9;
+}
+
+void proc_wait_for_rest(pid_t pid)
+{
+    double since = wait_clock(), used = proc_cpu_seconds(pid);
+    for (double deadline = since + WAIT_LIMIT_S; wait_clock() < since + 0.4; wait_a_moment()) {
+        ck_assert_msg(wait_clock() < deadline, "process %d never comes to rest", pid);
+        if (proc_cpu_seconds(pid) > used + 0.02) {
+            since = wait_clock();
+            used = proc_cpu_seconds(pid);
+        }
+    }
 }

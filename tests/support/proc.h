@@ -21,4 +21,7 @@ int proc_descriptors(pid_t pid);
 /* The processor time that it has used. */
 double proc_cpu_seconds(pid_t pid);
 
+/* Waits for a stretch in which the process uses under a twentieth of a core. */
+void proc_wait_for_rest(pid_t pid);
+
 #endif

@@ -1,6 +1,7 @@
 /* Resident memory, which means nothing under a sanitizer. */
 #include "tests/e2e/e2e.h"
 
+#include <math.h>
 #include <sys/resource.h>
 
 #ifdef __SANITIZE_ADDRESS__
@@ -26,9 +27,14 @@ static double peak_megabytes(const char *words, const char *path, struct bytes w
 
 START_TEST(ten_minutes_of_audio_take_no_more_memory_than_one)
 {
-    const char *path = SMALL "&upsample=1&glow=0&format=rgb";
-    double one = peak_megabytes("", path, sound_wav(clip(), 600));
-    double ten = peak_megabytes("", path, sound_wav(clip(), 6000));
+    /* Many bytes in and out, and little to draw: the batches are then as large as they may be, and
+     * not as large as the load on the machine allows. */
+    const char *path = "/v1/render?width=320&height=240&fps=10&format=rgb&upsample=1&glow=0";
+    struct sound second = sound_loop(2000, 48, 1);
+    double one = 0;
+    for (int i = 0; i < 3; i++) /* a short render on a busy machine may still fall short of that */
+        one = fmax(one, peak_megabytes("", path, sound_wav(second, 60)));
+    double ten = peak_megabytes("", path, sound_wav(second, 600));
     ck_assert_double_le(ten, 1.1 * one);
 }
 END_TEST

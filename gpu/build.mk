@@ -12,9 +12,34 @@ $(BUILD)/obj/gpu/%: TUNING = -O3 -fno-math-errno -fno-trapping-math
 define simd_level
 LIBRARY_OBJECTS += $(SIMD_SOURCES:%.c=$(BUILD)/obj/%.$(1).o)
 $(BUILD)/obj/%.$(1).o: %.c
-	@mkdir -p $$(@D)
+	@echo "  CC   $$< ($(1))"
+	mkdir -p $$(@D)
 	$$(COMPILE) -ffp-contract=fast $(SIMD_$(1)) -DSIMD_LEVEL=$(1) -c -o $$@ $$<
 endef
 $(foreach level,$(SIMD_LEVELS),$(eval $(call simd_level,$(level))))
 
+ifeq ($(NVCC),)
 LIBRARY_OBJECTS += $(call objects,gpu/cuda/absent.c)
+$(call objects,gpu/cuda/absent.c): | without-cuda
+.PHONY: without-cuda
+without-cuda:
+	@echo "There is no nvcc, so this build draws on the CPU alone."
+else
+LIBRARY_OBJECTS += $(call objects,$(call sources,gpu/cuda,*.cu))
+
+# all-major is every family that this nvcc knows, and PTX for the GPUs after them. `native` or a
+# name such as sm_90 builds several times faster.
+CUDA_ARCH ?= all-major
+NVCC_OPTIONS = -std=c++17 -O3 -lineinfo -I. -arch=$(CUDA_ARCH) -ftz=true \
+	-Wno-deprecated-gpu-targets -Xcompiler -Wall,-Wextra \
+	$(if $(CI),-Werror all-warnings -Xcompiler -Werror)
+
+# The runtime is linked statically, so that phosphord starts on a machine without a driver.
+CUDA_ROOT := $(dir $(realpath $(shell command -v $(NVCC))))..
+CUDA_LIBS := -L$(CUDA_ROOT)/lib64 -L$(CUDA_ROOT)/lib -lcudart_static -lstdc++ -ldl -lrt
+
+$(BUILD)/obj/%.cu.o: %.cu
+	@echo "  NVCC $<"
+	mkdir -p $(@D)
+	$(NVCC) $(NVCC_OPTIONS) -MMD -MP -c -o $@ $<
+endif

@@ -1,5 +1,6 @@
 /* Stands in for the CUDA back end in a build without nvcc. */
 #include "gpu/backend.h"
+#include "gpu/cuda/probe.h"
 
 static backend_device *refuse(const struct engine_options *options, struct engine_info *info,
                               struct problem *problem)
@@ -12,3 +13,14 @@ static backend_device *refuse(const struct engine_options *options, struct engin
 }
 
 const struct backend CUDA_BACKEND = {.open = refuse};
+
+bool probe_maths_on_device(double x, struct probed *values)
+{
+    (void)x;
+    (void)values;
+    return false;
+}
+
+void probe_fault_device(void)
+{
+}

@@ -8,7 +8,7 @@
 #define BEAM_SHORTEST_LINE 0.05f
 
 /* In pixels, each within ±1e15. */
-struct stroke {
+struct __attribute__((aligned(16))) stroke {
     float x0, y0, x1, y1;
 };
 
@@ -22,7 +22,7 @@ struct __attribute__((aligned(16))) segment {
     uint32_t drawn; /* 0 if it is dark */
 };
 
-struct box {
+struct __attribute__((aligned(16))) box {
     float left, top, right, bottom;
 };
 

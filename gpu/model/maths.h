@@ -1,5 +1,6 @@
-/* The functions that the model is built from, for host and device. Each takes any argument,
- * however large, small or non-finite, and returns a finite number. NaN counts as minus infinity.
+/* The functions that the model is built from, for host and device. clamp() and all that follow it
+ * take any argument, however large, small or non-finite, and return a finite number. To them NaN is
+ * minus infinity.
  *
  * The float ones have no branch and call nothing, so that loops over them become SIMD. */
 #ifndef GPU_MODEL_MATHS_H
@@ -50,6 +51,7 @@ MODEL_FN float at_least(float x, float low)
 #endif
 }
 
+/* The smaller of the two, or `high` if x is NaN. */
 MODEL_FN float at_most(float x, float high)
 {
 #ifdef __CUDA_ARCH__
@@ -57,6 +59,11 @@ MODEL_FN float at_most(float x, float high)
 #else
     return x < high ? x : high;
 #endif
+}
+
+MODEL_FN float lerp(float from, float to, float share)
+{
+    return from + (to - from) * share;
 }
 
 MODEL_FN float clamp(float x, float low, float high)
@@ -68,11 +75,6 @@ MODEL_FN double clamp_f64(double x, double low, double high)
 {
     x = x > low ? x : low;
     return x < high ? x : high;
-}
-
-MODEL_FN float lerp(float from, float to, float share)
-{
-    return from + (to - from) * share;
 }
 
 /* 2^x within 3e-7, with x held to ±125. */

@@ -1,0 +1,206 @@
+/* The CUDA back end's table: opening the device, its screens, and what its errors mean. */
+#include "gpu/cuda/device.cuh"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Freed phosphors stay in CUDA's pool up to this size, so that a preview allocates nothing. */
+constexpr uint64_t POOL_KEPT_BYTES = 256 << 20;
+
+/* Only a failed allocation leaves the context usable. */
+static bool succeeded(cuda_device &device, cudaError_t error, problem *problem)
+{
+    if (error == cudaSuccess)
+        return true;
+    cudaGetLastError();
+    if (error == cudaErrorMemoryAllocation)
+        return problem_set(problem, HTTP_INSUFFICIENT_STORAGE, nullptr,
+                           "the GPU's memory is full; try again later, or with a smaller picture");
+    device.is_lost = true;
+    return problem_set(problem, HTTP_UNAVAILABLE, nullptr, "the GPU failed: %s (CUDA error %d)",
+                       cudaGetErrorString(error), error);
+}
+
+/* cudaFree() waits for the kernels that still use the memory. */
+static cudaError_t release(device_buffer &buffer)
+{
+    cudaError_t error = cudaFree(buffer.bytes);
+    buffer.bytes = nullptr;
+    buffer.size = 0;
+    return error;
+}
+
+cudaError_t device_buffer_reserve(device_buffer &buffer, size_t size)
+{
+    size = size > buffer.kept ? size : buffer.kept;
+    if (size <= buffer.size)
+        return cudaSuccess;
+    RETURN_IF_FAILED(release(buffer));
+    RETURN_IF_FAILED(cudaMalloc(&buffer.bytes, size));
+    buffer.size = size;
+    return cudaSuccess;
+}
+
+static __global__ void do_nothing()
+{
+}
+
+static cudaError_t choose_device(int index, engine_info *info)
+{
+    /* Otherwise the first request waits for the kernels to load. */
+    setenv("CUDA_MODULE_LOADING", "EAGER", false);
+    cudaDeviceProp properties;
+    RETURN_IF_FAILED(cudaSetDevice(index));
+    RETURN_IF_FAILED(cudaGetDeviceProperties(&properties, index));
+    snprintf(info->device, sizeof info->device, "%.*s", DEVICE_NAME_SIZE - 1, properties.name);
+    info->device_memory = properties.totalGlobalMem;
+
+    /* Fails on a GPU that this build has no code for. */
+    do_nothing<<<1, 1>>>();
+    RETURN_IF_FAILED(cudaGetLastError());
+    return cudaDeviceSynchronize();
+}
+
+static cudaError_t equip(cuda_device &device, int index, uint64_t device_memory)
+{
+    RETURN_IF_FAILED(cudaStreamCreateWithFlags(&device.drawing, cudaStreamNonBlocking));
+    RETURN_IF_FAILED(cudaStreamCreateWithFlags(&device.copying, cudaStreamNonBlocking));
+    device.scratch.kept = device_scratch_bytes(device_memory);
+    RETURN_IF_FAILED(device_buffer_reserve(device.scratch, 0));
+    for (device_slot &slot : device.slots) {
+        RETURN_IF_FAILED(cudaEventCreateWithFlags(&slot.uploaded, cudaEventDisableTiming));
+        RETURN_IF_FAILED(cudaEventCreateWithFlags(&slot.drawn, cudaEventDisableTiming));
+        slot.memory.kept = device.scratch.kept / 6;
+        RETURN_IF_FAILED(device_buffer_reserve(slot.memory, 0));
+    }
+    cudaMemPool_t pool;
+    uint64_t kept = POOL_KEPT_BYTES;
+    RETURN_IF_FAILED(cudaDeviceGetDefaultMemPool(&pool, index));
+    return cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept);
+}
+
+static void close_device(backend_device *opened)
+{
+    auto *device = static_cast<cuda_device *>(opened);
+    release(device->scratch);
+    for (device_slot &slot : device->slots) {
+        release(slot.memory);
+        if (slot.uploaded)
+            cudaEventDestroy(slot.uploaded);
+        if (slot.drawn)
+            cudaEventDestroy(slot.drawn);
+    }
+    if (device->drawing)
+        cudaStreamDestroy(device->drawing);
+    if (device->copying)
+        cudaStreamDestroy(device->copying);
+    free(device);
+}
+
+static backend_device *open_device(const engine_options *options, engine_info *info,
+                                   problem *problem)
+{
+    auto *device = static_cast<cuda_device *>(calloc(1, sizeof(cuda_device)));
+    cudaError_t error = device ? choose_device(options->device, info) : cudaErrorMemoryAllocation;
+    if (error == cudaSuccess)
+        error = equip(*device, options->device, info->device_memory);
+    if (error == cudaSuccess)
+        return device;
+
+    if (device)
+        close_device(device);
+    int driver = 0;
+    cudaDriverGetVersion(&driver);
+    problem_set(problem, HTTP_UNAVAILABLE, nullptr, "GPU %d cannot be used: %s%s (CUDA error %d)",
+                options->device, driver == 0 ? "no NVIDIA driver was found: " : "",
+                cudaGetErrorString(error), error);
+    return nullptr;
+}
+
+static bool is_lost(const backend_device *device)
+{
+    return static_cast<const cuda_device *>(device)->is_lost;
+}
+
+template <typename Value>
+static cudaError_t allocate_planes(const cuda_device &device, const look &look, Value *&planes)
+{
+    size_t size = look_plane_size(&look) * look.planes * sizeof(Value);
+    RETURN_IF_FAILED(cudaMallocAsync(&planes, size, device.drawing));
+    return cudaMemsetAsync(planes, 0, size, device.drawing);
+}
+
+static cudaError_t copy_planes(const cuda_device &device, const look &look, float *to,
+                               const float *from)
+{
+    size_t size = look_plane_size(&look) * look.planes * sizeof(float);
+    RETURN_IF_FAILED(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, device.drawing));
+    return cudaStreamSynchronize(device.drawing);
+}
+
+static void close_screen(backend_device *opened, backend_screen *closed)
+{
+    auto &device = *static_cast<cuda_device *>(opened);
+    auto *screen = static_cast<device_screen *>(closed);
+    if (screen->stored)
+        cudaFreeAsync(screen->stored, device.drawing);
+    if (screen->exposure)
+        cudaFreeAsync(screen->exposure, device.drawing);
+    free(screen);
+
+    if (device.scratch.size > device.scratch.kept)
+        release(device.scratch);
+    for (device_slot &slot : device.slots)
+        if (!slot.is_busy && slot.memory.size > slot.memory.kept)
+            release(slot.memory);
+}
+
+static backend_screen *open_screen(backend_device *opened, const look *look, const float *stored,
+                                   problem *problem)
+{
+    auto &device = *static_cast<cuda_device *>(opened);
+    auto *screen = static_cast<device_screen *>(calloc(1, sizeof(device_screen)));
+    if (!screen) {
+        problem_no_memory(problem);
+        return nullptr;
+    }
+    cudaError_t error = look->planes > 0 ? allocate_planes(device, *look, screen->stored) : cudaSuccess;
+    if (error == cudaSuccess && stored)
+        error = copy_planes(device, *look, screen->stored, stored);
+    if (succeeded(device, error, problem))
+        return screen;
+    close_screen(opened, screen);
+    return nullptr;
+}
+
+static bool read_screen(backend_device *opened, backend_screen *screen, const look *look,
+                        float *stored, problem *problem)
+{
+    auto &device = *static_cast<cuda_device *>(opened);
+    const float *planes = static_cast<device_screen *>(screen)->stored;
+    return succeeded(device, copy_planes(device, *look, stored, planes), problem);
+}
+
+static bool begin(backend_device *opened, int index, const pass *pass, problem *problem)
+{
+    auto &device = *static_cast<cuda_device *>(opened);
+    auto &screen = *static_cast<device_screen *>(pass->screen);
+    cudaError_t error = cudaSuccess;
+    if (pass->exposed_frames > 0 && !screen.exposure)
+        error = allocate_planes(device, *pass->look, screen.exposure);
+    if (error == cudaSuccess)
+        error = batch_queue(device, device.slots[index], *pass);
+    device.slots[index].is_busy = error == cudaSuccess;
+    return succeeded(device, error, problem);
+}
+
+static bool finish(backend_device *opened, int index, const pass *pass, uint32_t *sizes,
+                   problem *problem)
+{
+    auto &device = *static_cast<cuda_device *>(opened);
+    device.slots[index].is_busy = false;
+    return succeeded(device, batch_collect(device, device.slots[index], *pass, sizes), problem);
+}
+
+extern "C" const backend CUDA_BACKEND = {open_device, close_device, is_lost, open_screen,
+                                         read_screen, close_screen, begin,   finish};

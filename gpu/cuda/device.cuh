@@ -1,0 +1,47 @@
+/* What the CUDA back end holds between batches. */
+#ifndef GPU_CUDA_DEVICE_CUH
+#define GPU_CUDA_DEVICE_CUH
+
+#include "gpu/cuda/kernels.cuh"
+
+/* Device memory that never shrinks below `kept`, since allocating stalls the device. */
+struct device_buffer {
+    uint8_t *bytes;
+    size_t size, kept;
+};
+
+/* What a batch holds from its beginning to its finish. */
+struct device_slot {
+    device_buffer memory;
+    unsigned *frame_bits;
+    uint8_t *output;
+    cudaEvent_t uploaded, drawn;
+    bool is_busy;
+};
+
+/* All kernels run on one stream, so the batches can share their scratch. Copies run on another,
+ * beside the other slot's kernels. */
+struct cuda_device {
+    cudaStream_t drawing, copying;
+    device_buffer scratch;
+    device_slot slots[ENGINE_DEPTH];
+    bool is_lost;
+};
+
+/* The contents are lost if it grows. */
+cudaError_t device_buffer_reserve(device_buffer &buffer, size_t size);
+
+/* Uploads a pass and queues all its kernels. */
+cudaError_t batch_queue(cuda_device &device, device_slot &slot, const pass &pass);
+
+/* Waits for them, and copies what they made to the pass's output. */
+cudaError_t batch_collect(cuda_device &device, device_slot &slot, const pass &pass, uint32_t *sizes);
+
+#define RETURN_IF_FAILED(call)                                                                     \
+    do {                                                                                           \
+        cudaError_t call_error = (call);                                                           \
+        if (call_error != cudaSuccess)                                                             \
+            return call_error;                                                                     \
+    } while (0)
+
+#endif

@@ -1,0 +1,74 @@
+/* The device's memory during a batch, and the launchers of its steps, in the order in which they
+ * run. A layer is one plane of one frame: frame * planes + plane. A launcher only queues work; its
+ * errors surface in cudaGetLastError(). */
+#ifndef GPU_CUDA_KERNELS_CUH
+#define GPU_CUDA_KERNELS_CUH
+
+#include <cuda_runtime.h>
+#include <math.h>
+
+extern "C" {
+#include "gpu/backend.h"
+#include "gpu/engine.h"
+#include "gpu/model/glow.h"
+}
+
+constexpr int WARP = 32;
+constexpr unsigned ALL_LANES = 0xffffffff;
+
+/* For kernels that stride over work whose amount only the device knows. */
+constexpr int STRIDING_BLOCKS = 4096;
+
+static __host__ __device__ inline unsigned blocks_for(size_t items, unsigned block)
+{
+    return (items + block - 1) / block;
+}
+
+/* A trace and its tone table, as uploaded. */
+struct device_trace {
+    trace_frame *frames;
+    stroke *strokes;
+    float *weights; /* or null */
+    int stroke_count;
+    tone_table *tone;
+};
+
+struct device_screen {
+    float *stored;    /* each plane in tiles */
+    double *exposure; /* the same, or null */
+};
+
+/* Each array holds one part for each layer. */
+struct device_layers {
+    int frames;
+    int runs; /* of WARP segments, in a layer */
+    segment *segments;
+    box *run_boxes;
+    uint8_t *lit;       /* for each tile: first whether a run comes near, then whether it has drive */
+    unsigned *worklist; /* layer * tiles + tile, for the tiles that a run comes near */
+    unsigned *worklist_size;
+    float *light; /* in tiles: first what the frame's strokes emit, then the drive */
+    float *fresh; /* in tiles: what those strokes store */
+    float *near[2], *wide[2]; /* the halos' grids; near[0] ends up with the whole glow */
+};
+
+struct device_pixels {
+    uint8_t *bytes;
+    int pitch; /* from row to row, through all frames */
+};
+
+void launch_beam(const look &look, const device_trace &trace, const device_layers &layers,
+                 cudaStream_t stream);
+
+void launch_phosphor(const pass &pass, const device_screen &screen, const device_layers &layers,
+                     cudaStream_t stream);
+
+void launch_glow(const look &look, const device_layers &layers, int frames, cudaStream_t stream);
+
+void launch_shade(const look &look, const tone_table *tone, const device_layers &layers, int frames,
+                  device_pixels pixels, cudaStream_t stream);
+
+/* Takes the place of the four steps above for a scene without audio. */
+void launch_still(const settings &settings, device_pixels pixels, cudaStream_t stream);
+
+#endif

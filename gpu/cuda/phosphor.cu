@@ -1,0 +1,90 @@
+/* The one step that runs through a batch's frames in order. */
+#include "gpu/cuda/kernels.cuh"
+
+#include "gpu/model/phosphor.h"
+
+constexpr int BLOCK = 4 * WARP;
+constexpr int OWN_PIXELS = TILE_PIXELS / WARP;
+
+struct __align__(16) own_pixels {
+    float value[OWN_PIXELS];
+};
+
+/* A lane's pixels of tile number `tile`, counted through all layers. */
+static __device__ own_pixels &own_part(float *tiles, size_t tile)
+{
+    return reinterpret_cast<own_pixels *>(tiles)[tile * WARP + threadIdx.x % WARP];
+}
+
+static __device__ bool tile_exceeds(const own_pixels &pixels, float limit)
+{
+    bool exceeds = false;
+    for (float value : pixels.value)
+        exceeds |= value > limit;
+    return __any_sync(ALL_LANES, exceeds);
+}
+
+/* A warp takes one tile of one plane through all frames, and a thread keeps eight of its pixels in
+ * registers, so the phosphor is read and written once a batch. Blocks only group warps. A tile
+ * that has faded is set to 0 and costs one flag a frame from then on.
+ *
+ * An exposure is summed in the order of the frames, however they were batched. If `develop_frames`
+ * is above 0, the exposure's mean becomes the drive of the batch's first frame. */
+template <bool exposes>
+static __global__ __launch_bounds__(BLOCK) void run_phosphor(look look, device_screen screen,
+                                                             device_layers layers,
+                                                             int64_t develop_frames)
+{
+    size_t frame_tiles = (size_t)look_tiles(&look) * look.planes;
+    size_t tile = (blockIdx.x * BLOCK + threadIdx.x) / WARP;
+    if (tile >= frame_tiles)
+        return;
+    int lane = threadIdx.x % WARP;
+    double *exposure = exposes ? screen.exposure + tile * TILE_PIXELS + lane * OWN_PIXELS : nullptr;
+
+    own_pixels stored = own_part(screen.stored, tile);
+    bool charged = tile_exceeds(stored, 0);
+    for (int frame = 0; frame < layers.frames; frame++) {
+        size_t at = frame * frame_tiles + tile;
+        bool touched = __any_sync(ALL_LANES, layers.lit[at]);
+        if (!touched && !charged)
+            continue;
+
+        own_pixels light = {}, fresh = {};
+        if (touched) {
+            light = own_part(layers.light, at);
+            fresh = own_part(layers.fresh, at);
+        }
+        for (int i = 0; i < OWN_PIXELS; i++) {
+            light.value[i] = look.gain * phosphor_step(&look.phosphor, &stored.value[i],
+                                                       light.value[i], fresh.value[i]);
+            if (exposes)
+                exposure[i] += light.value[i];
+        }
+        own_part(layers.light, at) = light;
+        if (lane == 0)
+            layers.lit[at] = true;
+
+        charged = tile_exceeds(stored, touched ? 0 : look.phosphor.negligible);
+        if (!charged)
+            stored = {};
+    }
+    own_part(screen.stored, tile) = stored;
+
+    if (exposes && develop_frames > 0) {
+        for (int i = 0; i < OWN_PIXELS; i++)
+            own_part(layers.light, tile).value[i] = (float)(exposure[i] / (double)develop_frames);
+        if (lane == 0)
+            layers.lit[tile] = true;
+    }
+}
+
+void launch_phosphor(const pass &pass, const device_screen &screen, const device_layers &layers,
+                     cudaStream_t stream)
+{
+    const look &look = *pass.look;
+    bool exposes = pass.action == BATCH_EXPOSE || pass.action == BATCH_DEVELOP;
+    auto *kernel = exposes ? run_phosphor<true> : run_phosphor<false>;
+    kernel<<<blocks_for((size_t)look_tiles(&look) * look.planes * WARP, BLOCK), BLOCK, 0, stream>>>(
+        look, screen, layers, pass.action == BATCH_DEVELOP ? pass.exposed_frames : 0);
+}

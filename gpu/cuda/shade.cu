@@ -1,0 +1,122 @@
+/* From drive and glow to pixels. */
+#include "gpu/cuda/kernels.cuh"
+
+#include "gpu/model/graticule.h"
+#include "gpu/model/stills.h"
+
+constexpr int QUAD = 4; /* pixels */
+constexpr int BLOCK_ROWS = 8;
+
+struct __align__(16) quad {
+    float drive[QUAD];
+};
+
+/* Where cells are four pixels wide or more, a quad lies between three columns of them at most. */
+static __device__ void add_coarse_glow(const halo &near, const float *grid, int x, int y, quad &own)
+{
+    between row = halo_locate(y, near.shift, near.rows);
+    int first = halo_locate(x, near.shift, near.columns).cell;
+    const float *above = grid + row.cell * near.columns, *below = above + near.columns;
+    float cells[3];
+    for (int i = 0; i < 3; i++) {
+        int column = min(first + i, near.columns - 1);
+        cells[i] = lerp(above[column], below[column], row.share);
+    }
+    for (int i = 0; i < QUAD; i++) {
+        between column = halo_locate(x + i, near.shift, near.columns);
+        own.drive[i] += column.cell == first ? lerp(cells[0], cells[1], column.share)
+                                             : lerp(cells[1], cells[2], column.share);
+    }
+}
+
+static __device__ quad gather_drive(const look &look, const device_layers &layers, int plane, int x,
+                                    int y)
+{
+    size_t layer = blockIdx.z * look.planes + plane;
+    quad own = {};
+    if (layers.lit[layer * look_tiles(&look) + look_tile_at(&look, x, y)])
+        own = *reinterpret_cast<const quad *>(layers.light + layer * look_plane_size(&look) +
+                                              look_index_at(&look, x, y));
+
+    const float *grid = layers.near[0] + layer * halo_cells(&look.near);
+    if (look.glows && 1 << look.near.shift >= QUAD)
+        add_coarse_glow(look.near, grid, x, y, own);
+    else if (look.glows)
+        for (int i = 0; i < QUAD; i++)
+            own.drive[i] += halo_sample(&look.near, grid, look.near.shift, x + i, y);
+
+    if (look.graticule.shown)
+        for (int i = 0; i < QUAD; i++)
+            own.drive[i] += graticule_weight(&look, plane) * graticule_drive(&look, x + i, y);
+    return own;
+}
+
+static __device__ void store_indices(const look &look, const tone_table *tone, const quad &own, int x,
+                                     uint8_t *bytes)
+{
+    uchar4 indices = {tone->code[tone_cell(own.drive[0])], tone->code[tone_cell(own.drive[1])],
+                      tone->code[tone_cell(own.drive[2])], tone->code[tone_cell(own.drive[3])]};
+    if (x + QUAD <= look.width && reinterpret_cast<uintptr_t>(bytes) % sizeof indices == 0) {
+        *reinterpret_cast<uchar4 *>(bytes) = indices;
+        return;
+    }
+    const uint8_t each[QUAD] = {indices.x, indices.y, indices.z, indices.w};
+    for (int i = 0; i < QUAD; i++)
+        if (x + i < look.width)
+            bytes[i] = each[i];
+}
+
+/* A thread makes four pixels of a row, which is one load of drive and one store of indices. A warp
+ * makes 128 pixels of a row, and a block eight such rows, which read the same cells of glow. */
+template <int planes>
+static __global__ __launch_bounds__(WARP *BLOCK_ROWS) void shade(look look, const tone_table *tone,
+                                                                 device_layers layers,
+                                                                 device_pixels pixels)
+{
+    int x = (blockIdx.x * WARP + threadIdx.x) * QUAD, y = blockIdx.y * BLOCK_ROWS + threadIdx.y;
+    if (x >= look.width || y >= look.height)
+        return;
+    uint8_t *bytes =
+        pixels.bytes + ((size_t)blockIdx.z * look.height + y) * pixels.pitch + x * look.pixel_bytes;
+
+    quad own[planes];
+#pragma unroll
+    for (int plane = 0; plane < planes; plane++)
+        own[plane] = gather_drive(look, layers, plane, x, y);
+
+    if constexpr (planes == 1) {
+        store_indices(look, tone, own[0], x, bytes);
+    } else {
+#pragma unroll
+        for (int i = 0; i < QUAD; i++) {
+            float r = own[0].drive[i], g = own[1].drive[i], b = own[2].drive[i];
+            float largest = at_least(r, at_least(g, b));
+            if (x + i < look.width)
+                tone_store_rgb(&look, tone, tone_cell(tone_plane(r, largest)),
+                               tone_cell(tone_plane(g, largest)), tone_cell(tone_plane(b, largest)),
+                               bytes + i * look.pixel_bytes);
+        }
+    }
+}
+
+/* A thread makes one pixel, and shares nothing with its warp or block. */
+static __global__ void draw_still(settings settings, device_pixels pixels)
+{
+    int x = blockIdx.x * WARP + threadIdx.x, y = blockIdx.y * BLOCK_ROWS + threadIdx.y;
+    if (x < settings.width && y < settings.height)
+        pixels.bytes[(size_t)y * pixels.pitch + x] = still_pixel(&settings, x, y);
+}
+
+void launch_shade(const look &look, const tone_table *tone, const device_layers &layers, int frames,
+                  device_pixels pixels, cudaStream_t stream)
+{
+    dim3 grid(blocks_for(look.width, WARP * QUAD), blocks_for(look.height, BLOCK_ROWS), frames);
+    auto *kernel = look.planes == 1 ? shade<1> : shade<PLANES_MAX>;
+    kernel<<<grid, dim3(WARP, BLOCK_ROWS), 0, stream>>>(look, tone, layers, pixels);
+}
+
+void launch_still(const settings &settings, device_pixels pixels, cudaStream_t stream)
+{
+    dim3 grid(blocks_for(settings.width, WARP), blocks_for(settings.height, BLOCK_ROWS));
+    draw_still<<<grid, dim3(WARP, BLOCK_ROWS), 0, stream>>>(settings, pixels);
+}

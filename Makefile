@@ -77,7 +77,8 @@ $(BUILD)/phosphord: $(call objects,daemon/main.c) $(BUILD)/libphosphor.a
 
 TEST_PROGRAMS := $(patsubst tests/%,$(BUILD)/test-%,$(wildcard tests/unit tests/picture tests/e2e))
 
-$(BUILD)/test-%: $$(call objects_in,tests/$$* tests/support tests/laws) $(BUILD)/libphosphor.a
+$(BUILD)/test-%: $$(call objects_in,tests/$$* tests/support tests/laws tests/signals) \
+                 $(BUILD)/libphosphor.a
 	$(LINK) $(TEST_LIBS)
 
 test: all $(TEST_PROGRAMS)

@@ -28,23 +28,27 @@ static bool one_entry_serves(struct exact_color dim, struct exact_color bright, 
     return true;
 }
 
-/* Gives each entry as many cells as it can serve. Fails if the entries run out. */
+static bool is_white(struct exact_color color)
+{
+    return at_most(color.channel[0], at_most(color.channel[1], color.channel[2])) > 254.5f;
+}
+
+/* Gives each entry as many cells as it can serve. Black and white stay exact. Fails if the entries
+ * run out. */
 static bool cover_curve(const struct look *look, const struct exact_color *curve, float tolerance,
                         struct tone_table *table, struct palette *palette)
 {
+    const struct exact_color under_black = {{0.5f - tolerance, 0.5f - tolerance, 0.5f - tolerance}};
     palette->size = 0;
     for (int first = 0, end; first < TONE_CELLS; first = end) {
         if (palette->size == PALETTE_MAX)
             return false;
 
-        /* The ends are pinned, so that black is black and white is white. */
-        struct exact_color dim = curve[first];
-        if (first == 0)
-            dim = (struct exact_color){{0.5f - tolerance, 0.5f - tolerance, 0.5f - tolerance}};
-        for (end = first + 1; end < TONE_CELLS && one_entry_serves(dim, curve[end], tolerance);)
+        struct exact_color dim = first == 0 ? under_black : curve[first];
+        end = first + 1;
+        while (end < TONE_CELLS && one_entry_serves(dim, curve[end], tolerance) &&
+               is_white(dim) == is_white(curve[end]))
             end++;
-        if (end == TONE_CELLS && lrintf(curve[end - 1].channel[0]) == 255)
-            dim = curve[end - 1];
 
         int code[3] = {0};
         for (int i = 0; i < 3 && first > 0; i++)

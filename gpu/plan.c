@@ -4,7 +4,6 @@
 #include "gpu/encode/encode.h"
 #include "gpu/look.h"
 #include "gpu/model/glow.h"
-#include "gpu/path/signal.h"
 
 /* A batch's work, as plan_frame_work() counts it, is at most this for each thread or for the GPU.
  * Either takes a fraction of a second if every stroke crosses the screen. */

@@ -11,6 +11,26 @@ struct span {
     int64_t first, count;
 };
 
+static inline int64_t span_end(struct span span)
+{
+    return span.first + span.count;
+}
+
+static inline struct span span_between(int64_t first, int64_t end)
+{
+    return (struct span){first, end > first ? end - first : 0};
+}
+
+static inline int64_t earlier(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t later(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
 /* The first sample at or after the beginning of `frame`. */
 int64_t timing_first_sample(int64_t frame, int64_t rate, struct fraction fps);
 

@@ -14,11 +14,6 @@ static int output_index(const struct work *work, int64_t number)
     return (int)(number % work->budget.extent.outputs);
 }
 
-static int64_t span_end(struct span span)
-{
-    return span.first + span.count;
-}
-
 void work_end(struct work *work, enum work_state state, const struct problem *problem)
 {
     if (work->state != WORK_RUNNING)

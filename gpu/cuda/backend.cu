@@ -164,7 +164,8 @@ static backend_screen *open_screen(backend_device *opened, const look *look, con
         problem_no_memory(problem);
         return nullptr;
     }
-    cudaError_t error = look->planes > 0 ? allocate_planes(device, *look, screen->stored) : cudaSuccess;
+    cudaError_t error =
+        look->planes > 0 ? allocate_planes(device, *look, screen->stored) : cudaSuccess;
     if (error == cudaSuccess && stored)
         error = copy_planes(device, *look, screen->stored, stored);
     if (succeeded(device, error, problem))

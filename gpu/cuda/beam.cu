@@ -141,7 +141,8 @@ void launch_beam(const look &look, const device_trace &trace, const device_layer
         look, layers);
 
     /* Tiles differ widely in cost, so a block takes few, and the hardware balances them. */
-    unsigned blocks = max_int(look_tiles(&look) * count / 8, min_int(look_tiles(&look), STRIDING_BLOCKS));
+    unsigned blocks =
+        max_int(look_tiles(&look) * count / 8, min_int(look_tiles(&look), STRIDING_BLOCKS));
     auto *kernel = look.beam.pen_radius > 0 ? deposit<true> : deposit<false>;
     kernel<<<blocks, 4 * WARP, 0, stream>>>(look, layers);
 }

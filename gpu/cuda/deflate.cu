@@ -63,7 +63,8 @@ static __global__ __launch_bounds__(BLOCK) void count_symbols(device_deflate job
                 placed_sum += byte * (own.position + i + 1);
             }
         });
-        unsigned long long from_end = (unsigned long long)(job.rows - own_row()) * (job.row_bytes + 1);
+        unsigned long long from_end =
+            (unsigned long long)(job.rows - own_row()) * (job.row_bytes + 1);
         sum = warp_sum(sum);
         placed_sum = warp_sum(placed_sum);
         if (threadIdx.x == 0) {
@@ -100,7 +101,8 @@ static __global__ __launch_bounds__(BLOCK) void measure_rows(device_deflate job)
         return;
 
     unsigned bits = 0;
-    walk_row(job, blockIdx.y, own_row(), [&](const lane_bytes &own) { bits += bits_of(own, book); });
+    walk_row(job, blockIdx.y, own_row(),
+             [&](const lane_bytes &own) { bits += bits_of(own, book); });
     bits = warp_sum(bits);
     if (threadIdx.x == 0) {
         job.row_bits[blockIdx.y * job.rows + own_row()] = bits;
@@ -163,7 +165,8 @@ static __device__ void write_frame_parts(const device_deflate &job, const code_b
 {
     for (int i = thread_in_block(); i < DEFLATE_SYMBOLS + 2; i += BLOCK) {
         unsigned length = i < DEFLATE_SYMBOLS ? book.codes[i].length : 1;
-        bit_writer(job.output, 8 * stream + DEFLATE_PREFIX_BITS + 4 * i).put(__brev(length) >> 28, 4);
+        bit_writer(job.output, 8 * stream + DEFLATE_PREFIX_BITS + 4 * i)
+            .put(__brev(length) >> 28, 4);
     }
     if (thread_in_block() > 0)
         return;

@@ -13,7 +13,8 @@ struct frame_tally {
 };
 
 /* As deflate sends it: the first bit lowest. */
-struct __align__(4) huffman_code {
+struct __align__(4) huffman_code
+{
     uint16_t bits, length;
 };
 

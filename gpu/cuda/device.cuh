@@ -35,7 +35,8 @@ cudaError_t device_buffer_reserve(device_buffer &buffer, size_t size);
 cudaError_t batch_queue(cuda_device &device, device_slot &slot, const pass &pass);
 
 /* Waits for them, and copies what they made to the pass's output. */
-cudaError_t batch_collect(cuda_device &device, device_slot &slot, const pass &pass, uint32_t *sizes);
+cudaError_t batch_collect(cuda_device &device, device_slot &slot, const pass &pass,
+                          uint32_t *sizes);
 
 #define RETURN_IF_FAILED(call)                                                                     \
     do {                                                                                           \

@@ -49,12 +49,13 @@ static __global__ void shrink_wide(look look, device_layers layers)
 }
 
 /* The blur at `centre`, which is number `position` of `size` cells that lie `step` apart. */
-static __device__ float blur(const halo &halo, const float *centre, int step, int position, int size)
+static __device__ float blur(const halo &halo, const float *centre, int step, int position,
+                             int size)
 {
     float sum = halo.taps[0] * *centre;
     for (int i = 1; i <= halo.radius; i++)
-        sum += halo.taps[i] *
-               ((position >= i ? centre[-i * step] : 0) + (position + i < size ? centre[i * step] : 0));
+        sum += halo.taps[i] * ((position >= i ? centre[-i * step] : 0) +
+                               (position + i < size ? centre[i * step] : 0));
     return sum;
 }
 

@@ -15,7 +15,8 @@ static __device__ void join_nodes(tree &tree, int leaves)
     for (int node = leaves; node < 2 * leaves - 1; node++) {
         unsigned weight = 0;
         for (int child = 0; child < 2; child++) {
-            bool takes_leaf = leaf < leaves && (inner == node || tree.weight[leaf] <= tree.weight[inner]);
+            bool takes_leaf =
+                leaf < leaves && (inner == node || tree.weight[leaf] <= tree.weight[inner]);
             int lightest = takes_leaf ? leaf++ : inner++;
             weight += tree.weight[lightest];
             tree.parent[lightest] = node;
@@ -85,8 +86,8 @@ static __global__ __launch_bounds__(BLOCK) void build_codes(const frame_tally *t
             code += 1U << (length - others);
     }
     if (symbol < DEFLATE_SYMBOLS)
-        books[blockIdx.x].codes[symbol] = {(uint16_t)(length > 0 ? __brev(code) >> (32 - length) : 0),
-                                           (uint16_t)length};
+        books[blockIdx.x].codes[symbol] = {
+            (uint16_t)(length > 0 ? __brev(code) >> (32 - length) : 0), (uint16_t)length};
 }
 
 void launch_huffman(const frame_tally *tallies, code_book *books, int frames, cudaStream_t stream)

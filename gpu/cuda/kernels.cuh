@@ -44,11 +44,11 @@ struct device_layers {
     int runs; /* of WARP segments, in a layer */
     segment *segments;
     box *run_boxes;
-    uint8_t *lit;       /* for each tile: first whether a run comes near, then whether it has drive */
+    uint8_t *lit; /* for each tile: first whether a run comes near, then whether it has drive */
     unsigned *worklist; /* layer * tiles + tile, for the tiles that a run comes near */
     unsigned *worklist_size;
-    float *light; /* in tiles: first what the frame's strokes emit, then the drive */
-    float *fresh; /* in tiles: what those strokes store */
+    float *light;             /* in tiles: first what the frame's strokes emit, then the drive */
+    float *fresh;             /* in tiles: what those strokes store */
     float *near[2], *wide[2]; /* the halos' grids; near[0] ends up with the whole glow */
 };
 

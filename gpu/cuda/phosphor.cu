@@ -6,7 +6,8 @@
 constexpr int BLOCK = 4 * WARP;
 constexpr int OWN_PIXELS = TILE_PIXELS / WARP;
 
-struct __align__(16) own_pixels {
+struct __align__(16) own_pixels
+{
     float value[OWN_PIXELS];
 };
 

@@ -2,7 +2,8 @@
  *
  * A byte that differs from the one before it is a break. The lane that holds a break owns the run
  * that the break ends, and the break's own literal. So a lane needs only the position of the last
- * break before it, which a ballot gives, and a step through darkness costs one load and one vote. */
+ * break before it, which a ballot gives, and a step through darkness costs one load and one vote.
+ */
 #ifndef GPU_CUDA_ROW_TOKENS_CUH
 #define GPU_CUDA_ROW_TOKENS_CUH
 
@@ -44,7 +45,8 @@ static __device__ inline unsigned filtered_word(const device_deflate &job, int f
 {
     if (position >= job.row_bytes)
         return 0;
-    const uint8_t *at = job.pixels.bytes + ((size_t)frame * job.rows + y) * job.pixels.pitch + position;
+    const uint8_t *at =
+        job.pixels.bytes + ((size_t)frame * job.rows + y) * job.pixels.pitch + position;
     unsigned above = y > 0 ? *reinterpret_cast<const unsigned *>(at - job.pixels.pitch) : 0;
     return __vsub4(*reinterpret_cast<const unsigned *>(at), above);
 }

@@ -7,7 +7,8 @@
 constexpr int QUAD = 4; /* pixels */
 constexpr int BLOCK_ROWS = 8;
 
-struct __align__(16) quad {
+struct __align__(16) quad
+{
     float drive[QUAD];
 };
 
@@ -51,8 +52,8 @@ static __device__ quad gather_drive(const look &look, const device_layers &layer
     return own;
 }
 
-static __device__ void store_indices(const look &look, const tone_table *tone, const quad &own, int x,
-                                     uint8_t *bytes)
+static __device__ void store_indices(const look &look, const tone_table *tone, const quad &own,
+                                     int x, uint8_t *bytes)
 {
     uchar4 indices = {tone->code[tone_cell(own.drive[0])], tone->code[tone_cell(own.drive[1])],
                       tone->code[tone_cell(own.drive[2])], tone->code[tone_cell(own.drive[3])]};

@@ -38,7 +38,7 @@ static void set_palette(png_structp png, png_infop info, struct picture picture)
         png_set_tRNS(png, info, alphas, picture.palette->size, NULL);
 }
 
-/* `expanded` has room for one row of RGBA. */
+/* `expanded` has room for one row without a palette. */
 static void write_picture(png_structp png, png_infop info, struct picture picture,
                           enum png_choice kind, uint8_t *expanded)
 {
@@ -77,7 +77,7 @@ uint32_t png_library_write(struct picture picture, enum png_choice kind, uint8_t
 {
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, NULL, NULL);
     png_infop info = png_create_info_struct(png);
-    uint8_t *expanded = malloc((size_t)picture.look->width * sizeof(struct rgba));
+    uint8_t *expanded = malloc((size_t)picture.look->width * raw_rgb_bytes(picture.look));
     struct sink sink;
     sink.at = file;
     sink.end = file + room;

@@ -46,7 +46,7 @@ static struct layer take_layer(struct layout *layout, const struct look *look, s
     return layer;
 }
 
-static size_t lay_out(struct scratch *scratch, const struct pass *pass, int threads, uint8_t *base)
+static size_t lay_out(struct scratch *scratch, const struct pass *pass, int threads, void *base)
 {
     const struct look *look = pass->look;
     struct layout layout = {base, 0};

@@ -3,8 +3,6 @@
  * the beat does not pump; and it then lets go over another. */
 #include "gpu/path/gain.h"
 
-#include "gpu/path/signal.h"
-
 #define TARGET 0.9f
 #define MAX_GAIN 16.0f
 #define FIRST_WEIGHT 0.7f /* so a sudden peak overshoots the target by 43% at most */

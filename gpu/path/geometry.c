@@ -3,7 +3,7 @@
 #include "gpu/look.h"
 #include "proto/settings_auto.h"
 
-#define FURTHEST 1e15 /* pixels; a stroke's squared length still fits in a float */
+#define FURTHEST 1e15f /* pixels; a stroke's squared length still fits in a float */
 
 struct vector {
     double x, y;
@@ -59,11 +59,6 @@ static void scatter(const struct settings *settings, struct span samples, struct
     }
 }
 
-static float coordinate(double origin, double along_x, double along_y, float x, float y)
-{
-    return (float)clamp_f64(origin + along_x * x + along_y * y, -FURTHEST, FURTHEST);
-}
-
 void geometry_place(const struct drawing *drawing, struct span samples, struct stroke *strokes)
 {
     const struct settings *settings = &drawing->settings;
@@ -73,14 +68,18 @@ void geometry_place(const struct drawing *drawing, struct span samples, struct s
     struct vector x_axis = turn(drawing, (struct vector){1, 0});
     struct vector y_axis = turn(drawing, (struct vector){0, 1});
 
+    /* A stroke's four numbers are one vector. Each is its own axis's share plus the other's. */
+    const float start[4] = {origin.x, origin.y, origin.x, origin.y};
+    const float own[4] = {x_axis.x, y_axis.y, x_axis.x, y_axis.y};
+    const float other[4] = {y_axis.x, x_axis.y, y_axis.x, x_axis.y};
     for (int64_t i = 0; i < samples.count; i++) {
-        struct stroke s = strokes[i];
-        strokes[i] = (struct stroke){
-            coordinate(origin.x, x_axis.x, y_axis.x, s.x0, s.y0),
-            coordinate(origin.y, x_axis.y, y_axis.y, s.x0, s.y0),
-            coordinate(origin.x, x_axis.x, y_axis.x, s.x1, s.y1),
-            coordinate(origin.y, x_axis.y, y_axis.y, s.x1, s.y1),
-        };
+        float from[4], to[4];
+        memcpy(from, &strokes[i], sizeof from);
+        const float partner[4] = {from[1], from[0], from[3], from[2]};
+#pragma omp simd
+        for (int j = 0; j < 4; j++)
+            to[j] = clamp(start[j] + own[j] * from[j] + other[j] * partner[j], -FURTHEST, FURTHEST);
+        memcpy(&strokes[i], to, sizeof to);
     }
     if (settings->scatter > 0)
         scatter(settings, samples, strokes);

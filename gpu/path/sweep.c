@@ -19,7 +19,7 @@ struct time_base {
 /* The strokes being drawn. */
 struct pen {
     const struct upsampler *upsampler;
-    const struct signal *y;
+    const struct axis *y;
     struct span samples;
     struct stroke *strokes;
     float *lit;
@@ -100,7 +100,7 @@ static double place_rise(const struct pen *pen, float level, int64_t sample)
     int factor = pen->upsampler->factor;
     float path[UPSAMPLE_MAX_FACTOR + 1];
     upsample(pen->upsampler, pen->y, (struct span){sample - 1, 1}, path);
-    path[factor] = *signal_at(pen->y, sample);
+    path[factor] = *axis_at(pen->y, sample);
 
     int step = 0;
     while (step < factor - 1 && path[step + 1] < level)
@@ -119,7 +119,7 @@ static void draw_epoch(struct pen *pen, const struct time_base *base, int64_t ep
     double takes_rise = opens, runs_free = opens; /* from when on a sweep may start either way */
 
     for (int64_t sample = first; sample < end && (double)(sample - 1) < closes; sample++) {
-        float dip = base->level - *signal_at(pen->y, sample);
+        float dip = base->level - *axis_at(pen->y, sample);
         depth = at_least(dip, at_least(depth * fading, MIN_DIP));
         if (armed && dip <= 0) {
             armed = false;
@@ -143,7 +143,7 @@ static void draw_epoch(struct pen *pen, const struct time_base *base, int64_t ep
 }
 
 void sweep_draw(const struct drawing *drawing, const struct upsampler *upsampler,
-                const struct signal *y, struct span samples, struct stroke *strokes, float *lit)
+                const struct axis *y, struct span samples, struct stroke *strokes, float *lit)
 {
     struct time_base base = time_base_make(drawing);
     struct pen pen = {upsampler, y, samples, strokes, lit, false, 0};

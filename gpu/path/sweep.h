@@ -15,6 +15,6 @@ int64_t sweep_look_back(const struct drawing *drawing);
 /* Takes the strokes of the upsampled samples `samples` with their y filled in. Gives them an x that
  * is ±1 at the ends of the sweep, and writes for each the share of its time for which it is lit. */
 void sweep_draw(const struct drawing *drawing, const struct upsampler *upsampler,
-                const struct signal *y, struct span samples, struct stroke *strokes, float *lit);
+                const struct axis *y, struct span samples, struct stroke *strokes, float *lit);
 
 #endif

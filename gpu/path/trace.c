@@ -15,7 +15,7 @@ struct tracer {
     struct upsampler upsampler;
     struct span samples; /* upsampled: one for each stroke */
     struct span inputs;  /* the input samples from which their points are upsampled */
-    struct signal x, y;  /* after delay and gain */
+    struct axis x, y;    /* after delay and gain */
     float *gains, *fine_x, *fine_y;
 };
 
@@ -92,10 +92,10 @@ static float input_value(const struct window *window, int64_t sample, int index)
 }
 
 /* Fills the part `heard` of an axis from a channel, which is silent before the audio begins. */
-static void read_axis(const struct tracer *tracer, const struct signal *axis, struct span heard,
+static void read_axis(const struct tracer *tracer, const struct axis *axis, struct span heard,
                       int index, int64_t delay)
 {
-    float *values = signal_at(axis, heard.first);
+    float *values = axis_at(axis, heard.first);
     int64_t silent = index < 0 ? heard.count : earlier(later(delay - heard.first, 0), heard.count);
     memset(values, 0, silent * sizeof *values);
     for (int64_t i = silent; i < heard.count; i++)
@@ -107,9 +107,9 @@ static void read_axis(const struct tracer *tracer, const struct signal *axis, st
 
     /* Past the audio's ends the filter sees the first and the last sample. */
     for (int64_t sample = axis->span.first; sample < heard.first; sample++)
-        *signal_at(axis, sample) = values[0];
+        *axis_at(axis, sample) = values[0];
     for (int64_t sample = span_end(heard); sample < span_end(axis->span); sample++)
-        *signal_at(axis, sample) = values[heard.count - 1];
+        *axis_at(axis, sample) = values[heard.count - 1];
 }
 
 static void read_axes(const struct tracer *tracer)
@@ -196,7 +196,7 @@ static void divide_frames(const struct tracer *tracer, struct span frames, struc
     }
 }
 
-static size_t lay_out(struct tracer *tracer, int planes, struct trace *trace, uint8_t *base)
+static size_t lay_out(struct tracer *tracer, int planes, struct trace *trace, void *base)
 {
     const struct drawing *drawing = tracer->drawing;
     struct layout layout = {base, 0};

@@ -41,17 +41,17 @@ static void filter_phase(const float *restrict taps, const float *restrict input
     }
 }
 
-void upsample(const struct upsampler *upsampler, const struct signal *signal, struct span inputs,
+void upsample(const struct upsampler *upsampler, const struct axis *axis, struct span inputs,
               float *output)
 {
     int factor = upsampler->factor;
     if (factor == 1) {
-        memcpy(output, signal_at(signal, inputs.first), inputs.count * sizeof *output);
+        memcpy(output, axis_at(axis, inputs.first), inputs.count * sizeof *output);
         return;
     }
     for (int64_t done = 0; done < inputs.count; done += BLOCK) {
         int count = (int)earlier(BLOCK, inputs.count - done);
-        const float *input = signal_at(signal, inputs.first + done);
+        const float *input = axis_at(axis, inputs.first + done);
         for (int phase = 0; phase < factor; phase++) {
             float filtered[BLOCK];
             if (phase > 0)

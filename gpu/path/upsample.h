@@ -2,7 +2,7 @@
 #ifndef GPU_PATH_UPSAMPLE_H
 #define GPU_PATH_UPSAMPLE_H
 
-#include "gpu/path/signal.h"
+#include "gpu/path/axis.h"
 
 enum {
     UPSAMPLE_LOBES = 8,
@@ -18,7 +18,7 @@ struct upsampler upsampler_make(int factor);
 
 /* Writes `factor` values for each of the input samples `inputs`, beginning with the sample itself.
  * Unless the factor is 1, it reads UPSAMPLE_LOBES samples to either side. */
-void upsample(const struct upsampler *upsampler, const struct signal *signal, struct span inputs,
+void upsample(const struct upsampler *upsampler, const struct axis *axis, struct span inputs,
               float *output);
 
 #endif

@@ -1,0 +1,17 @@
+#ifndef GPU_PATH_AXIS_H
+#define GPU_PATH_AXIS_H
+
+#include "proto/timing.h"
+
+/* One axis over a span of sample numbers, which may reach past both ends of the audio. */
+struct axis {
+    struct span span;
+    float *values;
+};
+
+static inline float *axis_at(const struct axis *axis, int64_t sample)
+{
+    return axis->values + (sample - axis->span.first);
+}
+
+#endif

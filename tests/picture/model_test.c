@@ -1,0 +1,192 @@
+/* Each back end against the reference, and against the other. */
+#include "tests/picture/measure.h"
+#include "tests/picture/reference.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static struct clip figure(void)
+{
+    return clip_of(&SIGNAL_FIGURE, 0.04);
+}
+
+static struct clip one_frame_of_figure(void)
+{
+    return clip_of(&SIGNAL_FIGURE, 0.016);
+}
+
+static struct clip music(void)
+{
+    return clip_of(&SIGNAL_MUSIC, 0.06);
+}
+
+static struct clip noise(void)
+{
+    return clip_of(&SIGNAL_NOISE, 0.02);
+}
+
+/* Rests on places, two of them far off the screen, and jumps between them. */
+static struct clip jumps(void)
+{
+    static const float places[][2] = {{0, 0},        {0.4f, 0.3f}, {-40, -9},    {55, 13},
+                                      {-0.7f, 0.6f}, {1e30f, 0},   {0.2f, -0.8f}};
+    struct clip clip = clip_silent(48000, 2, 0.04);
+    for (int64_t i = 0; i < clip.count; i++)
+        memcpy(clip_at(clip, i), places[i / 100 % 7], sizeof *places);
+    return clip;
+}
+
+/* One 16-bit step of noise: strokes far shorter than the spot. */
+static struct clip dither(void)
+{
+    struct clip clip = clip_silent(48000, 2, 0.035);
+    for (int64_t i = 0; i < 2 * clip.count; i++)
+        clip.samples[i] = (float)(floor(3 * signal_random(1, i)) - 1) / 32768;
+    return clip;
+}
+
+static struct clip fewer_samples_than_frames(void)
+{
+    struct clip clip = clip_of(&SIGNAL_NOISE, 7.0 / 48000);
+    clip.format.rate = 5;
+    return clip;
+}
+
+/* A loop, with four more channels that each rise and fall at their own pace. */
+static struct clip six_channels(void)
+{
+    struct clip clip = clip_silent(44100, 6, 0.05);
+    for (int64_t i = 0; i < clip.count; i++)
+        for (int c = 0; c < 6; c++)
+            clip_at(clip, i)[c] =
+                (float)((c < 2 ? 0.7 : 1.3) * sin((double)i * (0.013 + 0.007 * c) + c));
+    return clip;
+}
+
+static const struct {
+    struct clip (*clip)(void);
+    const char *query;
+} CASES[] = {
+    {one_frame_of_figure, "glow=0"},
+    {one_frame_of_figure, ""},
+    {figure, "width=320&height=240"},
+    {figure, "width=17&height=16"},
+    {music, "width=641&height=479&fps=29.97&glow=0&tau_ms=80"},
+    {music, "width=540&height=700&fps=30&color=ffb000&intensity=3&scale=3"},
+    {music, "width=200&height=150&glow=0&tau_ms=10000&intensity=1000&fps=240&upsample=8"},
+    {noise, "width=160&height=120&glow=0&upsample=1&tau_ms=0"},
+    {jumps, "width=400&height=300&glow=0&sigma=8&color=4080ff&upsample=1"},
+    {jumps, "width=400&height=300&glow=0&sigma=0&upsample=1&intensity=1000"},
+    {dither, "width=800&height=600&glow=0&sigma=6"},
+    {dither, "width=800&height=600"},
+    {fewer_samples_than_frames, "width=90&height=70&glow=0&upsample=2&intensity=0.1"},
+    {figure, "width=480&height=360&glow=0&sigma=9&pen_width=12"},
+    {music, "width=240&height=180&glow=0&mode=goniometer&swap=1&flip_x=1&rotate=33&offset_y=0.2"},
+    {music, "width=240&height=180&glow=0&delay_ms=3.3&flip_y=1&offset_x=-0.4&scale=2"},
+    {six_channels, "width=240&height=180&glow=0&map=xy-z&z_min=0.9&z_max=-0.4"},
+    {six_channels, "width=241&height=180&glow=0&map=yxbzrg&z_min=-1&intensity=20"},
+    {six_channels, "width=240&height=180&map=xyrb"},
+    {figure, "width=240&height=180&glow=0&format=png&duration=all"},
+    {six_channels, "width=240&height=180&map=xyrgb&format=png&duration=all"},
+};
+
+enum {
+    CASE_COUNT = sizeof CASES / sizeof *CASES
+};
+
+static void expect_close(const char *query, struct film got, struct film wanted, int codes, int db)
+{
+    if (strstr(query, "glow=0")) {
+        int difference = film_difference(got, wanted);
+        ck_assert_msg(difference <= codes, "%s: off by %d codes", query, difference);
+    } else {
+        double psnr = film_psnr(got, wanted);
+        ck_assert_msg(psnr >= db, "%s: %.1f dB", query, psnr);
+    }
+}
+
+START_TEST(every_back_end_is_within_the_bounds_of_the_reference)
+{
+    const char *query = CASES[_i].query;
+    struct clip clip = CASES[_i].clip();
+    struct film wanted = reference_film(query, clip);
+    ck_assert_int_gt(still_lit(wanted.frames[wanted.count - 1], 20).count, 0);
+
+    static const char *const levels[] = {"baseline", "avx2", "avx512"};
+    for (int level = 0; level < 3; level++) {
+        setenv("PHOSPHORD_SIMD", levels[level], true);
+        rig_use(ON_CPU);
+        expect_close(query, rig_film(query, clip), wanted, 2, 50);
+    }
+    if (rig_backends() > ON_CUDA) {
+        rig_use(ON_CUDA);
+        expect_close(query, rig_film(query, clip), wanted, 2, 50);
+    }
+}
+END_TEST
+
+static double draw_between(int seed, int *drawn, double low, double high)
+{
+    return low + (high - low) * signal_random(100 + seed, (*drawn)++);
+}
+
+/* With `beyond_reference`, also of the settings that the reference leaves out. */
+static const char *random_query(int seed, bool beyond_reference)
+{
+    int drawn = 0;
+#define REAL(low, high) draw_between(seed, &drawn, low, high)
+#define PICK(...)                                                                                  \
+    ((const char *[]){__VA_ARGS__})[(int)REAL(0, sizeof((const char *[]){__VA_ARGS__}) / 8.0)]
+    struct bytes query = {0};
+    bytes_print(&query, "width=%d", (int)REAL(16, beyond_reference ? 1400 : 220));
+    bytes_print(&query, "&height=%d", (int)REAL(16, beyond_reference ? 1200 : 220));
+    bytes_print(&query, "&fps=%s", PICK("24", "59.94", "60", "144"));
+    bytes_print(&query, "&color=%06x", (int)REAL(1, 0xffffff));
+    bytes_print(&query, "&intensity=%f", exp(REAL(-2, 4)));
+    bytes_print(&query, "&sigma=%f", REAL(0, 12));
+    bytes_print(&query, "&tau_ms=%f", exp(REAL(-2, 6)));
+    bytes_print(&query, "&scale=%f", exp(REAL(-1, 1)));
+    bytes_print(&query, "&rotate=%f", REAL(-360, 360));
+    bytes_print(&query, "&offset_x=%f", REAL(-0.5, 0.5));
+    bytes_print(&query, "&upsample=%s", PICK("1", "2", "4", "8"));
+    bytes_print(&query, "&map=%s", PICK("xy", "yx", "xyz", "xyrgb", "-xyzg"));
+    bytes_print(&query, "%s", PICK("", "&glow=0"));
+    bytes_print(&query, "%s", PICK("", "", "&pen_width=20", "&delay_ms=1.5", "&swap=1&flip_y=1"));
+    if (beyond_reference) {
+        bytes_print(&query, "&mode=%s", PICK("xy", "goniometer", "sweep"));
+        bytes_print(&query, "&background=%s", PICK("000000", "203040", "ffffff"));
+        bytes_print(&query, "%s", PICK("", "&graticule=1", "&scatter=4&seed=9", "&auto_gain=1"));
+        bytes_print(&query, "%s", PICK("", "", "&format=png&duration=all", "&start=0.03"));
+    }
+    return query.data;
+}
+
+START_TEST(random_settings_are_within_the_bounds_of_the_reference)
+{
+    const char *query = random_query(_i, false);
+    struct film wanted = reference_film(query, six_channels());
+    for (int backend = ON_CPU; backend < rig_backends(); backend++) {
+        rig_use(backend);
+        expect_close(query, rig_film(query, six_channels()), wanted, 2, 50);
+    }
+}
+END_TEST
+
+START_TEST(the_back_ends_agree_on_random_settings)
+{
+    const char *query = random_query(_i, true);
+    rig_use(ON_CPU);
+    struct film on_cpu = rig_film(query, six_channels());
+    rig_use(ON_CUDA);
+    expect_close(query, rig_film(query, six_channels()), on_cpu, 4, 44);
+}
+END_TEST
+
+SUITE(model)
+{
+    tcase_add_loop_test(tests, every_back_end_is_within_the_bounds_of_the_reference, 0, CASE_COUNT);
+    tcase_add_loop_test(tests, random_settings_are_within_the_bounds_of_the_reference, 0, 16);
+    if (rig_backends() > ON_CUDA)
+        tcase_add_loop_test(tests, the_back_ends_agree_on_random_settings, 0, 40);
+}

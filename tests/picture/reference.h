@@ -1,0 +1,15 @@
+/* docs/picture.md in double precision: slow, plain, and the judge of both back ends. It shares no
+ * code with them. It covers all but the sweep, auto_gain, scatter and the graticule, on black. */
+#ifndef TESTS_PICTURE_REFERENCE_H
+#define TESTS_PICTURE_REFERENCE_H
+
+#include "tests/picture/rig.h"
+
+/* Every frame of the clip, or for format=png one exposure of them all. */
+struct film reference_film(const char *query, struct clip clip);
+
+/* One channel's sRGB code, not yet rounded. `hue` is the colour's share of it in linear light. */
+double reference_tone(double hue, double drive);
+double reference_linear(int code);
+
+#endif

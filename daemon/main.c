@@ -4,6 +4,7 @@
 #include "daemon/host.h"
 #include "daemon/options.h"
 #include "daemon/service.h"
+#include "daemon/systemd.h"
 #include "daemon/worker/worker.h"
 #include "proto/log.h"
 
@@ -25,6 +26,7 @@ struct daemon {
     int listener; /* the socket, until the server takes it over */
     uv_loop_t loop;
     uv_signal_t signals[sizeof STOP_SIGNALS / sizeof *STOP_SIGNALS];
+    uv_timer_t watchdog;
     struct service service;
     struct server *server;
     bool stopping;
@@ -44,6 +46,7 @@ static void stop(struct daemon *daemon, int status)
         return;
     daemon->stopping = true;
     daemon->status = status;
+    systemd_stopping();
     if (daemon->server)
         server_stop(daemon->server);
     queue_stop(daemon->service.queue);
@@ -86,10 +89,12 @@ static void on_worker_started(void *context, const struct problem *failure)
     struct problem problem;
     daemon->server = server_start(&daemon->loop, service, daemon->listener, &problem);
     daemon->listener = -1;
-    if (daemon->server)
-        log_line("listening on http://%s", address_format(&daemon->address).text);
-    else
+    if (!daemon->server) {
         stop(daemon, fail(EXIT_FAILURE, &problem));
+        return;
+    }
+    log_line("listening on http://%s", address_format(&daemon->address).text);
+    systemd_ready(&daemon->loop, &daemon->watchdog, service_backend(service), engine->device);
 }
 
 static void close_handle(uv_handle_t *handle, void *context)
@@ -163,14 +168,18 @@ static void prepare_process(void)
 
 static bool choose_address(struct daemon *daemon, struct problem *problem)
 {
-    if (!address_parse(daemon->options.listen, &daemon->address, problem))
+    if (!systemd_take_socket(&daemon->listener, &daemon->address, problem))
+        return false;
+    if (daemon->listener >= 0)
+        log_line("using the socket from systemd in place of --listen");
+    else if (!address_parse(daemon->options.listen, &daemon->address, problem))
         return false;
     if (address_is_loopback(&daemon->address) || daemon->options.no_auth)
         return true;
     return problem_set(problem, HTTP_BAD_REQUEST, NULL,
-                       "--listen %s is not a loopback address, so anyone who can reach it could "
+                       "%s is not a loopback address, so anyone who can reach it could "
                        "use this server; give --no-auth if that is meant",
-                       daemon->options.listen);
+                       address_format(&daemon->address).text);
 }
 
 int main(int argc, char *argv[])
@@ -194,7 +203,8 @@ int main(int argc, char *argv[])
         return fail(EXIT_USAGE, &problem);
 
     prepare_process();
-    daemon.listener = address_listen(&daemon.address, &problem);
+    if (daemon.listener < 0)
+        daemon.listener = address_listen(&daemon.address, &problem);
     if (daemon.listener < 0)
         return fail(EXIT_FAILURE, &problem);
     int status = run_service(&daemon);

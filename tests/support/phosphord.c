@@ -14,6 +14,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 enum {
@@ -25,6 +26,7 @@ static const char LISTENING[] = "listening on http://127.0.0.1:";
 static char *suite_folder;
 static pid_t running;
 static int port;
+static int passed_socket = -1;
 
 /* Each test is a process of its own, whose id keeps its files apart. */
 static const char *test_path(const char *name)
@@ -83,6 +85,19 @@ static void forget_inherited_options(void)
             entry++;
 }
 
+void phosphord_pass_socket(int listener)
+{
+    passed_socket = listener;
+}
+
+static void inherit_socket(void)
+{
+    dup2(passed_socket, SD_LISTEN_FDS_START);
+    fcntl(SD_LISTEN_FDS_START, F_SETFD, 0);
+    setenv("LISTEN_FDS", "1", true);
+    setenv("LISTEN_PID", lasting_text("%d", getpid()), true);
+}
+
 static pid_t spawn(const char *words, const char *log_path)
 {
     const char *argv[WORDS_MAX + 1] = {program_path(), "--listen", "127.0.0.1:0", "--state-dir",
@@ -99,6 +114,8 @@ static pid_t spawn(const char *words, const char *log_path)
     dup2(log, STDOUT_FILENO);
     dup2(log, STDERR_FILENO);
     forget_inherited_options();
+    if (passed_socket >= 0)
+        inherit_socket();
     int count = 5;
     for (char *word = strtok(bytes_of(words).data, " "); word && count < WORDS_MAX;
          word = strtok(NULL, " "))

@@ -29,6 +29,9 @@ void phosphord_look_after(TCase *tests);
 /* Returns when it takes requests. A second start in a test finds the same state folder. */
 void phosphord_start(const char *words);
 
+/* Each later daemon of this test inherits the socket, as from a socket unit of systemd. */
+void phosphord_pass_socket(int listener);
+
 /* Waits for its end. Fails the test if a sanitizer has reported in the daemon or a worker, or if it
  * exits with anything but 0 on a signal other than SIGKILL. */
 void phosphord_stop(int signal_number);

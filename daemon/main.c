@@ -1,6 +1,7 @@
 /* Starts the daemon's parts in order, runs the loop, and stops them. */
 #include "api/server.h"
 #include "daemon/address.h"
+#include "daemon/ffmpeg/launcher.h"
 #include "daemon/host.h"
 #include "daemon/options.h"
 #include "daemon/service.h"
@@ -147,7 +148,9 @@ static int run_service(struct daemon *daemon)
         log_line("cannot make an event loop: %s", uv_strerror(error));
     } else {
         service->loop = &daemon->loop;
+        ffmpeg_find(&service->ffmpeg, &daemon->loop, daemon->options.ffmpeg, limits);
         status = run_loop(daemon);
+        ffmpeg_free(&service->ffmpeg);
         uv_loop_close(&daemon->loop);
     }
     state_close(&service->state);
@@ -186,6 +189,8 @@ int main(int argc, char *argv[])
 {
     if (argc == 2 && strcmp(argv[1], WORKER_ARGUMENT) == 0)
         return worker_main();
+    if (argc == LAUNCHER_ARGC && strcmp(argv[1], LAUNCHER_ARGUMENT) == 0)
+        return launcher_main(argv);
 
     struct daemon daemon = {0};
     struct problem problem;

@@ -15,6 +15,7 @@
 struct options {
     const char *listen;
     const char *state_dir;
+    const char *ffmpeg;
     int64_t backend; /* an enum backend_choice */
     int64_t device;
     int64_t threads;

@@ -1,6 +1,6 @@
 #include "daemon/preflight.h"
 
-#include "daemon/audio/reader.h"
+#include "daemon/audio/clip.h"
 #include "daemon/render/formats.h"
 #include "gpu/plan.h"
 #include "proto/settings_parse.h"
@@ -8,16 +8,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* An upload as a source of samples. */
-struct clip {
-    struct source source;
-    struct upload *upload;
-    struct reader *reader;
-};
-
 struct preflight {
     uv_work_t task;
-    const struct limits *limits;
+    struct service *service;
     struct work_request request;
     struct clip *clip;
     atomic_bool cancelled;
@@ -29,25 +22,10 @@ struct preflight {
     struct problem problem;
 };
 
-static bool read_clip(struct source *source, struct span span, float *values,
-                      struct problem *problem)
-{
-    struct reader *reader = ((struct clip *)source)->reader;
-    return reader->read(reader, span, values, problem);
-}
-
-static void release_clip(struct source *source)
-{
-    struct clip *clip = (struct clip *)source;
-    if (clip->reader)
-        clip->reader->close(clip->reader);
-    upload_discard(clip->upload);
-    free(clip);
-}
-
 static bool has_audio(const struct preflight *preflight)
 {
-    return preflight->clip->upload && upload_size(preflight->clip->upload) > 0;
+    const struct upload *upload = clip_upload(preflight->clip);
+    return upload && upload_size(upload) > 0;
 }
 
 static bool size_allowed(struct preflight *preflight)
@@ -55,13 +33,13 @@ static bool size_allowed(struct preflight *preflight)
     const struct work_spec *spec = &preflight->work.spec;
     const struct settings *settings = &spec->drawing.settings;
     double pixels = (double)spec->frames.count * settings->width * settings->height;
-    double limit = (double)preflight->limits->max_result_pixels;
+    double limit = (double)preflight->service->limits.max_result_pixels;
     if (pixels > limit)
         return problem_set(&preflight->problem, HTTP_TOO_LARGE, NULL,
                            "%" PRId64 " frames of %dx%d are %.3g pixels, and the limit is %.3g "
                            "(--max-result-pixels); use a shorter duration or a smaller picture",
                            spec->frames.count, settings->width, settings->height, pixels, limit);
-    return queue_allows(preflight->limits, &spec->drawing, &preflight->problem);
+    return queue_allows(&preflight->service->limits, &spec->drawing, &preflight->problem);
 }
 
 static bool check_without_audio(struct preflight *preflight)
@@ -94,11 +72,11 @@ static bool check_with_audio(struct preflight *preflight)
                            "no audio was sent, so there are no samples; send a file as the body, "
                            "as curl -T song.wav does");
 
-    struct opening opening = {clip->upload, preflight->limits, &preflight->cancelled,
+    struct opening opening = {clip_upload(clip), &preflight->service->limits, &preflight->cancelled,
                               &preflight->work.warnings, problem};
-    struct reader *reader = clip->reader = reader_open(&opening, &preflight->request.pcm);
-    if (!reader)
+    if (!clip_examine(clip, &opening))
         return false;
+    struct reader *reader = clip->reader;
     clip->source.samples = reader->samples;
     spec->source = &clip->source;
     spec->drawing.audio = reader->format;
@@ -113,8 +91,8 @@ static void check(uv_work_t *task)
 {
     struct preflight *preflight = task->data;
     const struct settings *settings = &preflight->request.settings;
-    const struct format *format = format_find(settings->format, &preflight->problem);
-    if (!format)
+    const struct format *format = format_of(settings->format);
+    if (!format_available(&preflight->service->ffmpeg, settings->format, &preflight->problem))
         return;
 
     struct work_spec *spec = &preflight->work.spec;
@@ -131,7 +109,7 @@ static void on_checked(uv_work_t *task, int status)
     struct preflight *preflight = task->data;
     bool wanted = !atomic_load(&preflight->cancelled);
     if (!wanted || !preflight->accepted || !preflight->work.spec.source)
-        release_clip(&preflight->clip->source);
+        preflight->clip->source.release(&preflight->clip->source);
     if (wanted)
         preflight->on_done(preflight->context, preflight->accepted ? &preflight->work : NULL,
                            preflight->accepted ? NULL : &preflight->problem);
@@ -141,20 +119,16 @@ static void on_checked(uv_work_t *task, int status)
 struct preflight *preflight_start(struct service *service, const struct work_request *request,
                                   preflight_callback *on_done, void *context)
 {
+    struct clip *clip = clip_open(request->upload, &request->pcm, &service->limits);
+    if (!clip)
+        return NULL;
     struct preflight *preflight = calloc(1, sizeof *preflight);
-    struct clip *clip = malloc(sizeof *clip);
-    if (!preflight || !clip) {
-        free(preflight);
-        free(clip);
-        upload_discard(request->upload);
+    if (!preflight) {
+        clip->source.release(&clip->source);
         return NULL;
     }
-    *clip = (struct clip){
-        .source = {.ended = true, .may_block = true, .read = read_clip, .release = release_clip},
-        .upload = request->upload,
-    };
     preflight->task.data = preflight;
-    preflight->limits = &service->limits;
+    preflight->service = service;
     preflight->request = *request;
     preflight->clip = clip;
     preflight->on_done = on_done;

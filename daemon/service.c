@@ -19,17 +19,24 @@ bool service_healthy(const struct service *service)
     return queue_ready(service->queue);
 }
 
+/* What needs an ffmpeg that is not there, each with the reason. */
+static json_t *describe_missing(const struct ffmpeg *ffmpeg)
+{
+    return formats_describe_missing(ffmpeg);
+}
+
 json_t *service_info(const struct service *service)
 {
     const struct engine_info *engine = queue_engine(service->queue);
     /* clang-format off */
-    return json_pack("{ss ss ss si ss? so so so}",
+    return json_pack("{ss ss ss si ss? so so so so}",
                      "version", PHOSPHORD_VERSION,
                      "backend", service_backend(service),
                      "device", engine->device,
                      "threads", engine->threads,
                      "fallback_reason", *engine->fallback_reason ? engine->fallback_reason : NULL,
-                     "formats", formats_describe(),
+                     "formats", formats_describe(&service->ffmpeg),
+                     "missing", describe_missing(&service->ffmpeg),
                      "limits", options_describe_limits(&service->limits),
                      "settings", settings_describe());
     /* clang-format on */

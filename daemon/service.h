@@ -3,6 +3,7 @@
 #define DAEMON_SERVICE_H
 
 #include "api/service.h"
+#include "daemon/ffmpeg/ffmpeg.h"
 #include "daemon/queue/queue.h"
 #include "daemon/state.h"
 
@@ -10,6 +11,7 @@ struct service {
     uv_loop_t *loop;
     struct limits limits; /* constant once the server runs, so any thread may read them */
     struct state state;
+    struct ffmpeg ffmpeg;
     struct queue *queue;
     atomic_int_least64_t upload_memory; /* bytes that all uploads together hold in memory */
 };

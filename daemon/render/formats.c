@@ -1,33 +1,52 @@
 #include "daemon/render/formats.h"
 
 #include "daemon/render/frame_sink.h"
+#include "daemon/video/recipe.h"
 
 static const struct format FORMATS[] = {
-    [FORMAT_TAR] = {"tar", FRAME_PNG, false, tar_sink_open},
-    [FORMAT_PNG] = {"png", FRAME_PNG, true, bare_sink_open},
-    [FORMAT_RGB] = {"rgb", FRAME_RGB, false, bare_sink_open},
-    [FORMAT_MP4] = {"mp4", FRAME_YUV420, false, NULL},
-    [FORMAT_WEBM] = {"webm", FRAME_YUV420, false, NULL},
-    [FORMAT_MOV] = {"mov", FRAME_YUV444_10, false, NULL},
+    [FORMAT_TAR] = {"tar", FRAME_PNG, .open_sink = tar_sink_open},
+    [FORMAT_PNG] = {"png", FRAME_PNG, .single_picture = true, .open_sink = bare_sink_open},
+    [FORMAT_RGB] = {"rgb", FRAME_RGB, .open_sink = bare_sink_open},
+    [FORMAT_MP4] = {"mp4", FRAME_YUV420, .video = true},
+    [FORMAT_WEBM] = {"webm", FRAME_YUV420, .video = true},
+    [FORMAT_MOV] = {"mov", FRAME_YUV444_10, .video = true},
 };
 
-const struct format *format_find(enum format_choice choice, struct problem *problem)
+enum {
+    FORMAT_COUNT = sizeof FORMATS / sizeof *FORMATS
+};
+
+const struct format *format_of(enum format_choice choice)
 {
-    const struct format *format = &FORMATS[choice];
-    if (format->open_sink)
-        return format;
-    problem_set(problem, HTTP_BAD_REQUEST, "format",
-                "format is %s, but this server makes no video; use tar or png, or pipe rgb into "
-                "an encoder",
-                format->name);
-    return NULL;
+    return &FORMATS[choice];
 }
 
-json_t *formats_describe(void)
+bool format_available(const struct ffmpeg *ffmpeg, enum format_choice choice,
+                      struct problem *problem)
+{
+    struct problem lack;
+    return !FORMATS[choice].video || recipe_possible(ffmpeg, choice, &lack) ||
+           problem_set(problem, HTTP_BAD_REQUEST, "format",
+                       "format is %s, but %s; tar, png and rgb work without it",
+                       FORMATS[choice].name, lack.detail);
+}
+
+json_t *formats_describe(const struct ffmpeg *ffmpeg)
 {
     json_t *names = json_array();
-    for (size_t i = 0; i < sizeof FORMATS / sizeof *FORMATS; i++)
-        if (FORMATS[i].open_sink)
+    struct problem lack;
+    for (int i = 0; i < FORMAT_COUNT; i++)
+        if (format_available(ffmpeg, i, &lack))
             json_array_append_new(names, json_string(FORMATS[i].name));
     return names;
+}
+
+json_t *formats_describe_missing(const struct ffmpeg *ffmpeg)
+{
+    json_t *reasons = json_object();
+    struct problem lack;
+    for (int i = 0; i < FORMAT_COUNT; i++)
+        if (FORMATS[i].video && !recipe_possible(ffmpeg, i, &lack))
+            json_object_set_new(reasons, FORMATS[i].name, json_string(lack.detail));
+    return reasons;
 }

@@ -3,6 +3,7 @@
 #define DAEMON_RENDER_FORMATS_H
 
 #include "api/service.h"
+#include "daemon/ffmpeg/ffmpeg.h"
 #include "daemon/queue/queue.h"
 
 /* Loop thread only. A sink takes the frames of its work, but does not own it. */
@@ -15,14 +16,23 @@ struct sink {
 struct format {
     const char *name;
     enum frame_encoding encoding;
-    bool single_picture;                          /* several frames make one exposure */
+    bool single_picture; /* several frames make one exposure */
+    bool video;          /* daemon/video/encoder.h makes it, and it has no sink */
     struct sink *(*open_sink)(struct work *work); /* returns NULL if memory has run out */
 };
 
-/* Any thread. Refuses a format that this server cannot make. */
-const struct format *format_find(enum format_choice choice, struct problem *problem);
+/* All of these may be called on any thread. */
+
+const struct format *format_of(enum format_choice choice);
+
+/* Refuses a format that this server cannot make. */
+bool format_available(const struct ffmpeg *ffmpeg, enum format_choice choice,
+                      struct problem *problem);
 
 /* A new array with the names of the formats that it can make. */
-json_t *formats_describe(void);
+json_t *formats_describe(const struct ffmpeg *ffmpeg);
+
+/* A new object with the reason for each of the others, under its name. */
+json_t *formats_describe_missing(const struct ffmpeg *ffmpeg);
 
 #endif

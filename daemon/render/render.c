@@ -1,6 +1,8 @@
-/* A render: a request's way through the preflight and the queue to a sink that a client reads. */
+/* A render: a request's way through the preflight and the queue to a sink, or for a video an
+ * encoder, that a client reads. */
 #include "daemon/preflight.h"
 #include "daemon/render/formats.h"
+#include "daemon/video/encoder.h"
 #include "proto/log.h"
 
 #include <stdlib.h>
@@ -13,6 +15,7 @@ struct render {
     struct preflight *preflight; /* until it is done */
     struct work *work;
     struct sink *sink;
+    struct encoder *encoder; /* in place of those two */
     struct render_head head;
     struct warnings warnings;
     bool answered; /* by on_ready or on_refused */
@@ -26,26 +29,46 @@ static void refuse(struct render *render, const struct problem *problem)
     render->listener.on_refused(render->context, problem);
 }
 
+static bool has_output(struct render *render)
+{
+    return render->encoder ? encoder_has_output(render->encoder) : work_peek(render->work) != NULL;
+}
+
+/* NULL unless it has failed. */
+static const struct problem *failure(const struct render *render)
+{
+    struct encoder *encoder = render->encoder;
+    enum work_state state = encoder ? encoder_state(encoder) : work_state(render->work);
+    if (state == WORK_RUNNING || state == WORK_DONE)
+        return NULL;
+    return encoder ? encoder_problem(encoder) : work_problem(render->work);
+}
+
 static void on_news(void *context)
 {
     struct render *render = context;
     if (render->waiting) {
         render->waiting = false;
         render->listener.on_readable(render->context);
-    } else if (!render->answered && work_peek(render->work)) {
+    } else if (!render->answered && has_output(render)) {
         render->answered = true;
         render->listener.on_ready(render->context, &render->head);
-    } else if (!render->answered) {
-        refuse(render, work_problem(render->work));
+    } else if (!render->answered && failure(render)) {
+        refuse(render, failure(render));
     }
 }
 
 static bool begin_work(struct render *render, const struct work_spec *spec, struct problem *problem)
 {
-    const struct format *format = format_find(spec->drawing.settings.format, problem);
-    if (format)
-        render->work = queue_add(render->service->queue, spec, on_news, render, problem);
-    if (!format || !render->work) {
+    struct service *service = render->service;
+    const struct format *format = format_of(spec->drawing.settings.format);
+    if (format->video)
+        render->encoder = encoder_start(service, spec, ENCODER_STREAM, on_news, render, problem);
+    else
+        render->work = queue_add(service->queue, spec, on_news, render, problem);
+    if (render->encoder)
+        return true;
+    if (!render->work) {
         if (spec->source)
             spec->source->release(spec->source);
         return false;
@@ -89,10 +112,11 @@ struct render *render_start(struct service *service, const struct work_request *
 
 ssize_t render_read(struct render *render, uint8_t *buffer, size_t size)
 {
-    ssize_t result = render->sink->read(render->sink, buffer, size);
+    ssize_t result = render->encoder ? encoder_read(render->encoder, buffer, size)
+                                     : render->sink->read(render->sink, buffer, size);
     render->waiting = result == RENDER_WAIT;
     if (result == RENDER_BROKEN)
-        log_line("a result was broken off: %s", work_problem(render->work)->detail);
+        log_line("a result was broken off: %s", failure(render)->detail);
     return result;
 }
 
@@ -100,6 +124,8 @@ void render_close(struct render *render)
 {
     if (render->preflight)
         preflight_cancel(render->preflight);
+    if (render->encoder)
+        encoder_close(render->encoder);
     if (render->sink)
         render->sink->close(render->sink);
     if (render->work)

@@ -1,0 +1,35 @@
+/* The ffmpeg program, which is optional: where it is, what it can do, and how many of it run. */
+#ifndef DAEMON_FFMPEG_FFMPEG_H
+#define DAEMON_FFMPEG_FFMPEG_H
+
+#include "proto/limits.h"
+#include "proto/problem.h"
+
+#include <sys/queue.h>
+#include <uv.h>
+
+struct ffmpeg {
+    uv_loop_t *loop;
+    const struct limits *limits;
+    const char *program; /* a path, or a name to look for on PATH */
+
+    /* Constant after ffmpeg_find(). */
+    char *encoders;         /* its own listing of them; NULL if it does not run */
+    struct problem absence; /* why not */
+
+    /* Loop thread only; child.c keeps these. */
+    int running;
+    TAILQ_HEAD(, child) waiting;
+};
+
+/* Asks the program what it can do, and runs the loop until it has answered, so nothing else may be
+ * on the loop yet. */
+void ffmpeg_find(struct ffmpeg *ffmpeg, uv_loop_t *loop, const char *program,
+                 const struct limits *limits);
+void ffmpeg_free(struct ffmpeg *ffmpeg);
+
+/* Any thread. If the encoder is lacking, the detail says what to install, as the end of a sentence
+ * that the caller begins. */
+bool ffmpeg_has(const struct ffmpeg *ffmpeg, const char *encoder, struct problem *problem);
+
+#endif

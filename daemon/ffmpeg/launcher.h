@@ -1,0 +1,20 @@
+/* libuv cannot run code between fork and exec, so a child begins as this program, confines itself,
+ * and only then becomes ffmpeg:
+ *
+ *     phosphord ffmpeg PARENT MEMORY FILE_SIZE PROGRAM 'ARGUMENT ARGUMENT ...'
+ *
+ * MEMORY and FILE_SIZE are limits in bytes, with -1 for none. */
+#ifndef DAEMON_FFMPEG_LAUNCHER_H
+#define DAEMON_FFMPEG_LAUNCHER_H
+
+#define LAUNCHER_ARGUMENT "ffmpeg"
+
+enum {
+    LAUNCHER_ARGC = 7,
+    LAUNCHER_DESCRIPTORS = 5, /* the first so many are passed on */
+};
+
+/* Returns only if it fails, having said why on standard error. */
+int launcher_main(char *argv[]);
+
+#endif

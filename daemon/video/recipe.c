@@ -1,0 +1,124 @@
+#include "daemon/video/recipe.h"
+
+#include "daemon/video/soundtrack.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/param.h>
+
+enum {
+    USUAL_RATE = 48000,
+    THREADS_MAX = 32,
+};
+
+/* Without these, ffmpeg would hold back seconds of input to find out what it has been told. */
+#define NO_PROBING "-probesize 32 -analyzeduration 0 -fpsprobesize 0"
+
+/* Said of the input and of the output, so that no version of ffmpeg sees a reason to convert. */
+#define COLOURS                                                                                    \
+    "-color_range tv -colorspace bt709 -color_primaries bt709 -color_trc bt709 "                   \
+    "-chroma_sample_location center"
+
+/* delay_moov lets the header hold the edit list that hides the sound encoder's priming. */
+#define FRAGMENTS "-frag_duration 1000000 -frag_size 8000000 -movflags delay_moov+default_base_moof"
+
+struct recipe {
+    const char *picture_encoder, *picture_options;
+    const char *qualities[QUALITY_BEST + 1];
+    const char *sound_encoder, *sound_options;
+    int kept_rates[6]; /* any other becomes USUAL_RATE */
+    const char *stream_options, *file_options;
+};
+
+/* docs/video.md has the measurements behind the qualities. */
+static const struct recipe RECIPES[] = {
+    [FORMAT_MP4] =
+        {
+            .picture_encoder = "libx264",
+            .picture_options = "-profile:v high",
+            .qualities = {"-preset superfast -crf 23", "-preset veryfast -crf 18",
+                          "-preset medium -crf 14"},
+            .sound_encoder = "aac",
+            .sound_options = "-b:a 320k",
+            .kept_rates = {44100},
+            .stream_options = "-f mp4 " FRAGMENTS "+write_colr",
+            .file_options = "-f mp4 -movflags faststart+write_colr",
+        },
+    [FORMAT_WEBM] =
+        {
+            .picture_encoder = "libvpx-vp9",
+            .picture_options = "-b:v 0 -row-mt 1",
+            .qualities = {"-deadline realtime -cpu-used 8 -crf 32",
+                          "-deadline realtime -cpu-used 6 -crf 24",
+                          "-deadline good -cpu-used 4 -crf 18"},
+            .sound_encoder = "libopus",
+            .sound_options = "-b:a 256k",
+            .stream_options = "-f webm",
+            .file_options = "-f webm",
+        },
+    [FORMAT_MOV] =
+        {
+            .picture_encoder = "prores_ks",
+            .picture_options = "-profile:v 4444 -vendor apl0",
+            .qualities = {"-qscale:v 11", "-qscale:v 5", "-qscale:v 2"},
+            .sound_encoder = "pcm_s24le",
+            .sound_options = "-flags:a +bitexact",
+            .kept_rates = {44100, 88200, 96000, 176400, 192000},
+            .stream_options = "-f mov " FRAGMENTS "+write_colr",
+            .file_options = "-f mov -movflags write_colr",
+        },
+};
+
+bool recipe_possible(const struct ffmpeg *ffmpeg, enum format_choice format,
+                     struct problem *problem)
+{
+    return ffmpeg_has(ffmpeg, RECIPES[format].picture_encoder, problem) &&
+           ffmpeg_has(ffmpeg, RECIPES[format].sound_encoder, problem);
+}
+
+static const char *pixel_format(const struct drawing *drawing)
+{
+    bool alpha = drawing->settings.background.transparent;
+    if (drawing->encoding == FRAME_YUV420)
+        return alpha ? "yuva420p" : "yuv420p";
+    return alpha ? "yuva444p10le" : "yuv444p10le";
+}
+
+static int stored_rate(const struct recipe *recipe, int rate)
+{
+    for (const int *kept = recipe->kept_rates; *kept; kept++)
+        if (*kept == rate)
+            return rate;
+    return USUAL_RATE;
+}
+
+void recipe_write(char arguments[CHILD_ARGUMENTS_SIZE], const struct work_spec *spec, int cores,
+                  bool to_file)
+{
+    const struct settings *settings = &spec->drawing.settings;
+    const struct recipe *recipe = &RECIPES[settings->format];
+    const char *pixels = pixel_format(&spec->drawing);
+    struct audio_format sound = soundtrack_format(&spec->drawing);
+    int rate = stored_rate(recipe, sound.rate);
+
+    /* The + makes a pixel conversion an error. */
+    /* clang-format off */
+    snprintf(arguments, CHILD_ARGUMENTS_SIZE,
+             "-v error -xerror -filter_threads 1 "
+             NO_PROBING " -thread_queue_size 2 -f rawvideo -pixel_format %s -video_size %dx%d "
+             "-framerate %" PRId64 "/%" PRId64 " " COLOURS " -i " CHILD_FEED_0 " "
+             NO_PROBING " -f f32le -ar %d -ac %d -i " CHILD_FEED_1 " "
+             "-c:v %s %s %s -threads:v %d -pix_fmt +%s " COLOURS " "
+             "-af aresample=%d,atrim=end_sample=%" PRId64 " -c:a %s %s "
+             "%s -y %s",
+             pixels, settings->width, settings->height,
+             settings->fps.numerator, settings->fps.denominator,
+             sound.rate, sound.channels,
+             recipe->picture_encoder, recipe->picture_options, recipe->qualities[settings->quality],
+             MIN(cores * 3 / 2, THREADS_MAX), pixels,
+             rate, timing_first_sample(spec->frames.count, rate, settings->fps),
+             recipe->sound_encoder, recipe->sound_options,
+             to_file ? recipe->file_options : recipe->stream_options,
+             to_file ? CHILD_FILE : CHILD_OUTPUT);
+    /* clang-format on */
+}

@@ -40,6 +40,7 @@ struct work_request {
     struct settings settings; /* resolved, but not yet checked against the audio */
     struct upload *upload;    /* NULL if no audio was sent; the service takes it over */
     struct pcm_format pcm;    /* finished; PCM_NONE for an audio file */
+    bool waits; /* for a free ffmpeg child to convert the audio, as a job does; else 429 */
 };
 
 /* A result that is streamed as it is made, in the bytes of settings.format. */

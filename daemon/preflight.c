@@ -1,6 +1,8 @@
 #include "daemon/preflight.h"
 
 #include "daemon/audio/clip.h"
+#include "daemon/audio/container.h"
+#include "daemon/audio/conversion.h"
 #include "daemon/render/formats.h"
 #include "gpu/plan.h"
 #include "proto/settings_parse.h"
@@ -16,6 +18,10 @@ struct preflight {
     atomic_bool cancelled;
     preflight_callback *on_done;
     void *context;
+
+    int foreign_file; /* the descriptor of audio that is for ffmpeg to read, or -1 */
+    bool ends_early;  /* that audio, by its own account */
+    struct conversion *conversion;
 
     bool accepted;
     struct checked_work work;
@@ -61,6 +67,23 @@ static struct span samples_used(const struct work_spec *spec)
                         (struct span){spec->frames.first - before, spec->frames.count + before});
 }
 
+/* After the reader has refused the audio. */
+static void prepare_conversion(struct preflight *preflight)
+{
+    struct problem *problem = &preflight->problem, lack;
+    if (problem->status != HTTP_UNSUPPORTED_MEDIA)
+        return;
+    struct upload *upload = clip_upload(preflight->clip);
+    if (conversion_possible(&preflight->service->ffmpeg, &lack)) {
+        preflight->ends_early = container_examine(upload).ends_early;
+        preflight->foreign_file = upload_file(upload, problem);
+    } else {
+        struct problem refusal = *problem;
+        problem_set(problem, refusal.status, NULL, "%s. Other formats need ffmpeg, but %s",
+                    refusal.detail, lack.detail);
+    }
+}
+
 static bool check_with_audio(struct preflight *preflight)
 {
     const struct settings *settings = &preflight->request.settings;
@@ -74,8 +97,10 @@ static bool check_with_audio(struct preflight *preflight)
 
     struct opening opening = {clip_upload(clip), &preflight->service->limits, &preflight->cancelled,
                               &preflight->work.warnings, problem};
-    if (!clip_examine(clip, &opening))
+    if (!clip_examine(clip, &opening)) {
+        prepare_conversion(preflight);
         return false;
+    }
     struct reader *reader = clip->reader;
     clip->source.samples = reader->samples;
     spec->source = &clip->source;
@@ -103,10 +128,8 @@ static void check(uv_work_t *task)
     preflight->work.result_frames = spec->exposure ? 1 : spec->frames.count;
 }
 
-static void on_checked(uv_work_t *task, int status)
+static void finish(struct preflight *preflight)
 {
-    (void)status;
-    struct preflight *preflight = task->data;
     bool wanted = !atomic_load(&preflight->cancelled);
     if (!wanted || !preflight->accepted || !preflight->work.spec.source)
         preflight->clip->source.release(&preflight->clip->source);
@@ -114,6 +137,44 @@ static void on_checked(uv_work_t *task, int status)
         preflight->on_done(preflight->context, preflight->accepted ? &preflight->work : NULL,
                            preflight->accepted ? NULL : &preflight->problem);
     free(preflight);
+}
+
+static void begin_check(struct preflight *preflight);
+
+static void on_converted(void *context, const struct converted *audio,
+                         const struct problem *problem)
+{
+    struct preflight *preflight = context;
+    preflight->conversion = NULL;
+    if (!audio) {
+        preflight->problem = *problem;
+        finish(preflight);
+        return;
+    }
+    if (preflight->ends_early || audio->damage)
+        warnings_add(&preflight->work.warnings,
+                     "the audio file ends early or is damaged (%.120s); what could be read is used",
+                     audio->damage ? audio->damage : "its end is missing");
+    clip_replace(preflight->clip, audio->upload, &audio->pcm);
+    begin_check(preflight);
+}
+
+static void on_checked(uv_work_t *task, int status)
+{
+    (void)status;
+    struct preflight *preflight = task->data;
+    if (preflight->foreign_file >= 0 && !atomic_load(&preflight->cancelled))
+        preflight->conversion =
+            conversion_start(preflight->service, preflight->foreign_file, preflight->request.waits,
+                             on_converted, preflight, &preflight->problem);
+    if (!preflight->conversion)
+        finish(preflight);
+}
+
+static void begin_check(struct preflight *preflight)
+{
+    preflight->foreign_file = -1;
+    uv_queue_work(preflight->service->loop, &preflight->task, check, on_checked);
 }
 
 struct preflight *preflight_start(struct service *service, const struct work_request *request,
@@ -133,11 +194,15 @@ struct preflight *preflight_start(struct service *service, const struct work_req
     preflight->clip = clip;
     preflight->on_done = on_done;
     preflight->context = context;
-    uv_queue_work(service->loop, &preflight->task, check, on_checked);
+    begin_check(preflight);
     return preflight;
 }
 
 void preflight_cancel(struct preflight *preflight)
 {
     atomic_store(&preflight->cancelled, true);
+    if (preflight->conversion) {
+        conversion_cancel(preflight->conversion);
+        finish(preflight);
+    }
 }

@@ -1,5 +1,5 @@
-/* From a request to work for the queue: opens the audio on the thread pool, and checks all that can
- * be checked before anything is drawn. Loop thread only. */
+/* From a request to work for the queue: opens the audio on the thread pool, has ffmpeg convert it
+ * if need be, and checks all that can be checked before anything is drawn. Loop thread only. */
 #ifndef DAEMON_PREFLIGHT_H
 #define DAEMON_PREFLIGHT_H
 
@@ -8,7 +8,7 @@
 struct preflight;
 
 struct checked_work {
-    struct work_spec spec; /* its source holds the upload */
+    struct work_spec spec; /* its source holds the upload, or what that was converted to */
     int64_t result_frames;
     struct warnings warnings;
 };

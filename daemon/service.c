@@ -1,5 +1,6 @@
 #include "daemon/service.h"
 
+#include "daemon/audio/conversion.h"
 #include "daemon/options.h"
 #include "daemon/render/formats.h"
 #include "proto/settings_parse.h"
@@ -22,7 +23,11 @@ bool service_healthy(const struct service *service)
 /* What needs an ffmpeg that is not there, each with the reason. */
 static json_t *describe_missing(const struct ffmpeg *ffmpeg)
 {
-    return formats_describe_missing(ffmpeg);
+    json_t *missing = formats_describe_missing(ffmpeg);
+    struct problem lack;
+    if (!conversion_possible(ffmpeg, &lack))
+        json_object_set_new(missing, "compressed_audio", json_string(lack.detail));
+    return missing;
 }
 
 json_t *service_info(const struct service *service)

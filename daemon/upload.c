@@ -106,6 +106,11 @@ bool upload_append(struct upload *upload, const void *bytes, size_t size, struct
            append_to_file(upload, bytes, size, problem);
 }
 
+int upload_file(struct upload *upload, struct problem *problem)
+{
+    return upload->on_disk || move_to_disk(upload, problem) ? upload->file.descriptor : -1;
+}
+
 int64_t upload_size(const struct upload *upload)
 {
     return upload->size;

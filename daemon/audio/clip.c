@@ -79,6 +79,13 @@ struct upload *clip_upload(const struct clip *clip)
     return clip->recording->upload;
 }
 
+void clip_replace(struct clip *clip, struct upload *upload, const struct pcm_format *pcm)
+{
+    upload_discard(clip->recording->upload);
+    clip->recording->upload = upload;
+    clip->recording->pcm = *pcm;
+}
+
 struct source *clip_duplicate(struct source *source)
 {
     struct clip *twin = add_clip(((struct clip *)source)->recording, source->samples);

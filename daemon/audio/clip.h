@@ -19,6 +19,9 @@ struct clip *clip_open(struct upload *upload, const struct pcm_format *pcm,
 
 struct upload *clip_upload(const struct clip *clip);
 
+/* Discards the upload of a clip that has no reader, for the PCM that it was converted to. */
+void clip_replace(struct clip *clip, struct upload *upload, const struct pcm_format *pcm);
+
 /* Thread pool. Opens the reader, and with that the source. */
 bool clip_examine(struct clip *clip, const struct opening *opening);
 

@@ -11,6 +11,12 @@ enum {
     FIRST_CHUNK = 12,
     RF64_DATA_LENGTH = 28, /* offsets of 64-bit lengths */
     WAVE64_FILE_LENGTH = 16,
+    OGG_PAGE_MAX = 65307,
+    OGG_HEADER_SIZE = 27, /* its last byte counts the lengths that follow it */
+    OGG_FLAGS = 5,
+    OGG_LAST_PAGE = 4,
+    XING_REACH = 64, /* from the first frame's start to past its file length */
+    XING_FRAMES_AND_LENGTH = 3,
 };
 
 struct chunk {
@@ -119,6 +125,42 @@ static void check_rf64_length(struct container *container)
         container->ends_early = length > (uint64_t)(container->size - content);
 }
 
+/* Whether a page that closes a stream lies whole in the file's tail. */
+static bool ogg_has_end(const struct container *container)
+{
+    uint8_t tail[OGG_PAGE_MAX + OGG_HEADER_SIZE];
+    int64_t size = container_read(container, MAX(container->size - (int64_t)sizeof tail, 0), tail,
+                                  sizeof tail);
+    for (int64_t page = size - OGG_HEADER_SIZE; page >= 0; page--) {
+        if (memcmp(tail + page, "OggS", sizeof "OggS") != 0) /* with version 0 */
+            continue;
+        int64_t lengths = page + OGG_HEADER_SIZE, content = lengths + tail[lengths - 1];
+        int64_t end = content;
+        for (int64_t at = lengths; at < MIN(content, size); at++)
+            end += tail[at];
+        return end <= size && (tail[page + OGG_FLAGS] & OGG_LAST_PAGE);
+    }
+    return false;
+}
+
+/* What the Xing or Info header in the first frame gives as the file's length, or 0. */
+static int64_t mp3_length(const struct container *container)
+{
+    char head[XING_REACH] = {0};
+    struct {
+        char name[4];
+        uint32_t flags, frames, length;
+    } xing;
+    container_read(container, 0, head, sizeof head);
+    for (size_t at = 0; at + sizeof xing <= sizeof head; at++) {
+        memcpy(&xing, head + at, sizeof xing);
+        if ((memcmp(xing.name, "Xing", 4) == 0 || memcmp(xing.name, "Info", 4) == 0) &&
+            (be32toh(xing.flags) & XING_FRAMES_AND_LENGTH) == XING_FRAMES_AND_LENGTH)
+            return be32toh(xing.length);
+    }
+    return 0;
+}
+
 struct container container_examine(const struct upload *upload)
 {
     struct container container = {.upload = upload, .start = id3_size(upload)};
@@ -142,6 +184,10 @@ struct container container_examine(const struct upload *upload)
         check_length(&container, "SSND", true);
     } else if (memcmp(head, "fLaC", 4) == 0) {
         container.kind = CONTAINER_FLAC;
+    } else if (memcmp(head, "OggS", 4) == 0) {
+        container.ends_early = !ogg_has_end(&container);
+    } else if (head[0] == '\xff') {
+        container.ends_early = mp3_length(&container) > container.size;
     }
     return container;
 }

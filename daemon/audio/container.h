@@ -17,7 +17,7 @@ struct container {
     enum container_kind kind;
     int64_t start; /* in the upload, after an ID3 tag; the other offsets count from here */
     int64_t size;
-    bool ends_early;      /* by the header of a WAV or AIFF */
+    bool ends_early;      /* by the header of a WAV, AIFF or MP3, or the last page of an Ogg */
     int64_t blank_length; /* the offset of a length that a pipe's writer could not fill in, or 0 */
 };
 

@@ -53,15 +53,6 @@ static sf_count_t bytes_read(void *bytes, sf_count_t size, void *context)
     return count;
 }
 
-/* Every file that libsndfile is not to read ends here. */
-static bool refuse_file(struct problem *problem, const char *reason)
-{
-    return problem_set(problem, HTTP_UNSUPPORTED_MEDIA, NULL,
-                       "the body is not audio that this server can read (%s); send a WAV, AIFF or "
-                       "FLAC file, or raw PCM with encoding and rate",
-                       reason);
-}
-
 /* Opens the file, or opens it afresh at its beginning. */
 static bool open_sound(struct file_reader *file, struct problem *problem)
 {
@@ -77,7 +68,7 @@ static bool open_sound(struct file_reader *file, struct problem *problem)
     pthread_mutex_lock(&lock);
     file->sound = sf_open_virtual(&bytes, SFM_READ, &file->info, file);
     if (!file->sound)
-        refuse_file(problem, sf_strerror(NULL));
+        reader_refuse(problem, sf_strerror(NULL));
     pthread_mutex_unlock(&lock);
     return file->sound;
 }
@@ -167,15 +158,15 @@ static bool verify_flac_length(struct file_reader *file, const struct opening *o
 static bool examine(struct file_reader *file, const struct opening *opening)
 {
     if (file->container.kind == CONTAINER_OTHER)
-        return refuse_file(opening->problem, "it begins like no WAV, AIFF or FLAC file");
+        return reader_refuse(opening->problem, "it begins like no WAV, AIFF or FLAC file");
     if (!open_sound(file, opening->problem))
         return false;
     int encoding = file->info.format & SF_FORMAT_SUBMASK;
     bool flac = file->container.kind == CONTAINER_FLAC;
     if (flac && (file->info.frames == SF_COUNT_MAX || file->info.frames == 0))
-        return refuse_file(opening->problem, "it is a FLAC that does not state its length");
+        return reader_refuse(opening->problem, "it is a FLAC that does not state its length");
     if (encoding == MP3_ENCODING) /* whose length libsndfile only guesses */
-        return refuse_file(opening->problem, "it is an MP3 inside a WAV");
+        return reader_refuse(opening->problem, "it is an MP3 inside a WAV");
 
     struct reader *reader = &file->reader;
     reader->format = (struct audio_format){file->info.samplerate, file->info.channels};

@@ -25,6 +25,14 @@ bool opening_goes_on(const struct opening *opening)
            problem_set(opening->problem, HTTP_UNAVAILABLE, NULL, "the work was cancelled");
 }
 
+bool reader_refuse(struct problem *problem, const char *reason)
+{
+    return problem_set(problem, HTTP_UNSUPPORTED_MEDIA, NULL,
+                       "the body is not audio that this server can read (%.300s); send an audio "
+                       "file such as WAV or FLAC, or raw PCM with encoding and rate",
+                       reason);
+}
+
 static bool length_allowed(const struct reader *reader, const struct opening *opening)
 {
     int64_t limit_s = opening->limits->max_audio_seconds;

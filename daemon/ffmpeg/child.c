@@ -323,6 +323,7 @@ struct child *child_start(struct ffmpeg *ffmpeg, const struct child_spec *spec,
         child_close(child);
         return NULL;
     }
+    uv_poll_start(&child->ours[OUTPUT].poll, UV_READABLE, on_pipe_ready);
     child->phase = WAITING;
     if (has_room(ffmpeg))
         launch(child);

@@ -29,8 +29,8 @@ struct child_spec {
 
 struct child;
 
-/* `on_news` is called when a read or write that came short is worth another try, and at the child's
- * end. A child that waits for its turn looks like one that is slow. */
+/* `on_news` is called at its first output, when a read or write that came short is worth another
+ * try, and at the child's end. A child that waits for its turn looks like one that is slow. */
 struct child *child_start(struct ffmpeg *ffmpeg, const struct child_spec *spec,
                           void (*on_news)(void *context), void *context, struct problem *problem);
 

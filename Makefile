@@ -1,6 +1,8 @@
 # make         builds build/phosphord, and installs nothing; NVCC= leaves CUDA out
 # make demo    installs what is missing, builds, and renders a sample
 # make test    installs what is missing and runs every test; SANITIZE=1 adds ASan and UBSan
+# make install installs under PREFIX and DESTDIR; `make uninstall` removes it
+# make deb     installs what is missing and builds a Debian package
 # make bench   measures speed against ffmpeg; BENCH='--help' tells how to choose
 # make fuzz    runs each target of tests/fuzz/ for FUZZ_SECONDS
 # make lint    checks the format and runs the linters; `make format` mends the format
@@ -44,12 +46,13 @@ $(V).SILENT:
 all: $(BUILD)/phosphord
 
 include gpu/build.mk
+include systemd/build.mk
 
 NEEDED := build $(if $(NVCC),cuda) $(if $(filter demo test bench,$(MAKECMDGOALS)),use) \
-          $(if $(filter test bench,$(MAKECMDGOALS)),test)
+          $(if $(filter test bench,$(MAKECMDGOALS)),test) $(filter deb,$(MAKECMDGOALS))
 
 packages:
-	tests/tools/packages $(if $(filter demo test,$(MAKECMDGOALS)),install,check) $(NEEDED)
+	tests/tools/packages $(if $(filter demo test deb,$(MAKECMDGOALS)),install,check) $(NEEDED)
 
 $(LIBRARY_OBJECTS): | packages
 
@@ -150,7 +153,7 @@ lint-format:
 	clang-format --dry-run --Werror $(FORMATTED)
 
 lint-shell:
-	shellcheck $(SCRIPTS)
+	shellcheck --external-sources $(SCRIPTS)
 
 lint-docs: $(BUILD)/settings.md
 	diff docs/settings.md $(BUILD)/settings.md || { echo "Stale: run 'make docs'"; exit 1; }

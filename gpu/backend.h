@@ -56,6 +56,9 @@ extern const struct backend HOST_BACKEND, CUDA_BACKEND;
  * long as its screen is open. */
 #define HOST_SCRATCH_BYTES ((size_t)96 << 20)
 
+/* For copying or checking fewer bytes than this, waking threads costs more than it saves. */
+#define THREADS_PAY_BYTES ((size_t)1 << 20)
+
 static inline size_t device_scratch_bytes(uint64_t device_memory)
 {
     const size_t most = (size_t)1 << 30;

@@ -1,6 +1,7 @@
 #include "gpu/buffer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     PAGE = 4096
@@ -23,4 +24,13 @@ void buffer_trim(struct buffer *buffer, size_t size)
         return;
     free(buffer->bytes);
     *buffer = (struct buffer){0};
+}
+
+void buffer_copy(uint8_t *to, const uint8_t *from, size_t size, int threads)
+{
+#pragma omp parallel for num_threads(threads)
+    for (int i = 0; i < threads; i++) {
+        size_t first = size * i / threads, end = size * (i + 1) / threads;
+        memcpy(to + first, from + first, end - first);
+    }
 }

@@ -18,6 +18,9 @@ bool buffer_reserve(struct buffer *buffer, size_t size);
 /* Frees the buffer if it is larger than `size`. */
 void buffer_trim(struct buffer *buffer, size_t size);
 
+/* memcpy() on several threads, since one cannot keep up with a GPU. */
+void buffer_copy(uint8_t *to, const uint8_t *from, size_t size, int threads);
+
 /* Cuts one block into arrays. A layout is run twice: from a null base to find its size, and then
  * from the block's address. */
 struct layout {

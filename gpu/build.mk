@@ -2,6 +2,8 @@
 
 SIMD_SOURCES := $(call sources,gpu/host/simd,*.c)
 SIMD_LEVELS := baseline $(if $(filter x86_64,$(shell uname -m)),avx2 avx512)
+# The kernels see finite numbers alone, and saying so turns clamp() into two instructions.
+SIMD_MATHS := -ffp-contract=fast -ffinite-math-only -fno-signed-zeros
 SIMD_avx2 := -mavx2 -mfma
 SIMD_avx512 := -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma -mprefer-vector-width=512
 
@@ -14,7 +16,7 @@ LIBRARY_OBJECTS += $(SIMD_SOURCES:%.c=$(BUILD)/obj/%.$(1).o)
 $(BUILD)/obj/%.$(1).o: %.c
 	@echo "  CC   $$< ($(1))"
 	mkdir -p $$(@D)
-	$$(COMPILE) -ffp-contract=fast $(SIMD_$(1)) -DSIMD_LEVEL=$(1) -c -o $$@ $$<
+	$$(COMPILE) $$(SIMD_MATHS) $(SIMD_$(1)) -DSIMD_LEVEL=$(1) -c -o $$@ $$<
 endef
 $(foreach level,$(SIMD_LEVELS),$(eval $(call simd_level,$(level))))
 

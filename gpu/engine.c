@@ -222,8 +222,8 @@ bool engine_begin(struct engine *engine, struct canvas *canvas, const struct bat
     *pass = make_pass(canvas, batch, &slot->trace);
 
     struct window window = {batch->window, batch->samples, canvas->drawing.audio.channels};
-    if (!pass->still &&
-        !trace_make(&slot->trace, &canvas->drawing, look->planes, batch->frames, &window))
+    if (!pass->still && !trace_make(&slot->trace, &canvas->drawing, look->planes, batch->frames,
+                                    &window, engine->info.threads))
         return problem_no_memory(problem);
     if (!pass->deflate) {
         if (!buffer_reserve(&slot->pixels,
@@ -251,11 +251,14 @@ static bool complete_frames(const struct slot *slot, uint32_t *sizes, struct pro
                                canvas->engine->info.threads, slot->output, sizes) ||
                problem_no_memory(problem);
     }
-    uint8_t *file = slot->output;
-    for (int i = 0; i < slot->pass.shown; i++) {
-        sizes[i] = png_wrap(&canvas->png_head, file, sizes[i]);
-        file += sizes[i];
-    }
+    uint8_t *files[BATCH_MAX_FRAMES + 1] = {slot->output};
+    int count = slot->pass.shown;
+    for (int i = 0; i < count; i++)
+        files[i + 1] = files[i] + canvas->png_head.size + sizes[i] + PNG_TAIL_SIZE;
+    bool is_large = (size_t)(files[count] - files[0]) > THREADS_PAY_BYTES;
+#pragma omp parallel for num_threads(canvas->engine->info.threads) if (is_large)
+    for (int i = 0; i < count; i++)
+        sizes[i] = png_wrap(&canvas->png_head, files[i], sizes[i]);
     return true;
 }
 

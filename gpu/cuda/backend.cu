@@ -61,11 +61,12 @@ static cudaError_t choose_device(int index, engine_info *info)
     return cudaDeviceSynchronize();
 }
 
-static cudaError_t equip(cuda_device &device, int index, uint64_t device_memory)
+static cudaError_t equip(cuda_device &device, int index, const engine_info &info)
 {
+    device.threads = info.threads;
     RETURN_IF_FAILED(cudaStreamCreateWithFlags(&device.drawing, cudaStreamNonBlocking));
     RETURN_IF_FAILED(cudaStreamCreateWithFlags(&device.copying, cudaStreamNonBlocking));
-    device.scratch.kept = device_scratch_bytes(device_memory);
+    device.scratch.kept = device_scratch_bytes(info.device_memory);
     RETURN_IF_FAILED(device_buffer_reserve(device.scratch, 0));
     for (device_slot &slot : device.slots) {
         RETURN_IF_FAILED(cudaEventCreateWithFlags(&slot.uploaded, cudaEventDisableTiming));
@@ -73,6 +74,8 @@ static cudaError_t equip(cuda_device &device, int index, uint64_t device_memory)
         slot.memory.kept = device.scratch.kept / 6;
         RETURN_IF_FAILED(device_buffer_reserve(slot.memory, 0));
     }
+    RETURN_IF_FAILED(cudaMallocHost(&device.staging, STAGING_BYTES));
+
     cudaMemPool_t pool;
     uint64_t kept = POOL_KEPT_BYTES;
     RETURN_IF_FAILED(cudaDeviceGetDefaultMemPool(&pool, index));
@@ -83,6 +86,7 @@ static void close_device(backend_device *opened)
 {
     auto *device = static_cast<cuda_device *>(opened);
     release(device->scratch);
+    cudaFreeHost(device->staging);
     for (device_slot &slot : device->slots) {
         release(slot.memory);
         if (slot.uploaded)
@@ -103,7 +107,7 @@ static backend_device *open_device(const engine_options *options, engine_info *i
     auto *device = static_cast<cuda_device *>(calloc(1, sizeof(cuda_device)));
     cudaError_t error = device ? choose_device(options->device, info) : cudaErrorMemoryAllocation;
     if (error == cudaSuccess)
-        error = equip(*device, options->device, info->device_memory);
+        error = equip(*device, options->device, *info);
     if (error == cudaSuccess)
         return device;
 

@@ -142,6 +142,20 @@ cudaError_t batch_queue(cuda_device &device, device_slot &slot, const pass &pass
     return cudaEventRecord(slot.drawn, device.drawing);
 }
 
+/* The output is shared with the daemon and mostly untouched, so it is not pinned. The driver would
+ * stage the copy too, but on one thread. */
+static cudaError_t download(const cuda_device &device, uint8_t *to, const uint8_t *from,
+                            size_t size)
+{
+    for (size_t done = 0; done < size; done += STAGING_BYTES) {
+        size_t part = size - done < STAGING_BYTES ? size - done : STAGING_BYTES;
+        RETURN_IF_FAILED(copy(device, device.staging, from + done, part));
+        RETURN_IF_FAILED(cudaStreamSynchronize(device.copying));
+        buffer_copy(to + done, device.staging, part, part > THREADS_PAY_BYTES ? device.threads : 1);
+    }
+    return cudaSuccess;
+}
+
 cudaError_t batch_collect(cuda_device &device, device_slot &slot, const pass &pass, uint32_t *sizes)
 {
     RETURN_IF_FAILED(cudaEventSynchronize(slot.drawn));
@@ -155,6 +169,5 @@ cudaError_t batch_collect(cuda_device &device, device_slot &slot, const pass &pa
             bytes += pass.room_before + sizes[i] + pass.room_after;
         }
     }
-    RETURN_IF_FAILED(copy(device, pass.output, slot.output, bytes));
-    return cudaStreamSynchronize(device.copying);
+    return download(device, pass.output, slot.output, bytes);
 }

@@ -1,5 +1,6 @@
-/* The beam is gathered, not scattered: each pixel sums the segments near it in the order of their
- * samples. No sum is shared between threads, so the result is the same on every run. */
+/* The beam is gathered, not scattered: each pixel sums the segments near it, run by run in
+ * the order of the samples. No sum is shared between threads, so the result is the same on every
+ * run. */
 #include "gpu/cuda/kernels.cuh"
 
 #include "gpu/model/phosphor.h"
@@ -71,30 +72,34 @@ struct pixel_pair {
     float2 emitted, stored;
 };
 
-template <bool has_pen>
-static __device__ void add_segment(const beam &beam, const segment own, pixel_pair &pair)
+/* Draws the segments of a run that this warp sees in one way. `seen` is how it sees this lane's. */
+template <sight drawn, bool has_pen>
+static __device__ void add_segments(const beam &beam, const segment *run, sight seen,
+                                    pixel_pair &pair)
 {
-    float2 density;
-    if (own.length == 0)
-        density = {segment_density(&beam, &own, pair.x, pair.y, true, has_pen),
-                   segment_density(&beam, &own, pair.x + 1, pair.y, true, has_pen)};
-    else
-        density = {segment_density(&beam, &own, pair.x, pair.y, false, has_pen),
-                   segment_density(&beam, &own, pair.x + 1, pair.y, false, has_pen)};
-    pair.emitted.x += density.x * own.emitted;
-    pair.emitted.y += density.y * own.emitted;
-    pair.stored.x += density.x * own.stored;
-    pair.stored.y += density.y * own.stored;
+    for (unsigned left = __ballot_sync(ALL_LANES, seen == drawn); left; left &= left - 1) {
+        const segment own = run[__ffs((int)left) - 1];
+        float2 density = {segment_density(&beam, &own, pair.x, pair.y, drawn, has_pen),
+                          segment_density(&beam, &own, pair.x + 1, pair.y, drawn, has_pen)};
+        pair.emitted.x += density.x * own.emitted;
+        pair.emitted.y += density.y * own.emitted;
+        pair.stored.x += density.x * own.stored;
+        pair.stored.y += density.y * own.stored;
+    }
 }
 
 template <bool has_pen>
 static __device__ void add_run(const beam &beam, const segment *run, box square, pixel_pair &pair)
 {
     segment tested = run[threadIdx.x % WARP];
-    bool is_near = box_overlaps(segment_box(&beam, &tested), square) &&
-                   segment_reaches(&beam, &tested, square);
-    for (unsigned left = __ballot_sync(ALL_LANES, is_near); left; left &= left - 1)
-        add_segment<has_pen>(beam, run[__ffs((int)left) - 1], pair);
+    sight seen = box_overlaps(segment_box(&beam, &tested), square)
+                     ? segment_sight(&beam, &tested, square)
+                     : SEES_NOTHING;
+    if (!__any_sync(ALL_LANES, seen != SEES_NOTHING))
+        return;
+    add_segments<SEES_SPOT, has_pen>(beam, run, seen, pair);
+    add_segments<SEES_MIDDLE, has_pen>(beam, run, seen, pair);
+    add_segments<SEES_END, has_pen>(beam, run, seen, pair);
 }
 
 /* A block takes one listed tile at a time. Each of its four warps takes a quadrant, which is about

@@ -4,6 +4,8 @@
 
 #include "gpu/cuda/kernels.cuh"
 
+constexpr size_t STAGING_BYTES = 16 << 20;
+
 /* Device memory that never shrinks below `kept`, since allocating stalls the device. */
 struct device_buffer {
     uint8_t *bytes;
@@ -25,6 +27,8 @@ struct cuda_device {
     cudaStream_t drawing, copying;
     device_buffer scratch;
     device_slot slots[ENGINE_DEPTH];
+    uint8_t *staging; /* STAGING_BYTES of pinned host memory */
+    int threads;
     bool is_lost;
 };
 

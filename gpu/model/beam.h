@@ -7,6 +7,9 @@
 /* Under this length in sigmas, the difference of two normal integrals would cancel in float. */
 #define BEAM_SHORTEST_LINE 0.05f
 
+/* This far within its ends, a line has all but 3e-5 of its brightness. */
+#define BEAM_END_SIGMAS 4.0f
+
 /* In pixels, each within ±1e15. */
 struct __attribute__((aligned(16))) stroke {
     float x0, y0, x1, y1;
@@ -112,15 +115,29 @@ MODEL_FN struct box segment_box(const struct beam *beam, const struct segment *s
     return segment->drawn ? box : box_empty();
 }
 
-/* For a square that overlaps the segment's box: whether it comes near the segment itself. */
-MODEL_FN bool segment_reaches(const struct beam *beam, const struct segment *segment,
-                              struct box square)
+/* What a square of pixels sees of a segment, which decides how much there is to work out. */
+enum sight {
+    SEES_NOTHING,
+    SEES_SPOT,
+    SEES_MIDDLE, /* of a line whose ends are both out of reach */
+    SEES_END,
+};
+
+/* For a square that overlaps the segment's box. */
+MODEL_FN enum sight segment_sight(const struct beam *beam, const struct segment *segment,
+                                  struct box square)
 {
     float half = (square.right - square.left) / 2;
     float dx = square.left + half - segment->x, dy = square.top + half - segment->y;
     float along = dx * segment->ux + dy * segment->uy, across = dy * segment->ux - dx * segment->uy;
-    float margin = beam->reach / beam->sigma + half * (fabsf(segment->ux) + fabsf(segment->uy));
-    return fabsf(across) < margin && along > -margin && along < segment->length + margin;
+    float corner = half * (fabsf(segment->ux) + fabsf(segment->uy));
+    float within = at_most(along, segment->length - along);
+
+    if (at_least(fabsf(across), -within) >= beam->reach / beam->sigma + corner)
+        return SEES_NOTHING;
+    if (segment->length == 0)
+        return SEES_SPOT;
+    return within > BEAM_END_SIGMAS + corner ? SEES_MIDDLE : SEES_END;
 }
 
 /* The share of the spot that has passed a point, which lies `along` sigmas down the line. The two
@@ -132,17 +149,17 @@ MODEL_FN float line_profile(float along, float length)
     return (nearer_end > 0 ? 1 - near_tail : near_tail) - far_tail;
 }
 
-/* The segment's light at a point, up to 1. `is_spot` and `has_pen` restate what the segment and the
- * beam hold, so that a caller can lift both decisions out of its loop. */
+/* The segment's light at a point, up to 1. `has_pen` restates what the beam holds, so that a caller
+ * can lift that decision out of its loop, with the sight. */
 MODEL_FN float segment_density(const struct beam *beam, const struct segment *segment, float x,
-                               float y, bool is_spot, bool has_pen)
+                               float y, enum sight sight, bool has_pen)
 {
-    const float gaussian = (float)(-M_LOG2E / 2);
     float dx = x - segment->x, dy = y - segment->y;
     float along = dx * segment->ux + dy * segment->uy, across = dy * segment->ux - dx * segment->uy;
-    float density =
-        is_spot ? exp2_safe(gaussian * (along * along + across * across))
-                : exp2_safe(gaussian * across * across) * line_profile(along, segment->length);
+    float squared = sight == SEES_SPOT ? across * across + along * along : across * across;
+    float density = exp2_safe((float)(-M_LOG2E / 2) * squared);
+    if (sight == SEES_END)
+        density *= line_profile(along, segment->length);
     if (!has_pen)
         return density;
 

@@ -8,7 +8,13 @@
 
 #define LOUDEST 1e36f /* leaves room in a float for gain and for the filter's overshoot */
 
-/* What one call of trace_make() works with. */
+/* A large trace is made in pieces, each by a thread and within its cache. */
+enum {
+    PIECE_STROKES = 16384,
+    PIECES_MAX = 8,
+};
+
+/* What one piece is made with. */
 struct tracer {
     const struct drawing *drawing;
     const struct window *window;
@@ -17,6 +23,8 @@ struct tracer {
     struct span inputs;  /* the input samples from which their points are upsampled */
     struct axis x, y;    /* after delay and gain */
     float *gains, *fine_x, *fine_y;
+    struct stroke *strokes; /* its part of the trace */
+    float *weights;
 };
 
 static int channel(const struct drawing *drawing, char letter)
@@ -59,7 +67,7 @@ int trace_look_ahead(const struct drawing *drawing)
 }
 
 /* The span of x and y that upsampling and the trigger read. */
-static struct span signal_span(const struct drawing *drawing, struct span inputs)
+static struct span axis_span(const struct drawing *drawing, struct span inputs)
 {
     int64_t first = sweeps(drawing) ? sweep_first_read(drawing, inputs.first) : inputs.first;
     int margin = trace_look_ahead(drawing);
@@ -67,7 +75,7 @@ static struct span signal_span(const struct drawing *drawing, struct span inputs
 }
 
 /* How far before a value of x or y the samples lie that it is made from. */
-static int64_t signal_look_back(const struct drawing *drawing)
+static int64_t axis_look_back(const struct drawing *drawing)
 {
     return later(delay_of(drawing),
                  drawing->settings.auto_gain ? gain_look_back(drawing->audio.rate) : 0);
@@ -76,13 +84,13 @@ static int64_t signal_look_back(const struct drawing *drawing)
 struct span trace_samples(const struct drawing *drawing, struct span frames)
 {
     struct span inputs = inputs_of(upsampled_samples(drawing, frames), factor_of(drawing));
-    struct span signal = signal_span(drawing, inputs);
-    return span_between(later(signal.first - signal_look_back(drawing), 0), span_end(signal));
+    struct span axis = axis_span(drawing, inputs);
+    return span_between(later(axis.first - axis_look_back(drawing), 0), span_end(axis));
 }
 
 int64_t trace_look_back(const struct drawing *drawing)
 {
-    return 2 + trace_look_ahead(drawing) + signal_look_back(drawing) +
+    return 2 + trace_look_ahead(drawing) + axis_look_back(drawing) +
            (sweeps(drawing) ? sweep_look_back(drawing) : 0);
 }
 
@@ -127,8 +135,9 @@ static void read_axes(const struct tracer *tracer)
     read_axis(tracer, &tracer->y, heard, y, 0);
 }
 
-static void join_points(const struct tracer *tracer, struct stroke *restrict strokes)
+static void join_points(const struct tracer *tracer)
 {
+    struct stroke *restrict strokes = tracer->strokes;
     upsample(&tracer->upsampler, &tracer->x, tracer->inputs, tracer->fine_x);
     upsample(&tracer->upsampler, &tracer->y, tracer->inputs, tracer->fine_y);
 
@@ -156,88 +165,118 @@ static void modulate(const struct tracer *tracer, int index, const float *from, 
     }
 }
 
-static void weigh_strokes(const struct tracer *tracer, int planes, struct trace *trace)
+/* `plane_size` is the step from one plane's weights to the next. */
+static void weigh_strokes(const struct tracer *tracer, int planes, size_t plane_size)
 {
     const struct drawing *drawing = tracer->drawing;
-    float *common = trace->weights;
+    float *common = tracer->weights;
     if (sweeps(drawing))
-        sweep_draw(drawing, &tracer->upsampler, &tracer->y, tracer->samples, trace->strokes,
+        sweep_draw(drawing, &tracer->upsampler, &tracer->y, tracer->samples, tracer->strokes,
                    common);
     else
-        for (int i = 0; i < trace->stroke_count; i++)
+        for (int64_t i = 0; i < tracer->samples.count; i++)
             common[i] = 1;
 
     if (channel(drawing, 'z') >= 0)
         modulate(tracer, channel(drawing, 'z'), common, common);
     /* Backwards, since plane 0 takes the place of the common weights. */
     for (int plane = planes - 1; planes > 1 && plane >= 0; plane--)
-        modulate(tracer, channel(drawing, "rgb"[plane]), common,
-                 trace->weights + (size_t)plane * trace->stroke_count);
+        modulate(tracer, channel(drawing, "rgb"[plane]), common, common + plane * plane_size);
 }
 
-static void divide_frames(const struct tracer *tracer, struct span frames, struct trace *trace)
+static void divide_frames(const struct drawing *drawing, struct span frames, struct span samples,
+                          struct trace *trace)
 {
-    const struct settings *settings = &tracer->drawing->settings;
-    int64_t rate = look_rate(tracer->drawing), end_of_all = span_end(tracer->samples);
+    const struct settings *settings = &drawing->settings;
+    int64_t rate = look_rate(drawing), end_of_all = span_end(samples);
     double tau_in_samples = fmax(settings->tau_ms / 1000, 1e-20) * (double)rate;
 
     trace->frame_count = (int)frames.count;
     trace->longest_frame = 0;
-    int64_t first = tracer->samples.first;
+    int64_t first = samples.first;
     for (int i = 0; i < trace->frame_count; i++) {
         int64_t next = frames.first + i + 1;
         int64_t end =
             later(earlier(timing_first_sample(next, rate, settings->fps), end_of_all), first);
         double age = timing_samples_until(next, end, rate, settings->fps) + 0.5;
-        trace->frames[i] = (struct trace_frame){(int)(first - tracer->samples.first),
-                                                (int)(end - first), (float)(age / tau_in_samples)};
+        trace->frames[i] = (struct trace_frame){(int)(first - samples.first), (int)(end - first),
+                                                (float)(age / tau_in_samples)};
         trace->longest_frame = max_int(trace->longest_frame, trace->frames[i].count);
         first = end;
     }
 }
 
-static size_t lay_out(struct tracer *tracer, int planes, struct trace *trace, void *base)
+static void lay_out_piece(struct tracer *tracer, struct layout *layout)
 {
-    const struct drawing *drawing = tracer->drawing;
-    struct layout layout = {base, 0};
-    size_t strokes = trace->stroke_count, signal = tracer->y.span.count * sizeof(float);
+    size_t axis = tracer->y.span.count * sizeof(float);
     size_t fine = tracer->inputs.count * tracer->upsampler.factor * sizeof(float);
-    bool weighted = planes > 1 || sweeps(drawing) || channel(drawing, 'z') >= 0;
+    tracer->x.values = layout_take(layout, axis);
+    tracer->y.values = layout_take(layout, axis);
+    tracer->gains = layout_take(layout, tracer->drawing->settings.auto_gain ? axis : 0);
+    tracer->fine_x = layout_take(layout, fine);
+    tracer->fine_y = layout_take(layout, fine);
+}
 
+static size_t lay_out(struct trace *trace, int planes, struct tracer *pieces, int count, void *base)
+{
+    const struct drawing *drawing = pieces->drawing;
+    struct layout layout = {base, 0};
+    size_t strokes = trace->stroke_count;
+    bool weighted = planes > 1 || sweeps(drawing) || channel(drawing, 'z') >= 0;
     trace->strokes = layout_take(&layout, strokes * sizeof(struct stroke));
     trace->weights = weighted ? layout_take(&layout, strokes * planes * sizeof(float)) : NULL;
-    tracer->x.values = layout_take(&layout, signal);
-    tracer->y.values = layout_take(&layout, signal);
-    tracer->gains = layout_take(&layout, drawing->settings.auto_gain ? signal : 0);
-    tracer->fine_x = layout_take(&layout, fine);
-    tracer->fine_y = layout_take(&layout, fine);
+    for (int i = 0; i < count; i++)
+        lay_out_piece(&pieces[i], &layout);
     return layout.size;
 }
 
-bool trace_make(struct trace *trace, const struct drawing *drawing, int planes, struct span frames,
-                const struct window *window)
+/* Each piece reads its own way back, so there are only as many as make that a small cost. */
+static int cut_pieces(const struct drawing *drawing, const struct window *window,
+                      struct span samples, struct tracer *pieces)
 {
-    int factor = factor_of(drawing);
-    struct span samples = upsampled_samples(drawing, frames);
-    samples =
-        span_between(samples.first, earlier(span_end(samples), span_end(window->span) * factor));
+    struct upsampler upsampler = upsampler_make(factor_of(drawing));
+    int64_t least = later(PIECE_STROKES, trace_look_back(drawing));
+    int count = (int)later(earlier(samples.count / least, PIECES_MAX), 1);
+    for (int i = 0; i < count; i++) {
+        struct span own = span_between(samples.first + samples.count * i / count,
+                                       samples.first + samples.count * (i + 1) / count);
+        pieces[i] = (struct tracer){drawing, window, upsampler, own,
+                                    .inputs = inputs_of(own, upsampler.factor)};
+        pieces[i].x.span = pieces[i].y.span = axis_span(drawing, pieces[i].inputs);
+    }
+    return count;
+}
 
-    struct tracer tracer = {drawing, window, upsampler_make(factor), samples,
-                            .inputs = inputs_of(samples, factor)};
-    tracer.x.span = tracer.y.span = signal_span(drawing, tracer.inputs);
+bool trace_make(struct trace *trace, const struct drawing *drawing, int planes, struct span frames,
+                const struct window *window, int threads)
+{
+    struct span samples = upsampled_samples(drawing, frames);
+    int64_t end_of_audio = span_end(window->span) * factor_of(drawing);
+    samples = span_between(samples.first, earlier(span_end(samples), end_of_audio));
+
+    struct tracer pieces[PIECES_MAX];
+    int count = cut_pieces(drawing, window, samples, pieces);
     trace->stroke_count = (int)samples.count;
     if (samples.count > INT32_MAX / PLANES_MAX ||
-        !buffer_reserve(&trace->memory, lay_out(&tracer, planes, trace, NULL)))
+        !buffer_reserve(&trace->memory, lay_out(trace, planes, pieces, count, NULL)))
         return false;
-    lay_out(&tracer, planes, trace, trace->memory.bytes);
-    divide_frames(&tracer, frames, trace);
+    lay_out(trace, planes, pieces, count, trace->memory.bytes);
+    divide_frames(drawing, frames, samples, trace);
     if (samples.count == 0) /* at a low rate, a frame can fall between two samples */
         return true;
 
-    read_axes(&tracer);
-    join_points(&tracer, trace->strokes);
-    if (trace->weights)
-        weigh_strokes(&tracer, planes, trace);
-    geometry_place(drawing, samples, trace->strokes);
+#pragma omp parallel for schedule(dynamic) num_threads(threads) if (count > 1)
+    for (int i = 0; i < count; i++) {
+        struct tracer *piece = &pieces[i];
+        int64_t before = piece->samples.first - samples.first;
+        piece->strokes = trace->strokes + before;
+        read_axes(piece);
+        join_points(piece);
+        if (trace->weights) {
+            piece->weights = trace->weights + before;
+            weigh_strokes(piece, planes, trace->stroke_count);
+        }
+        geometry_place(drawing, piece->samples, piece->strokes);
+    }
     return true;
 }

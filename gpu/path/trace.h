@@ -31,7 +31,7 @@ struct window {
 
 /* Fails only for want of memory. */
 bool trace_make(struct trace *trace, const struct drawing *drawing, int planes, struct span frames,
-                const struct window *window);
+                const struct window *window, int threads);
 
 /* The input samples that trace_make() reads. */
 struct span trace_samples(const struct drawing *drawing, struct span frames);

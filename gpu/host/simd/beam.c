@@ -30,14 +30,14 @@ struct patch {
 };
 
 MODEL_FN void deposit_as(const struct beam *beam, struct segment segment, struct patch patch,
-                         float *restrict emitted, float *restrict stored, bool is_spot,
+                         float *restrict emitted, float *restrict stored, enum sight sight,
                          bool has_pen)
 {
     for (int row = patch.first; row < patch.end; row++) {
 #pragma omp simd
         for (int column = 0; column < TILE_SIDE; column++) {
             float density = segment_density(beam, &segment, patch.x + (float)column,
-                                            patch.y + (float)row, is_spot, has_pen);
+                                            patch.y + (float)row, sight, has_pen);
             emitted[row * TILE_SIDE + column] += density * segment.emitted;
             stored[row * TILE_SIDE + column] += density * segment.stored;
         }
@@ -45,17 +45,14 @@ MODEL_FN void deposit_as(const struct beam *beam, struct segment segment, struct
 }
 
 MODEL_FN void deposit(const struct beam *beam, struct segment segment, struct patch patch,
-                      float *emitted, float *stored)
+                      float *emitted, float *stored, enum sight sight, bool has_pen)
 {
-    bool is_spot = segment.length == 0;
-    if (beam->pen_radius > 0 && is_spot)
-        deposit_as(beam, segment, patch, emitted, stored, true, true);
-    else if (beam->pen_radius > 0)
-        deposit_as(beam, segment, patch, emitted, stored, false, true);
-    else if (is_spot)
-        deposit_as(beam, segment, patch, emitted, stored, true, false);
+    if (sight == SEES_END)
+        deposit_as(beam, segment, patch, emitted, stored, SEES_END, has_pen);
+    else if (sight == SEES_MIDDLE)
+        deposit_as(beam, segment, patch, emitted, stored, SEES_MIDDLE, has_pen);
     else
-        deposit_as(beam, segment, patch, emitted, stored, false, false);
+        deposit_as(beam, segment, patch, emitted, stored, SEES_SPOT, has_pen);
 }
 
 /* One band of a layer, while its segments are drawn. */
@@ -82,7 +79,8 @@ MODEL_FN void draw_segment(const struct band *band, struct segment segment)
 
     for (int tile = first; tile <= last; tile++) {
         struct box square = box_of_pixels(tile * TILE_SIDE, band->top, TILE_SIDE);
-        if (!segment_reaches(&band->beam, &segment, square))
+        enum sight sight = segment_sight(&band->beam, &segment, square);
+        if (sight == SEES_NOTHING)
             continue;
         float *emitted = band->emitted + tile * TILE_PIXELS;
         float *fresh = band->fresh + tile * TILE_PIXELS;
@@ -92,7 +90,10 @@ MODEL_FN void draw_segment(const struct band *band, struct segment segment)
             memset(fresh, 0, TILE_PIXELS * sizeof *fresh);
         }
         patch.x = square.left;
-        deposit(&band->beam, segment, patch, emitted, fresh);
+        if (band->beam.pen_radius > 0)
+            deposit(&band->beam, segment, patch, emitted, fresh, sight, true);
+        else
+            deposit(&band->beam, segment, patch, emitted, fresh, sight, false);
     }
 }
 

@@ -214,3 +214,33 @@ bool json_body_read(struct json_body *body, char *text, size_t size, int64_t max
     json_decref(root);
     return good;
 }
+
+static bool read_field(struct fields *fields, const char *name, json_t *value, json_t *settings,
+                       struct problem *problem)
+{
+    if (pcm_format_has(name))
+        return read_pcm_member(&fields->pcm, name, value, problem);
+    if (field_is(name, "name"))
+        return json_is_string(value)
+                   ? fields_set(fields, name, json_string_value(value), problem)
+                   : problem_set(problem, HTTP_BAD_REQUEST, "name", "name must be a string");
+    if (field_is(name, "settings"))
+        return problem_set(problem, HTTP_BAD_REQUEST, "settings",
+                           "this body is flat; send {\"color\": \"ffb000\"} with no settings "
+                           "around it");
+    if (json_is_null(value))
+        return settings_draft_withdraw(&fields->settings, name, problem);
+    return json_object_set(settings, name, value) == 0 || problem_no_memory(problem);
+}
+
+bool json_fields_read(struct fields *fields, json_t *object, struct problem *problem)
+{
+    json_t *settings = json_object(), *value;
+    const char *name;
+    bool good = true;
+    json_object_foreach (object, name, value)
+        good = good && read_field(fields, name, value, settings, problem);
+    good = good && settings_draft_set_json(&fields->settings, settings, problem);
+    json_decref(settings);
+    return good;
+}

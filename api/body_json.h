@@ -1,4 +1,4 @@
-/* The JSON body of a render or a job: {"audio": {...}, "settings": {...}}. Thread pool only. */
+/* JSON bodies. */
 #ifndef API_BODY_JSON_H
 #define API_BODY_JSON_H
 
@@ -12,8 +12,12 @@ struct json_body {
     bool has_audio;
 };
 
-/* May change the text. */
+/* Thread pool only. Takes the body of a render or a job, {"audio": {...}, "settings": {...}}, and
+ * may change the text. */
 bool json_body_read(struct json_body *body, char *text, size_t size, int64_t max_values,
                     struct problem *problem);
+
+/* Any thread. Takes a flat object of what fields_set() takes; null withdraws a setting. */
+bool json_fields_read(struct fields *fields, json_t *object, struct problem *problem);
 
 #endif

@@ -1,6 +1,8 @@
 #include "api/internal.h"
 #include "proto/text.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +13,7 @@
 enum {
     FIELD_VALUE_SIZE = 1024,
     RETRY_AFTER_S = 2,
+    FRESH_UNSENT_BYTES = 256 << 10,
     UNUSED_BLOCK_SIZE = 1, /* chunks are read straight into the connection's pool */
 };
 
@@ -118,6 +121,12 @@ void reply_stream(struct request *request, const char *media_type, stream_reader
     request->reply.read = read;
     request->reply.context = context;
     request_answered(request);
+}
+
+void reply_keep_fresh(struct request *request)
+{
+    int unsent = FRESH_UNSENT_BYTES;
+    setsockopt(request_socket(request), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &unsent, sizeof unsent);
 }
 
 /* The library zeroes much of its pool before a reply, which makes it resident. A stream that only

@@ -8,7 +8,9 @@
 #include "api/request.h"
 
 enum {
-    HTTP_OK = 200
+    HTTP_OK = 200,
+    HTTP_CREATED = 201,
+    HTTP_NO_CONTENT = 204,
 };
 
 /* Adds a header; a name may be repeated. */
@@ -37,5 +39,8 @@ typedef ssize_t stream_reader(void *context, uint8_t *buffer, size_t size);
 /* A chunked 200, read as fast as the client takes it. Check request_can_stream() first. */
 void reply_stream(struct request *request, const char *media_type, stream_reader *read,
                   void *context);
+
+/* For a stream that would rather skip than lag: little of it may wait in the kernel. */
+void reply_keep_fresh(struct request *request);
 
 #endif

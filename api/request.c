@@ -38,6 +38,21 @@ bool request_has_type(const struct request *request, const char *media_type)
     return type && strcspn(type, "; \t") == size && strncasecmp(type, media_type, size) == 0;
 }
 
+bool request_accepts(const struct request *request, const char *media_type)
+{
+    const char *accept = request_header(request, "Accept");
+    return accept && strcasestr(accept, media_type);
+}
+
+bool request_is_uncompressed(const struct request *request, struct problem *problem)
+{
+    const char *coding = request_header(request, "Content-Encoding");
+    return !coding || strcasecmp(coding, "identity") == 0 ||
+           problem_set(problem, HTTP_UNSUPPORTED_MEDIA, NULL,
+                       "Content-Encoding is %.32s; send the body uncompressed, or a file as FLAC",
+                       coding);
+}
+
 struct query_walk {
     query_taker *take;
     void *context;

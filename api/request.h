@@ -26,6 +26,12 @@ const char *request_header(const struct request *request, const char *name);
 /* Whether Content-Type is `media_type`, in any case and with any parameters. */
 bool request_has_type(const struct request *request, const char *media_type);
 
+/* Whether Accept names `media_type` itself. */
+bool request_accepts(const struct request *request, const char *media_type);
+
+/* Refuses a body with a Content-Encoding. */
+bool request_is_uncompressed(const struct request *request, struct problem *problem);
+
 /* Calls `take` for each member of the query until it fails. `value` is NULL without '='. */
 typedef bool query_taker(void *context, const char *name, const char *value,
                          struct problem *problem);
@@ -44,7 +50,8 @@ bool request_can_stream(const struct request *request, struct problem *problem);
 
 /* Neither is called once the request has been answered. The reader enforces its own limit. */
 struct body_reader {
-    /* Takes all the bytes, or returns false to be offered them again after request_wake(). */
+    /* Takes all the bytes, or returns false to be offered them again after request_wake(),
+     * perhaps with more behind them. */
     bool (*on_bytes)(void *context, const char *bytes, size_t size);
     void (*on_end)(void *context);
 };

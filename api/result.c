@@ -17,10 +17,15 @@ const char *result_media_type(enum format_choice format)
     return TYPES[format];
 }
 
-void result_add_headers(struct request *request, int64_t frames, const struct warnings *warnings)
+void result_add_remarks(struct request *request, const struct warnings *warnings)
 {
     reply_header(request, "Phosphor-Backend", "%s", service_backend(request_service(request)));
-    reply_header(request, "Phosphor-Frames", "%" PRId64, frames);
     for (int i = 0; i < warnings->count; i++)
         reply_header(request, "Phosphor-Warning", "%s", warnings->text[i]);
+}
+
+void result_add_headers(struct request *request, int64_t frames, const struct warnings *warnings)
+{
+    reply_header(request, "Phosphor-Frames", "%" PRId64, frames);
+    result_add_remarks(request, warnings);
 }

@@ -3,52 +3,22 @@
 #include "api/result.h"
 #include "api/routes.h"
 #include "api/submission.h"
+#include "api/tar_guard.h"
 
 #include <stdlib.h>
-
-enum {
-    TAR_BLOCK_SIZE = 512
-};
 
 struct rendering {
     struct request *request;
     struct render *render;
     enum format_choice format;
     const char *warning;
-
-    /* For read_tar(). */
-    size_t made;
-    bool holds_byte;
-    uint8_t held_byte;
-    ssize_t ending;
+    struct tar_guard tar;
 };
 
 static ssize_t read_plain(void *context, uint8_t *buffer, size_t size)
 {
     struct rendering *rendering = context;
     return render_read(rendering->render, buffer, size);
-}
-
-/* Readers take a tar that stops between members for a whole one, and that is where it would wait
- * for the next frames. So the last byte of a block stays behind until more follows, in case the
- * server is stopped or killed in the meantime. */
-static ssize_t read_tar(void *context, uint8_t *buffer, size_t size)
-{
-    struct rendering *rendering = context;
-    if (rendering->ending)
-        return rendering->ending;
-
-    size_t held = rendering->holds_byte;
-    buffer[0] = rendering->held_byte;
-    ssize_t got = render_read(rendering->render, buffer + held, size - held);
-    if (got <= 0) {
-        rendering->ending = got;
-        return got != RENDER_WAIT && held ? 1 : got;
-    }
-    rendering->made += got;
-    rendering->holds_byte = rendering->made % TAR_BLOCK_SIZE == 0;
-    rendering->held_byte = buffer[held + got - 1];
-    return held + got - rendering->holds_byte;
 }
 
 static void on_refused(void *context, const struct problem *problem)
@@ -64,8 +34,12 @@ static void on_ready(void *context, const struct render_head *head)
     if (rendering->warning)
         warnings_add(&warnings, "%s", rendering->warning);
     result_add_headers(rendering->request, head->frames, &warnings);
-    reply_stream(rendering->request, result_media_type(rendering->format),
-                 rendering->format == FORMAT_TAR ? read_tar : read_plain, rendering);
+    const char *type = result_media_type(rendering->format);
+    rendering->tar = (struct tar_guard){.read = read_plain, .context = rendering};
+    if (rendering->format == FORMAT_TAR)
+        reply_stream(rendering->request, type, tar_guard_read, &rendering->tar);
+    else
+        reply_stream(rendering->request, type, read_plain, rendering);
 }
 
 static void on_readable(void *context)

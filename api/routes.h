@@ -9,6 +9,13 @@ void routes_dispatch(struct request *request, const char *method, const char *pa
                      struct path_values *values);
 
 void route_render(struct request *request);
+void route_scope_create(struct request *request);
+void route_scope_state(struct request *request);
+void route_scope_change(struct request *request);
+void route_scope_delete(struct request *request);
+void route_scope_pcm(struct request *request);
+void route_scope_frame(struct request *request);
+void route_scope_stream(struct request *request);
 void route_info(struct request *request);
 void route_health(struct request *request);
 

@@ -7,6 +7,12 @@ enum {
     TELLING_SIZE = 2048 /* this much real audio all but surely holds a NUL, CR or LF */
 };
 
+enum audio_origin slips_body_origin(const struct request *request)
+{
+    return request_has_type(request, "application/x-www-form-urlencoded") ? ORIGIN_URLENCODED_BODY
+                                                                          : ORIGIN_BODY;
+}
+
 void slips_watch(struct slips *slips, const char *bytes, size_t size)
 {
     size_t room = sizeof slips->head - 1;

@@ -2,7 +2,7 @@
 #ifndef API_SLIPS_H
 #define API_SLIPS_H
 
-#include "proto/audio.h"
+#include "api/request.h"
 
 enum audio_origin {
     ORIGIN_BODY,
@@ -10,6 +10,9 @@ enum audio_origin {
     ORIGIN_FORM_FILE,
     ORIGIN_FORM_TEXT, /* a part without a file name */
 };
+
+/* Of audio that is the whole body. */
+enum audio_origin slips_body_origin(const struct request *request);
 
 /* All zero before the first byte. */
 struct slips {

@@ -175,9 +175,7 @@ static enum audio_origin origin_of(const struct receiver *receiver)
 {
     if (receiver->form)
         return form_has_file(receiver->form) ? ORIGIN_FORM_FILE : ORIGIN_FORM_TEXT;
-    return request_has_type(receiver->request, "application/x-www-form-urlencoded")
-               ? ORIGIN_URLENCODED_BODY
-               : ORIGIN_BODY;
+    return slips_body_origin(receiver->request);
 }
 
 static void hand_on(struct receiver *receiver)
@@ -212,13 +210,9 @@ static void on_stored(void *context, const struct problem *problem)
 /* All that can be refused before the body is spent on it. */
 static bool check_headers(struct receiver *receiver, struct problem *problem)
 {
-    const char *coding = request_header(receiver->request, "Content-Encoding");
-    if (coding && !field_is(coding, "identity"))
-        return problem_set(problem, HTTP_UNSUPPORTED_MEDIA, NULL,
-                           "Content-Encoding is %.32s; send the body uncompressed, or as FLAC",
-                           coding);
     struct work_request trial; /* beside a file, the query is all that there will be */
-    return request_read_query(receiver->request, fields_set, &receiver->query, problem) &&
+    return request_is_uncompressed(receiver->request, problem) &&
+           request_read_query(receiver->request, fields_set, &receiver->query, problem) &&
            (receiver->kind != BODY_FILE || resolve(&receiver->query, &trial, problem)) &&
            check_size(receiver, request_length(receiver->request), problem);
 }

@@ -50,6 +50,7 @@ static void stop(struct daemon *daemon, int status)
     systemd_stopping();
     if (daemon->server)
         server_stop(daemon->server);
+    scopes_stop(&daemon->service.scopes);
     queue_stop(daemon->service.queue);
 }
 

@@ -5,6 +5,7 @@
 #include "api/service.h"
 #include "daemon/ffmpeg/ffmpeg.h"
 #include "daemon/queue/queue.h"
+#include "daemon/scopes/scopes.h"
 #include "daemon/state.h"
 
 struct service {
@@ -13,6 +14,7 @@ struct service {
     struct state state;
     struct ffmpeg ffmpeg;
     struct queue *queue;
+    struct scopes scopes;
     atomic_int_least64_t upload_memory; /* bytes that all uploads together hold in memory */
 };
 

@@ -18,8 +18,10 @@ struct limits {
     int64_t max_state;         /* bytes in the state folder */
     int64_t max_ffmpeg;        /* children at once */
     int64_t convert_timeout;   /* seconds that ffmpeg may take to convert one audio file */
-    int64_t client_timeout;    /* seconds that a client may neither send nor read */
-    int64_t worker_timeout;    /* seconds that the worker may make no progress */
+    int64_t max_scopes;
+    int64_t scope_timeout;  /* seconds that a live scope may be idle */
+    int64_t client_timeout; /* seconds that a client may neither send nor read */
+    int64_t worker_timeout; /* seconds that the worker may make no progress */
 };
 
 #endif

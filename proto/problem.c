@@ -41,7 +41,7 @@ const char *problem_title(const struct problem *problem)
     case HTTP_METHOD_NOT_ALLOWED:
         return "Method not allowed";
     case HTTP_CONFLICT:
-        return "Not yet";
+        return "Not now";
     case HTTP_LENGTH_REQUIRED:
         return "Length required";
     case HTTP_TOO_LARGE:

@@ -56,6 +56,15 @@ bool settings_draft_set_json(struct settings_draft *draft, json_t *object, struc
     return true;
 }
 
+bool settings_draft_withdraw(struct settings_draft *draft, const char *name,
+                             struct problem *problem)
+{
+    const struct row *row = row_find(name, problem);
+    if (row)
+        draft->withdrawn |= bit_of(row);
+    return row;
+}
+
 static void copy_given(struct settings *settings, const struct settings_draft *draft)
 {
     for (const struct row *row = ROWS; row < ROWS + ROW_COUNT; row++)
@@ -66,7 +75,7 @@ static void copy_given(struct settings *settings, const struct settings_draft *d
 void settings_draft_overlay(struct settings_draft *draft, const struct settings_draft *winner)
 {
     copy_given(&draft->values, winner);
-    draft->given |= winner->given;
+    draft->given = (draft->given & ~winner->withdrawn) | winner->given;
 }
 
 static bool check_even(const char *name, int size, struct problem *problem)

@@ -11,7 +11,7 @@
 /* The settings that a client named in one place, such as the query. All zero, it names none. */
 struct settings_draft {
     struct settings values;
-    uint64_t given; /* one bit for each row of the table */
+    uint64_t given, withdrawn; /* one bit for each row of the table */
 };
 
 /* Refuses an unknown name, a bad value, and a name that the draft holds with another value.
@@ -22,7 +22,11 @@ bool settings_draft_set(struct settings_draft *draft, const char *name, const ch
 /* The same for every member of a flat JSON object. */
 bool settings_draft_set_json(struct settings_draft *draft, json_t *object, struct problem *problem);
 
-/* Copies what `winner` names into `draft`. */
+/* Names a setting that is to go back to its default, in a draft that will win an overlay. */
+bool settings_draft_withdraw(struct settings_draft *draft, const char *name,
+                             struct problem *problem);
+
+/* Takes out of `draft` what `winner` withdraws, and copies in what it sets. */
 void settings_draft_overlay(struct settings_draft *draft, const struct settings_draft *winner);
 
 /* Lays the draft over the defaults of the table, the preset, the scene and the format, and checks

@@ -148,6 +148,8 @@ static bool reserve(struct work *work, const struct budget *budget, struct probl
     const struct queue *queue = work->queue;
     const struct limits *limits = queue->limits;
     struct memory_need need = {budget->engine.host + budget->buffers, budget->engine.device};
+    if (work->spec.source)
+        need.host += work->spec.source->memory;
     if (!could_fit(need.host, limits->max_memory, "memory", "--max-memory", problem) ||
         !could_fit(need.device, limits->max_gpu_memory, "GPU memory", "--max-gpu-memory", problem))
         return false;
@@ -175,7 +177,7 @@ static bool admit(struct work *work, struct problem *problem)
 
     bool preroll = spec->preroll && spec->source;
     int64_t before = preroll ? plan_preroll(&spec->drawing, spec->frames.first).count : 0;
-    work->next_frame = spec->frames.first - before;
+    work->next_frame = work->drawn_end = spec->frames.first - before;
     budget_init(&work->budget, &spec->drawing, queue_engine(queue), before + spec->frames.count,
                 spec->exposure ? 1 : spec->frames.count);
     return reserve(work, &work->budget, problem);

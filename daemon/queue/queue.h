@@ -42,9 +42,10 @@ struct source {
     int64_t samples; /* that exist so far */
     bool ended;      /* if not, call work_wake() after changing either */
     bool may_block;  /* read() then runs on the thread pool, one call at a time; else on the loop */
+    uint64_t memory; /* its owner's bytes, which queue_add() and work_change() reserve too */
 
     /* Writes the span, interleaved and finite. Each span follows on from the last, bar the first
-     * and the one after a work_change(). */
+     * and the one after a work_change() or a new worker. */
     bool (*read)(struct source *source, struct span span, float *values, struct problem *problem);
 
     /* The queue has made its last use of the source. */
@@ -60,6 +61,9 @@ struct work_spec {
     struct source *source; /* NULL for a scene that takes no audio */
     bool preroll;          /* start with the afterglow of the frames before, rather than dark */
     bool exposure;         /* give all the frames as one; the source must have ended */
+    /* Go on, dark, on the next worker if this one dies, unless workers keep dying before a frame is
+     * gained. Only for a source that never blocks, without pre-roll or exposure. */
+    bool outlives_worker;
 };
 
 /* Any thread: whether one frame's work is within its limit. queue_add() checks this too. */
@@ -100,6 +104,9 @@ struct frames {
  * work_close(). Work whose frames are not taken soon gets no more turns. */
 const struct frames *work_peek(const struct work *work);
 void work_take(struct work *work);
+
+/* Has on_news called again, for a sink that had no room for frames and now has. */
+void work_repeat_news(struct work *work);
 
 /* The source has grown or ended. */
 void work_wake(struct work *work);

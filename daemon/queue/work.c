@@ -4,6 +4,10 @@
 #include <string.h>
 #include <sys/param.h>
 
+enum {
+    DEATHS_MAX = 3
+};
+
 static struct input *input_at(struct work *work, int64_t number)
 {
     return &work->inputs[number % work->budget.extent.inputs];
@@ -206,12 +210,29 @@ void work_send(struct work *work)
     call_worker(work, &input->draw);
 }
 
+/* Forgets the batches that were not drawn, so that they are planned again on a new canvas. */
+static void rewind_work(struct work *work)
+{
+    work->next_frame = work->drawn_end;
+    work->planned = work->read = work->sent = work->drawn = 0;
+    work->outputs_sent = work->outputs_drawn;
+    work->drawing_is_new = true;
+}
+
 void work_interrupt(struct work *work)
 {
+    work->canvas_open = false;
+    if (work->spec.outlives_worker && work->state == WORK_RUNNING) {
+        work->deaths += work->lost_batch;
+        work->lost_batch = false;
+        if (work->deaths < DEATHS_MAX) {
+            rewind_work(work);
+            return;
+        }
+    }
     struct problem problem;
     problem_set(&problem, HTTP_UNAVAILABLE, NULL,
                 "the worker stopped while drawing; send the request again");
-    work->canvas_open = false;
     work_end(work, WORK_INTERRUPTED, &problem);
 }
 
@@ -220,7 +241,7 @@ static void on_answered(void *context, const struct reply *reply)
     struct work *work = context;
     work->calls--;
     if (!reply)
-        work_interrupt(work);
+        work->lost_batch = true; /* work_interrupt() follows */
     else if (reply->kind == REPLY_FAILED)
         work_end(work, WORK_FAILED, &reply->problem);
     queue_wake(work->queue);
@@ -255,6 +276,8 @@ static void on_drawn(void *context, const struct reply *reply)
         pool_touch(input->output->buffer, size);
     if (!drew || work->state != WORK_RUNNING)
         return;
+    work->drawn_end = span_end(input->draw.order.draw.frames);
+    work->deaths = 0;
     budget_learn(&work->budget, &input->draw.order.draw, reply->drawn.seconds, size);
     if (input->output)
         offer_frames(work, input, &reply->drawn);
@@ -345,6 +368,12 @@ void work_take(struct work *work)
     /* A batch that came out far larger than expected must not hold its pages for good. */
     if (output->buffer->touched > 2 * work->budget.output_share)
         pool_release(&output->buffer);
+    queue_wake(work->queue);
+}
+
+void work_repeat_news(struct work *work)
+{
+    work->has_news = true;
     queue_wake(work->queue);
 }
 

@@ -69,6 +69,9 @@ struct work {
     int calls; /* that the worker has yet to answer */
 
     int64_t next_frame; /* to plan */
+    int64_t drawn_end;  /* the frame after the last that was drawn */
+    int deaths;         /* of workers that held a batch of it, since one was last drawn */
+    bool lost_batch;    /* with the worker that is dying */
     struct input inputs[INPUTS_MAX];
     int64_t planned, read, sent, drawn;
     uv_work_t reading; /* while planned > read */
@@ -98,7 +101,7 @@ void work_send(struct work *work);
 /* The first end counts. */
 void work_end(struct work *work, enum work_state state, const struct problem *problem);
 
-/* The worker has died. */
+/* The worker has died, and every call has had its answer. */
 void work_interrupt(struct work *work);
 
 /* Whether it is closed, and neither the worker nor a thread has any part of it. */

@@ -1,25 +1,18 @@
 #include "daemon/render/frame_sink.h"
 
+#include "daemon/render/piece.h"
 #include "daemon/render/tar.h"
 
 #include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
 
 static const uint8_t ZEROS[TAR_END_SIZE];
-
-struct piece {
-    const uint8_t *bytes;
-    size_t size;
-};
 
 struct frame_sink {
     struct sink sink;
     struct work *work;
     bool tar;
 
-    /* What is left to copy of the present frame. */
-    struct piece header, body, padding;
+    struct pieces left; /* of the present frame */
     uint8_t header_bytes[TAR_BLOCK];
 
     const struct frames *frames; /* that it belongs to */
@@ -28,21 +21,10 @@ struct frame_sink {
     ssize_t ending;              /* RENDER_END or RENDER_BROKEN, once nothing follows the pieces */
 };
 
-static size_t copy_piece(struct piece *piece, uint8_t *buffer, size_t size)
-{
-    size = MIN(size, piece->size);
-    if (size > 0) {
-        memcpy(buffer, piece->bytes, size);
-        piece->bytes += size;
-        piece->size -= size;
-    }
-    return size;
-}
-
 static void begin_member(struct frame_sink *sink, uint32_t size)
 {
     tar_frame_header(sink->header_bytes, sink->index++, size);
-    sink->header = (struct piece){sink->header_bytes, TAR_BLOCK};
+    sink->left.header = (struct piece){sink->header_bytes, TAR_BLOCK};
 }
 
 /* Readers take a tar that stops between members for a whole one, so a failed one gets the header of
@@ -51,14 +33,14 @@ static void begin_ending(struct frame_sink *sink)
 {
     sink->ending = work_state(sink->work) == WORK_DONE ? RENDER_END : RENDER_BROKEN;
     if (sink->tar && sink->ending == RENDER_END)
-        sink->padding = (struct piece){ZEROS, TAR_END_SIZE};
+        sink->left.padding = (struct piece){ZEROS, TAR_END_SIZE};
     else if (sink->tar)
         begin_member(sink, TAR_BLOCK);
 }
 
-/* Lays out the next pieces, and returns whether there is a chance of any. */
-static bool advance(struct frame_sink *sink)
+static bool advance(void *context)
 {
+    struct frame_sink *sink = context;
     if (sink->frames && sink->frames_begun == sink->frames->count) {
         work_take(sink->work);
         sink->frames = NULL;
@@ -72,14 +54,14 @@ static bool advance(struct frame_sink *sink)
             return true;
         }
         sink->frames_begun = 0;
-        sink->body.bytes = sink->frames->bytes; /* copying moves it on from frame to frame */
+        sink->left.body.bytes = sink->frames->bytes; /* copying moves it on from frame to frame */
     }
 
     uint32_t size = sink->frames->sizes[sink->frames_begun++];
-    sink->body.size = size;
+    sink->left.body.size = size;
     if (sink->tar) {
         begin_member(sink, size);
-        sink->padding = (struct piece){ZEROS, tar_padding(size)};
+        sink->left.padding = (struct piece){ZEROS, tar_padding(size)};
     }
     return true;
 }
@@ -87,13 +69,7 @@ static bool advance(struct frame_sink *sink)
 static ssize_t read_frames(struct sink *base, uint8_t *buffer, size_t size)
 {
     struct frame_sink *sink = (struct frame_sink *)base;
-    size_t done = 0;
-    do {
-        done += copy_piece(&sink->header, buffer + done, size - done);
-        done += copy_piece(&sink->body, buffer + done, size - done);
-        done += copy_piece(&sink->padding, buffer + done, size - done);
-    } while (done < size && advance(sink));
-
+    size_t done = pieces_read(&sink->left, advance, sink, buffer, size);
     if (done > 0)
         return (ssize_t)done;
     return sink->ending ? sink->ending : RENDER_WAIT;

@@ -7,6 +7,7 @@
 # make fuzz    runs each target of tests/fuzz/ for FUZZ_SECONDS
 # make lint    checks the format and runs the linters; `make format` mends the format
 # make docs    brings the generated parts of docs/ up to date
+# make gallery draws the pictures of docs/gallery.md again
 # V=1 shows each command.
 
 BUILD ?= $(if $(SANITIZE),build/sanitize,build)
@@ -123,6 +124,10 @@ $(BUILD)/demo.wav: $(BUILD)/signals
 
 demo: all $(BUILD)/demo.wav
 	tests/tools/with-daemon $(BUILD)/phosphord tests/tools/demo $(BUILD)/demo.wav $(BUILD)/demo
+
+.PHONY: gallery
+gallery: all $(BUILD)/signals
+	tests/tools/with-daemon $(BUILD)/phosphord tests/tools/gallery $(BUILD)/signals docs/gallery.md
 
 $(BUILD)/bench: $(call objects_in,tests/bench tests/signals) $(BUILD)/libphosphor.a
 	$(LINK)

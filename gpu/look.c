@@ -110,7 +110,7 @@ static struct graticule make_graticule(const struct settings *settings)
         .division = division,
         .half_width = floor(4.0 * settings->width / look_side(settings)) * division,
         .half_height = floor(4.0 * settings->height / look_side(settings)) * division,
-        .half_line = pixels(settings, 0.9),
+        .half_line = fmax(pixels(settings, 0.9), 0.5),
     };
 }
 

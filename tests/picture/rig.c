@@ -63,7 +63,7 @@ struct clip clip_of(const struct signal *signal, double seconds)
 {
     struct clip clip = clip_silent(signal->rate, signal->channels, seconds);
     for (int64_t i = 0; i < clip.count; i++) {
-        double value[2];
+        double value[SIGNAL_CHANNELS_MAX] = {0};
         signal->at((struct instant){i, (double)i / signal->rate}, value);
         for (int channel = 0; channel < signal->channels; channel++)
             clip_at(clip, i)[channel] = (float)value[channel];

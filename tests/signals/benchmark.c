@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-static void figure_at(struct instant now, double value[2])
+static void figure_at(struct instant now, double *value)
 {
     double lap = TURN * 50 * now.t;
     double coil = 7 * lap, twist = 63 * lap + now.t;
@@ -19,7 +19,7 @@ static void figure_at(struct instant now, double value[2])
 const struct signal SIGNAL_FIGURE = {
     "figure", "a turning knot, drawn 50 times a second", 192000, 2, 24, 60, figure_at};
 
-static void music_at(struct instant now, double value[2])
+static void music_at(struct instant now, double *value)
 {
     static const double chord_hz[] = {55, 110, 220.5, 277.2, 329.6, 440.7, 659.3};
     double hit = 0.35 * exp(-12 * fmod(now.t, 0.5));
@@ -42,7 +42,7 @@ static void music_at(struct instant now, double value[2])
 const struct signal SIGNAL_MUSIC = {
     "music", "a chord and bursts of noise in wide stereo", 48000, 2, 16, 60, music_at};
 
-static void noise_at(struct instant now, double value[2])
+static void noise_at(struct instant now, double *value)
 {
     for (int channel = 0; channel < 2; channel++)
         value[channel] = 2 * signal_random(channel, now.sample) - 1;

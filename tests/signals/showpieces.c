@@ -12,7 +12,7 @@ static double ease(double x)
 
 /* One thread, wound from pole to pole and back 60 times a second, makes a globe. It turns in
  * perspective while it opens into a flower and closes again. */
-static void demo_at(struct instant now, double value[2])
+static void demo_at(struct instant now, double *value)
 {
     double lap = TURN * 60 * now.t;
     double latitude = 0.25 * TURN * 0.97 * sin(lap), longitude = 32 * lap;
@@ -32,6 +32,26 @@ static void demo_at(struct instant now, double value[2])
 
 const struct signal SIGNAL_DEMO = {
     "demo", "a globe of one thread that opens into a flower", 384000, 2, 24, 5, demo_at};
+
+/* A rope of strands wound round a trefoil, with its depth and a colour wheel in four more channels.
+ */
+static void knot_at(struct instant now, double *value)
+{
+    double lap = TURN * 360 * now.t, twist = lap * 25 / 6 + now.t;
+    double ring = 0.56 + 0.23 * cos(3 * lap) + 0.075 * cos(twist);
+    double x = ring * cos(2 * lap), y = ring * sin(2 * lap);
+    double z = 0.3 * sin(3 * lap) + 0.075 * sin(twist);
+    signal_rotate(&y, &z, 0.5 * sin(now.t));
+    signal_rotate(&x, &y, 0.3 * now.t);
+    value[0] = x;
+    value[1] = y;
+    value[2] = 0.52 + z;
+    for (int i = 0; i < 3; i++)
+        value[3 + i] = pow(0.5 + 0.5 * cos(lap + TURN * i / 3), 2);
+}
+
+const struct signal SIGNAL_KNOT = {
+    "knot", "a trefoil with depth and colour, for map=xyzrgb", 192000, 6, 16, 3, knot_at};
 
 /* A note `age` seconds after it was struck. Higher partials are weaker, and die sooner. */
 static double pluck(double midi_note, double age, double decay_s, int partials)
@@ -55,7 +75,7 @@ static void mix(double value[2], double sound, double pan)
     value[1] += sound * sqrt((1 + pan) / 2);
 }
 
-static void add_drums(struct instant now, double beat_s, double value[2])
+static void add_drums(struct instant now, double beat_s, double *value)
 {
     double age = fmod(now.t, beat_s), hiss = signal_gaussian(0, now.sample);
     if ((int64_t)(now.t / beat_s) % 2 == 0)
@@ -67,7 +87,7 @@ static void add_drums(struct instant now, double beat_s, double value[2])
 }
 
 /* Mixed as songs are: drums and bass in the middle, keys to the sides, and peaks short of 1. */
-static void song_at(struct instant now, double value[2])
+static void song_at(struct instant now, double *value)
 {
     static const int chords[4][3] = {{57, 60, 64}, {53, 57, 60}, {55, 60, 64}, {55, 59, 62}};
     static const int basses[4] = {33, 29, 36, 31};
@@ -116,7 +136,7 @@ static double vowel(double t, int64_t syllable, double progress)
     return sum;
 }
 
-static void voice_at(struct instant now, double value[2])
+static void voice_at(struct instant now, double *value)
 {
     const double syllable_s = 0.24;
     int64_t syllable = (int64_t)(now.t / syllable_s);

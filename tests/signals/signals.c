@@ -31,7 +31,7 @@ static void compute(const struct signal *signal, int64_t count, float *values)
 {
 #pragma omp parallel for
     for (int64_t sample = 0; sample < count; sample++) {
-        double value[2] = {0};
+        double value[SIGNAL_CHANNELS_MAX] = {0};
         signal->at((struct instant){sample, (double)sample / signal->rate}, value);
         for (int channel = 0; channel < signal->channels; channel++)
             values[sample * signal->channels + channel] = (float)fmax(-1, fmin(value[channel], 1));

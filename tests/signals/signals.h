@@ -7,6 +7,10 @@
 
 #define TURN 6.283185307179586
 
+enum {
+    SIGNAL_CHANNELS_MAX = 6
+};
+
 /* A sample depends on its number alone, so that a signal is the same however it is computed. */
 struct instant {
     int64_t sample;
@@ -17,11 +21,11 @@ struct signal {
     const char *name, *about;
     int rate, channels, bits;
     double seconds; /* its usual length */
-    void (*at)(struct instant now, double value[2]);
+    void (*at)(struct instant now, double *value);
 };
 
 extern const struct signal SIGNAL_FIGURE, SIGNAL_MUSIC, SIGNAL_NOISE;
-extern const struct signal SIGNAL_DEMO, SIGNAL_SONG, SIGNAL_VOICE;
+extern const struct signal SIGNAL_DEMO, SIGNAL_KNOT, SIGNAL_SONG, SIGNAL_VOICE;
 
 /* Writes a WAV file that plays the first `seconds` of the signal `times` over. Says why it fails.
  */

@@ -34,6 +34,8 @@ struct http_reply {
     STAILQ_HEAD(, reply_field) fields;
     char *body;
     size_t size; /* of the body, or of what a stream has given so far */
+    bool has_file;
+    struct file_part file;
     stream_reader *read;
     void *context;
 };

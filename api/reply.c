@@ -79,8 +79,7 @@ void reply_bytes(struct request *request, int status, const char *media_type, co
 static void reply_json_as(struct request *request, int status, const char *media_type,
                           json_t *value)
 {
-    /* 15 digits give back what a person typed: 0.15, not 0.14999999999999999. */
-    char *text = json_dumps(value, JSON_REAL_PRECISION(15));
+    char *text = json_dumps(value, JSON_REAL_PRECISION(TYPED_DIGITS));
     json_decref(value);
     size_t size = text ? strlen(text) : 0;
     if (text)
@@ -98,10 +97,7 @@ void reply_problem(struct request *request, const struct problem *problem)
     reply_header(request, "Phosphor-Error", "%s", problem->detail);
     if (problem->status == HTTP_TOO_MANY_REQUESTS || problem->status == HTTP_UNAVAILABLE)
         reply_header(request, "Retry-After", "%d", RETRY_AFTER_S);
-    reply_json_as(request, problem->status, "application/problem+json",
-                  json_pack("{si ss ss* ss}", "status", problem->status, "title",
-                            problem_title(problem), "field",
-                            problem->field[0] ? problem->field : NULL, "detail", problem->detail));
+    reply_json_as(request, problem->status, "application/problem+json", problem_to_json(problem));
 }
 
 void reply_no_memory(struct request *request)
@@ -127,6 +123,20 @@ void reply_keep_fresh(struct request *request)
 {
     int unsent = FRESH_UNSENT_BYTES;
     setsockopt(request_socket(request), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &unsent, sizeof unsent);
+}
+
+void reply_file(struct request *request, int status, const char *media_type, struct file_part part)
+{
+    if (request->reply.status) {
+        close(part.descriptor);
+        return;
+    }
+    reply_header(request, "Content-Type", "%s", media_type);
+    request->reply.status = status;
+    request->reply.file = part;
+    request->reply.has_file = true;
+    request->reply.size = part.size;
+    request_answered(request);
 }
 
 /* The library zeroes much of its pool before a reply, which makes it resident. A stream that only
@@ -160,14 +170,25 @@ static ssize_t read_stream(void *context, uint64_t position, char *buffer, size_
     return got;
 }
 
+static struct MHD_Response *make_response(struct request *request)
+{
+    struct http_reply *reply = &request->reply;
+    if (reply->read)
+        return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, UNUSED_BLOCK_SIZE, read_stream,
+                                                 request, NULL);
+    if (!reply->has_file)
+        return MHD_create_response_from_buffer(reply->size, reply->body, MHD_RESPMEM_PERSISTENT);
+
+    struct MHD_Response *response = MHD_create_response_from_fd_at_offset64(
+        reply->file.size, reply->file.descriptor, reply->file.offset);
+    reply->has_file = !response; /* which closes it */
+    return response;
+}
+
 enum MHD_Result reply_queue(struct request *request)
 {
     struct http_reply *reply = &request->reply;
-    struct MHD_Response *response =
-        reply->read
-            ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, UNUSED_BLOCK_SIZE, read_stream,
-                                                request, NULL)
-            : MHD_create_response_from_buffer(reply->size, reply->body, MHD_RESPMEM_PERSISTENT);
+    struct MHD_Response *response = make_response(request);
     if (!response)
         return MHD_NO;
 
@@ -210,4 +231,6 @@ void reply_release(struct http_reply *reply)
         free(field);
     }
     free(reply->body);
+    if (reply->has_file)
+        close(reply->file.descriptor);
 }

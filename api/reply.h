@@ -10,7 +10,10 @@
 enum {
     HTTP_OK = 200,
     HTTP_CREATED = 201,
+    HTTP_ACCEPTED = 202,
     HTTP_NO_CONTENT = 204,
+    HTTP_PARTIAL_CONTENT = 206,
+    HTTP_NOT_MODIFIED = 304,
 };
 
 /* Adds a header; a name may be repeated. */
@@ -23,6 +26,9 @@ void reply_bytes(struct request *request, int status, const char *media_type, co
 
 /* Takes over `value`. */
 void reply_json(struct request *request, int status, json_t *value);
+
+/* Takes over the descriptor. The kernel sends the bytes straight from the file. */
+void reply_file(struct request *request, int status, const char *media_type, struct file_part part);
 
 void reply_problem(struct request *request, const struct problem *problem);
 void reply_no_memory(struct request *request);

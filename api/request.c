@@ -182,7 +182,7 @@ static void interject_if_endless(struct request *request)
     bool endless =
         length == LENGTH_CHUNKED || length > service_limits(request_service(request))->max_body;
     if (!endless || request->body_ended || request->interjected_ns || request->reply.read ||
-        waits_for_continue(request))
+        request->reply.has_file || waits_for_continue(request))
         return;
     request->interjected_ns = uv_hrtime();
     reply_interject(request);

@@ -9,6 +9,13 @@ void routes_dispatch(struct request *request, const char *method, const char *pa
                      struct path_values *values);
 
 void route_render(struct request *request);
+void route_job_submit(struct request *request);
+void route_job_list(struct request *request);
+void route_job(struct request *request);
+void route_job_delete(struct request *request);
+void route_job_events(struct request *request);
+void route_job_frame(struct request *request);
+void route_job_result(struct request *request);
 void route_scope_create(struct request *request);
 void route_scope_state(struct request *request);
 void route_scope_change(struct request *request);

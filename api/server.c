@@ -90,6 +90,7 @@ static struct MHD_Daemon *start_library(struct server *server, int listen_fd)
                             MHD_OPTION_CONNECTION_LIMIT, claim_connections(),
                             MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)POOL_SIZE,
                             MHD_OPTION_CONNECTION_TIMEOUT, timeout_s,
+                            MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1, /* else it shuns sendfile() */
                             MHD_OPTION_END);
     /* clang-format on */
 }

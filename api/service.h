@@ -24,6 +24,12 @@ bool service_healthy(const struct service *service);
 /* The body of /v1/info, as a new object. */
 json_t *service_info(const struct service *service);
 
+/* Some bytes of an open file. */
+struct file_part {
+    int descriptor;
+    int64_t offset, size;
+};
+
 /* An upload on its way in: in memory while it is small, else on disk. One thread uses it at a time,
  * and that may be any thread. */
 struct upload;

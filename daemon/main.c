@@ -3,6 +3,7 @@
 #include "daemon/address.h"
 #include "daemon/ffmpeg/launcher.h"
 #include "daemon/host.h"
+#include "daemon/jobs/jobs.h"
 #include "daemon/options.h"
 #include "daemon/service.h"
 #include "daemon/systemd.h"
@@ -50,6 +51,7 @@ static void stop(struct daemon *daemon, int status)
     systemd_stopping();
     if (daemon->server)
         server_stop(daemon->server);
+    jobs_stop(daemon->service.jobs);
     scopes_stop(&daemon->service.scopes);
     queue_stop(daemon->service.queue);
 }
@@ -87,6 +89,8 @@ static void on_worker_started(void *context, const struct problem *failure)
         log_line("not drawing on a GPU: %s", engine->fallback_reason);
     log_line("version " PHOSPHORD_VERSION ", back end %s: %s", service_backend(service),
              engine->device);
+
+    jobs_start(service->jobs);
 
     struct problem problem;
     daemon->server = server_start(&daemon->loop, service, daemon->listener, &problem);
@@ -143,6 +147,14 @@ static int run_service(struct daemon *daemon)
     if (!limits->max_memory)
         limits->max_memory = host_memory() / 2;
 
+    /* First, since a folder of a newer format must stay as it is. */
+    service->jobs = jobs_open(service, daemon->options.keep, &problem);
+    if (!service->jobs) {
+        state_close(&service->state);
+        return fail(EXIT_FAILURE, &problem);
+    }
+    state_clear_scratch(&service->state);
+
     int status = EXIT_FAILURE;
     int error = uv_loop_init(&daemon->loop);
     if (error) {
@@ -154,6 +166,7 @@ static int run_service(struct daemon *daemon)
         ffmpeg_free(&service->ffmpeg);
         uv_loop_close(&daemon->loop);
     }
+    jobs_close(service->jobs);
     state_close(&service->state);
     return status;
 }

@@ -1,6 +1,7 @@
 #include "daemon/options.h"
 
 #include "proto/settings.h"
+#include "proto/words.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -17,6 +18,7 @@ enum option_kind {
     CHOICE,  /* an int64_t: the index in the placeholder's list */
     NUMBER,  /* an int64_t */
     SECONDS, /* an int64_t, with no unit: 5m must not be taken for five million */
+    HOURS,   /* a double */
     SIZE,    /* an int64_t of bytes */
 };
 
@@ -43,6 +45,7 @@ static const struct option_row ROWS[] = {
     {OPTION(threads), NUMBER, "N", NULL, 1, 1024, "Threads that draw or compress. Default: the cores this process may use."},
     {OPTION(ffmpeg), TEXT, "PATH", "ffmpeg", 0, 0, "The program that makes videos and reads compressed audio."},
     {OPTION(no_auth), SWITCH, "", NULL, 0, 0, "Serve an address other than loopback to anyone who can reach it."},
+    {OPTION(keep), HOURS, "HOURS", "72", 0, 1000000, "How long an ended job is kept; 0.5 is half an hour."},
     {LIMIT(max_body), SIZE, "SIZE", "4GiB", 1, VAST, "The largest body."},
     {LIMIT(max_json), SIZE, "SIZE", "64MiB", 1, VAST, "The largest JSON body."},
     {LIMIT(max_json_values), NUMBER, "N", "1e6", 1, VAST, "The most values in a JSON body."},
@@ -51,6 +54,8 @@ static const struct option_row ROWS[] = {
     {LIMIT(max_rate), NUMBER, "HZ", "1e7", 1, 10000000, "The highest sample rate."},
     {LIMIT(max_frame_work), NUMBER, "N", "2e10", 1, VAST, "The most work in a frame: upsampled samples * side * the spot's width."},
     {LIMIT(max_result_pixels), NUMBER, "N", "1e13", 1, VAST, "The most frames * pixels in a result."},
+    {LIMIT(max_waiting_jobs), NUMBER, "N", "1000", 0, 1000000, "The most jobs that wait for their turn."},
+    {LIMIT(max_running_jobs), NUMBER, "N", "2", 1, 1000, "The most jobs that run at once."},
     {LIMIT(max_memory), SIZE, "SIZE", NULL, 1, VAST, "Memory for all running work. Default: half of the host's."},
     {LIMIT(max_gpu_memory), SIZE, "SIZE", NULL, 1, VAST, "GPU memory for all running work. Default: half of the GPU's."},
     {LIMIT(max_state), SIZE, "SIZE", NULL, 1, VAST, "The most in the state folder. Default: half of its disk."},
@@ -167,6 +172,13 @@ static bool set_option(struct options *options, const struct option_row *row, co
             return true;
         snprintf(wanted, sizeof wanted, "a whole number%s from %" PRId64 " to %.9g",
                  row->kind == SECONDS ? " of seconds" : "", row->low, (double)row->high);
+        break;
+    case HOURS:
+        if (word_number(word_from(text).text, member) && *(double *)member > (double)row->low &&
+            *(double *)member <= (double)row->high)
+            return true;
+        snprintf(wanted, sizeof wanted, "a number of hours above 0, such as 72 or 0.5, up to %.9g",
+                 (double)row->high);
         break;
     case SIZE:
         if (parse_number(row, text, member))

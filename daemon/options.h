@@ -19,6 +19,7 @@ struct options {
     int64_t backend; /* an enum backend_choice */
     int64_t device;
     int64_t threads;
+    double keep; /* hours */
     bool no_auth;
     bool help, version;
     struct limits limits;

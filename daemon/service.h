@@ -14,6 +14,7 @@ struct service {
     struct state state;
     struct ffmpeg ffmpeg;
     struct queue *queue;
+    struct jobs *jobs;
     struct scopes scopes;
     atomic_int_least64_t upload_memory; /* bytes that all uploads together hold in memory */
 };

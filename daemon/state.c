@@ -43,7 +43,7 @@ static int make_folder(char *path)
     return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
-static void clear_scratch(const struct state *state)
+void state_clear_scratch(const struct state *state)
 {
     DIR *folder = opendir(state->path);
     if (!folder)
@@ -75,7 +75,6 @@ bool state_open(struct state *state, const char *path, int64_t limit, struct pro
     }
     state->limit = limit ? limit : (int64_t)(disk.f_blocks / 2 * disk.f_frsize);
     atomic_init(&state->used, 0);
-    clear_scratch(state);
     return true;
 }
 
@@ -107,6 +106,11 @@ bool state_reserve(struct state *state, int64_t size, struct problem *problem)
 void state_unreserve(struct state *state, int64_t size)
 {
     atomic_fetch_sub(&state->used, size);
+}
+
+void state_count(struct state *state, int64_t size)
+{
+    atomic_fetch_add(&state->used, size);
 }
 
 bool state_write_failed(struct problem *problem)

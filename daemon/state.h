@@ -16,14 +16,17 @@ struct state {
     atomic_int_least64_t used;
 };
 
-/* Makes the folder if it is missing, locks it, and clears the scratch files that a crash left.
- * A NULL `path` and a `limit` of 0 stand for the defaults. */
+/* Makes the folder if it is missing and locks it, but alters nothing in it. A NULL `path` and a
+ * `limit` of 0 stand for the defaults. */
 bool state_open(struct state *state, const char *path, int64_t limit, struct problem *problem);
 void state_close(struct state *state);
 
 /* Counts bytes that are about to be written, or refuses them with 507. */
 bool state_reserve(struct state *state, int64_t size, struct problem *problem);
 void state_unreserve(struct state *state, int64_t size);
+
+/* Counts bytes that were there at the start, whatever the limit. */
+void state_count(struct state *state, int64_t size);
 
 /* The problem for a failed write, from errno. Returns false. */
 bool state_write_failed(struct problem *problem);
@@ -36,5 +39,8 @@ struct scratch {
 
 bool state_make_scratch(struct state *state, struct scratch *scratch, struct problem *problem);
 void state_remove_scratch(struct state *state, const struct scratch *scratch);
+
+/* At the start: removes the scratch files that a crash left. */
+void state_clear_scratch(const struct state *state);
 
 #endif

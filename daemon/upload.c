@@ -3,6 +3,8 @@
 #include "daemon/service.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -19,6 +21,7 @@ struct upload {
     uint8_t *memory;
     int64_t capacity;
     bool on_disk;
+    bool kept; /* the file is no longer scratch */
     struct scratch file;
     uv_work_t removal;
 };
@@ -127,11 +130,39 @@ ssize_t upload_read(const struct upload *upload, int64_t offset, void *bytes, si
     return (ssize_t)size;
 }
 
+bool upload_keep(struct upload *upload, int folder, const char *name, struct problem *problem)
+{
+    if (upload_file(upload, problem) < 0)
+        return false;
+    upload->kept = renameat(upload->service->state.folder, upload->file.name, folder, name) == 0;
+    return upload->kept || state_write_failed(problem);
+}
+
+struct upload *upload_reopen(struct service *service, int folder, const char *name,
+                             struct problem *problem)
+{
+    struct upload *upload = upload_open(service, problem);
+    if (!upload)
+        return NULL;
+    upload->file.descriptor = openat(folder, name, O_RDONLY | O_CLOEXEC);
+    if (upload->file.descriptor < 0) {
+        problem_set(problem, HTTP_INTERNAL_ERROR, NULL, "the stored audio cannot be read: %m");
+        free(upload);
+        return NULL;
+    }
+    upload->on_disk = upload->kept = true;
+    upload->size = lseek(upload->file.descriptor, 0, SEEK_END);
+    return upload;
+}
+
 /* Thread pool: deleting gigabytes takes a while. */
 static void remove_file(uv_work_t *request)
 {
     struct upload *upload = request->data;
-    state_remove_scratch(&upload->service->state, &upload->file);
+    if (upload->kept)
+        close(upload->file.descriptor);
+    else
+        state_remove_scratch(&upload->service->state, &upload->file);
 }
 
 static void on_removed(uv_work_t *request, int status)
@@ -145,7 +176,7 @@ void upload_discard(struct upload *upload)
     if (!upload)
         return;
     if (upload->on_disk) {
-        state_unreserve(&upload->service->state, upload->size);
+        state_unreserve(&upload->service->state, upload->kept ? 0 : upload->size);
         upload->removal.data = upload;
         uv_queue_work(upload->service->loop, &upload->removal, remove_file, on_removed);
     } else {

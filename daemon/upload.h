@@ -13,4 +13,12 @@ ssize_t upload_read(const struct upload *upload, int64_t offset, void *bytes, si
  * written out first, so this may block. */
 int upload_file(struct upload *upload, struct problem *problem);
 
+/* Makes the upload the file `name` in `folder`, which is within the state folder. The file and its
+ * reserved room then outlast the upload, and are the caller's. May block; syncs nothing. */
+bool upload_keep(struct upload *upload, int folder, const char *name, struct problem *problem);
+
+/* A file that was kept, as an upload to read. May block. */
+struct upload *upload_reopen(struct service *service, int folder, const char *name,
+                             struct problem *problem);
+
 #endif

@@ -16,6 +16,8 @@ struct limits {
     int64_t max_memory;        /* host bytes reserved by all running work */
     int64_t max_gpu_memory;    /* the same on the GPU */
     int64_t max_state;         /* bytes in the state folder */
+    int64_t max_waiting_jobs;  /* beside those that run */
+    int64_t max_running_jobs;  /* at once */
     int64_t max_ffmpeg;        /* children at once */
     int64_t convert_timeout;   /* seconds that ffmpeg may take to convert one audio file */
     int64_t max_scopes;

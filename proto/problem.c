@@ -64,6 +64,12 @@ const char *problem_title(const struct problem *problem)
     return "Internal error";
 }
 
+json_t *problem_to_json(const struct problem *problem)
+{
+    return json_pack("{si ss ss* ss}", "status", problem->status, "title", problem_title(problem),
+                     "field", problem->field[0] ? problem->field : NULL, "detail", problem->detail);
+}
+
 void warnings_add(struct warnings *warnings, const char *format, ...)
 {
     if (warnings->count == WARNINGS_MAX)

@@ -3,6 +3,7 @@
 #ifndef PROTO_PROBLEM_H
 #define PROTO_PROBLEM_H
 
+#include <jansson.h>
 #include <stdbool.h>
 
 enum http_status {
@@ -51,6 +52,9 @@ __attribute__((format(printf, 4, 5))) bool problem_set(struct problem *problem,
 bool problem_no_memory(struct problem *problem);
 
 const char *problem_title(const struct problem *problem);
+
+/* A new object in the form of RFC 9457. */
+json_t *problem_to_json(const struct problem *problem);
 
 /* Adds a warning, unless the list holds it already. */
 __attribute__((format(printf, 2, 3))) void warnings_add(struct warnings *warnings,

@@ -5,6 +5,10 @@
 #include <stdarg.h>
 #include <stddef.h>
 
+enum {
+    TYPED_DIGITS = 15 /* give back what a person typed: 0.15, not 0.14999999999999999 */
+};
+
 /* Replaces control characters, and bytes that are not UTF-8, with '?'. */
 void text_clean(char *text);
 

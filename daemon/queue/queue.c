@@ -142,16 +142,47 @@ void queue_unreserve(struct work *work, struct memory_need kept)
                                                MIN(kept.device, work->reserved.device)});
 }
 
+static struct memory_need need_of(const struct work_spec *spec, const struct budget *budget)
+{
+    uint64_t source = spec->source ? spec->source->memory : 0;
+    return (struct memory_need){budget->engine.host + budget->buffers + source,
+                                budget->engine.device};
+}
+
+static bool within_limits(const struct limits *limits, struct memory_need need,
+                          struct problem *problem)
+{
+    return could_fit(need.host, limits->max_memory, "memory", "--max-memory", problem) &&
+           could_fit(need.device, limits->max_gpu_memory, "GPU memory", "--max-gpu-memory",
+                     problem);
+}
+
+/* Returns the frame at which drawing begins, which is that of the pre-roll. */
+static int64_t make_budget(const struct queue *queue, const struct work_spec *spec,
+                           struct budget *budget)
+{
+    bool preroll = spec->preroll && spec->source;
+    int64_t before = preroll ? plan_preroll(&spec->drawing, spec->frames.first).count : 0;
+    budget_init(budget, &spec->drawing, queue_engine(queue), before + spec->frames.count,
+                spec->exposure ? 1 : spec->frames.count);
+    return spec->frames.first - before;
+}
+
+bool queue_could_hold(const struct queue *queue, const struct work_spec *spec,
+                      struct problem *problem)
+{
+    struct budget budget;
+    make_budget(queue, spec, &budget);
+    return within_limits(queue->limits, need_of(spec, &budget), problem);
+}
+
 /* Replaces the work's reservation with what the budget needs, or leaves it as it is. */
 static bool reserve(struct work *work, const struct budget *budget, struct problem *problem)
 {
     const struct queue *queue = work->queue;
     const struct limits *limits = queue->limits;
-    struct memory_need need = {budget->engine.host + budget->buffers, budget->engine.device};
-    if (work->spec.source)
-        need.host += work->spec.source->memory;
-    if (!could_fit(need.host, limits->max_memory, "memory", "--max-memory", problem) ||
-        !could_fit(need.device, limits->max_gpu_memory, "GPU memory", "--max-gpu-memory", problem))
+    struct memory_need need = need_of(&work->spec, budget);
+    if (!within_limits(limits, need, problem))
         return false;
 
     uint64_t host = queue->reserved.host - work->reserved.host + need.host;
@@ -175,11 +206,7 @@ static bool admit(struct work *work, struct problem *problem)
         return problem_set(problem, HTTP_UNAVAILABLE, NULL,
                            "the worker is being restarted; try again shortly");
 
-    bool preroll = spec->preroll && spec->source;
-    int64_t before = preroll ? plan_preroll(&spec->drawing, spec->frames.first).count : 0;
-    work->next_frame = work->drawn_end = spec->frames.first - before;
-    budget_init(&work->budget, &spec->drawing, queue_engine(queue), before + spec->frames.count,
-                spec->exposure ? 1 : spec->frames.count);
+    work->next_frame = work->drawn_end = make_budget(queue, spec, &work->budget);
     return reserve(work, &work->budget, problem);
 }
 
@@ -241,12 +268,21 @@ static void on_worker_ready(void *context)
     }
 }
 
-static void on_worker_lost(void *context)
+static void on_worker_lost(void *context, const struct problem *cause)
 {
     struct queue *queue = context;
-    struct work *work;
-    TAILQ_FOREACH (work, &queue->works, link)
+    struct work *work, *suspect = NULL;
+    int suspects = 0;
+    TAILQ_FOREACH (work, &queue->works, link) {
+        if (work->left_unanswered) {
+            suspect = work;
+            suspects++;
+        }
+        work->left_unanswered = false;
         work_interrupt(work);
+    }
+    if (suspects == 1)
+        suspect->blame = *cause;
 }
 
 static void on_worker_failed(void *context, const struct problem *problem)

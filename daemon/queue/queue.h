@@ -70,6 +70,10 @@ struct work_spec {
 bool queue_allows(const struct limits *limits, const struct drawing *drawing,
                   struct problem *problem);
 
+/* Whether an idle queue would have the memory for the work. queue_add() checks this too. */
+bool queue_could_hold(const struct queue *queue, const struct work_spec *spec,
+                      struct problem *problem);
+
 struct work;
 
 /* Admits the work and takes over its source, or refuses: 413 if it can never run, 429 while there
@@ -90,6 +94,9 @@ enum work_state work_state(const struct work *work);
 
 /* Why it failed or was interrupted. */
 const struct problem *work_problem(const struct work *work);
+
+/* How the worker died, if it was then drawing this work and no other; else NULL. */
+const struct problem *work_blame(const struct work *work);
 
 /* Finished frames, back to back. */
 struct frames {

@@ -230,7 +230,7 @@ static void on_process_exit(uv_process_t *process, int64_t status, int signal_nu
     supervisor->unsent = NULL;
     supervisor->sent = 0;
     if (supervisor->was_ready)
-        supervisor->listener->on_lost(supervisor->context);
+        supervisor->listener->on_lost(supervisor->context, verdict);
 }
 
 /* /proc/self/exe is this very program, even after an upgrade has replaced its file. */

@@ -23,7 +23,8 @@ struct call {
 
 struct supervisor_listener {
     void (*on_ready)(void *context); /* each time that a worker has started */
-    void (*on_lost)(void *context);  /* a ready worker has gone, and its canvases with it */
+    /* A ready worker has gone, and its canvases with it. */
+    void (*on_lost)(void *context, const struct problem *cause);
     /* The very first worker did not start. No other is tried. */
     void (*on_failed)(void *context, const struct problem *problem);
 };

@@ -240,6 +240,7 @@ static void on_answered(void *context, const struct reply *reply)
 {
     struct work *work = context;
     work->calls--;
+    work->left_unanswered = !reply;
     if (!reply)
         work->lost_batch = true; /* work_interrupt() follows */
     else if (reply->kind == REPLY_FAILED)
@@ -352,6 +353,11 @@ enum work_state work_state(const struct work *work)
 const struct problem *work_problem(const struct work *work)
 {
     return &work->problem;
+}
+
+const struct problem *work_blame(const struct work *work)
+{
+    return work->blame.status ? &work->blame : NULL;
 }
 
 const struct frames *work_peek(const struct work *work)

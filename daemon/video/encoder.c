@@ -12,6 +12,7 @@ struct encoder {
     void *context;
     enum work_state state;
     struct problem problem;
+    struct problem blame; /* its status is 0 if there is none */
 
     /* Each is NULL once it has played its part, and all are after a failure. */
     struct work *work;
@@ -47,6 +48,8 @@ static void feed_pictures(struct encoder *encoder)
 {
     enum work_state state = work_state(encoder->work);
     if (state != WORK_RUNNING && state != WORK_DONE) {
+        if (work_blame(encoder->work))
+            encoder->blame = *work_blame(encoder->work);
         fail(encoder, state, work_problem(encoder->work));
         return;
     }
@@ -166,6 +169,11 @@ enum work_state encoder_state(const struct encoder *encoder)
 const struct problem *encoder_problem(const struct encoder *encoder)
 {
     return &encoder->problem;
+}
+
+const struct problem *encoder_blame(const struct encoder *encoder)
+{
+    return encoder->blame.status ? &encoder->blame : NULL;
 }
 
 int64_t encoder_frames_done(const struct encoder *encoder)

@@ -30,6 +30,9 @@ enum work_state encoder_state(const struct encoder *encoder);
 /* Why it failed or was interrupted: 507 for a full disk, else the work's or ffmpeg's reason. */
 const struct problem *encoder_problem(const struct encoder *encoder);
 
+/* As work_blame(). */
+const struct problem *encoder_blame(const struct encoder *encoder);
+
 /* How many frames ffmpeg has been given. */
 int64_t encoder_frames_done(const struct encoder *encoder);
 

@@ -77,6 +77,7 @@ START_TEST(a_start_clears_what_a_crash_left_and_nothing_else)
     state_close(&fixture.state);
 
     ck_assert(state_open(&fixture.state, crashed.path, 0, &problem));
+    state_clear_scratch(&fixture.state);
     ck_assert_int_ne(faccessat(fixture.state.folder, left.name, F_OK, 0), 0);
     ck_assert_int_eq(unlinkat(fixture.state.folder, "notes", 0), 0);
 }

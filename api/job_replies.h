@@ -1,0 +1,14 @@
+/* What the job routes share. Loop thread only. */
+#ifndef API_JOB_REPLIES_H
+#define API_JOB_REPLIES_H
+
+#include "api/job_service.h"
+#include "api/request.h"
+
+/* The job that the path names. If there is none, it answers 404 and returns NULL. */
+struct job *job_of_request(struct request *request);
+
+/* Answers with the job's server-sent events. Check request_can_stream() first. */
+void reply_job_events(struct request *request, struct job *job);
+
+#endif

@@ -1,0 +1,126 @@
+/* What the HTTP side needs of jobs; daemon/jobs/ provides it, by the rules of service.h.
+ *
+ * A `struct job *` is good until the loop's next round, and is found again by its id. */
+#ifndef API_JOB_SERVICE_H
+#define API_JOB_SERVICE_H
+
+#include "api/service.h"
+
+#include <sys/queue.h>
+
+enum {
+    JOB_ID_SIZE = 33 /* 128 random bits in hex */
+};
+
+enum job_state {
+    JOB_QUEUED,
+    JOB_RUNNING,
+    JOB_DONE,
+    JOB_FAILED,
+    JOB_CANCELLED, /* deleted, so only its watchers see this */
+};
+
+const char *job_state_name(enum job_state state);
+
+/* Knows every state but JOB_CANCELLED. */
+bool job_state_from_name(const char *name, enum job_state *state);
+
+struct job;
+
+/* NULL if there is none. */
+struct job *job_find(const struct service *service, const char *id);
+struct job *job_find_by_key(const struct service *service, const char *idempotency_key);
+
+/* The job as clients see it, as a new object. */
+json_t *job_describe(const struct job *job);
+
+/* The same on one line, for the caller to free. NULL if memory has run out. */
+char *job_text(const struct job *job);
+
+struct job_facts {
+    const char *id, *name, *backend;
+    int64_t number; /* a later job has a higher one */
+    enum job_state state;
+    enum format_choice format;
+    int64_t frames, frames_done, bytes;
+    const char *error; /* the detail of a failure, else NULL */
+};
+
+struct job_facts job_facts(const struct job *job);
+void job_warnings(const struct job *job, struct warnings *warnings);
+
+/* From the newest to the oldest, and then NULL. */
+struct job *job_newest(const struct service *service);
+struct job *job_older(const struct job *job);
+
+struct job_counts {
+    int64_t waiting, running;
+};
+
+struct job_counts jobs_count(const struct service *service);
+
+/* Refuses with 429 while as many jobs wait as may. job_submit() checks this too. */
+bool jobs_take_more(const struct service *service, struct problem *problem);
+
+/* A job on its way to the disk. */
+struct admission;
+
+struct job_request {
+    struct work_request work;
+    const char *name;
+    const char *idempotency_key; /* or NULL */
+    const char *warning;         /* or NULL */
+};
+
+/* Gets either a problem, or a job that is safe on disk: the first one, if the key was used. */
+typedef void admission_callback(void *context, struct job *job, const struct problem *problem);
+
+/* Takes over the upload, even when memory has run out and it returns NULL. */
+struct admission *job_submit(struct service *service, const struct job_request *request,
+                             admission_callback *on_done, void *context);
+
+/* Before on_done, which is then never called. A job that is nearly stored stays. */
+void admission_cancel(struct admission *admission);
+
+/* Its owner fills in the first three members, and keeps it in place while it watches. */
+struct job_watch {
+    /* `text` is the job's JSON on one line, or NULL if memory has run out. Comes a few times a
+     * second while the job changes, and at once when it has ended, which also ends the watch. May
+     * be NULL; if not, on_gone is never called. */
+    void (*on_change)(void *context, enum job_state state, const char *text);
+    /* After job_delete(): its record and files are gone, or else there is a problem. */
+    void (*on_gone)(void *context, const struct problem *problem);
+    void *context;
+
+    bool watching;
+    LIST_ENTRY(job_watch) link;
+};
+
+void job_watch(struct job *job, struct job_watch *watch);
+
+/* Harmless if the watch has ended or never began. */
+void job_unwatch(struct job_watch *watch);
+
+/* Stops the job and removes it. From now on it is not found. */
+void job_delete(struct job *job);
+
+/* The opening of a result, or of one frame in it. */
+struct job_fetch;
+
+enum {
+    WHOLE_RESULT = -1
+};
+
+/* Gets either a part, whose descriptor it takes over, or a problem. */
+typedef void fetch_callback(void *context, const struct file_part *part,
+                            const struct problem *problem);
+
+/* `frame` is one of a tar's frames that are done, or WHOLE_RESULT for a job that is done. NULL only
+ * if memory has run out. */
+struct job_fetch *job_fetch(const struct job *job, int64_t frame, fetch_callback *on_done,
+                            void *context);
+
+/* Before on_done, which is then never called. */
+void job_fetch_cancel(struct job_fetch *fetch);
+
+#endif

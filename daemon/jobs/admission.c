@@ -1,0 +1,268 @@
+/* From a request to a job on disk: the audio is kept, checked and synced, and only then recorded.
+ * A crash before that leaves a file without a record, which the next start clears. */
+#include "daemon/jobs/stored_check.h"
+#include "daemon/upload.h"
+
+#include <inttypes.h>
+#include <nettle/base16.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+
+struct admission {
+    struct jobs *jobs;
+    struct job *job;
+    struct upload *upload; /* until it is kept */
+    const char *warning;
+    admission_callback *on_done; /* NULL once cancelled */
+    void *context;
+
+    bool begun;
+    struct stored_check *check; /* while that is under way */
+    struct store_change insertion;
+    TAILQ_ENTRY(admission) link;
+
+    /* The thread pool's during a task. */
+    uv_work_t task;
+    bool failed;
+    struct problem problem;
+};
+
+static void finish(struct admission *admission, struct job *job, const struct problem *problem)
+{
+    TAILQ_REMOVE(&admission->jobs->admissions, admission, link);
+    jobs_wake(admission->jobs);
+    upload_discard(admission->upload);
+    if (admission->on_done)
+        admission->on_done(admission->context, job, problem);
+    free(admission);
+}
+
+/* Ends without a job of its own. */
+static void give_up(struct admission *admission, struct job *first, const struct problem *problem)
+{
+    if (admission->job->reserved[JOB_AUDIO] > 0)
+        job_remove(admission->job);
+    else
+        job_free(admission->job);
+    finish(admission, first, problem);
+}
+
+static void on_recorded(void *context, const struct problem *problem)
+{
+    struct admission *admission = context;
+    struct job *job = admission->job;
+    if (problem) {
+        give_up(admission, NULL, problem);
+        return;
+    }
+    jobs_add(admission->jobs, job);
+    job_set_state(job, JOB_QUEUED, *job->record.name ? job->record.name : NULL);
+    finish(admission, job, NULL);
+}
+
+/* Returns whether the admission goes on after a task. */
+static bool goes_on(struct admission *admission)
+{
+    if (!admission->failed && admission->on_done)
+        return true;
+    give_up(admission, NULL, &admission->problem);
+    return false;
+}
+
+/* Thread pool. */
+static void sync_audio(uv_work_t *task)
+{
+    struct admission *admission = task->data;
+    const struct job *job = admission->job;
+    admission->failed = job->record.audio && !file_sync(admission->jobs->folder, job->record.id,
+                                                        JOB_AUDIO, &admission->problem);
+}
+
+static void on_audio_synced(uv_work_t *task, int status)
+{
+    (void)status;
+    struct admission *admission = task->data;
+    if (!goes_on(admission))
+        return;
+    struct job_record *record = &admission->job->record;
+    record->number = ++admission->jobs->last_number;
+    record->created_ms = jobs_now_ms();
+    admission->insertion = (struct store_change){.on_done = on_recorded, .context = admission};
+    store_add(admission->jobs->store, &admission->insertion, record);
+}
+
+/* Returns false if memory has run out. */
+static bool fill_record(struct admission *admission, const struct checked_work *work)
+{
+    struct job_record *record = &admission->job->record;
+    record->frames = work->result_frames;
+    record->warnings = json_array();
+    for (int i = 0; i < work->warnings.count; i++)
+        json_array_append_new(record->warnings, json_string(work->warnings.text[i]));
+    if (admission->warning)
+        json_array_append_new(record->warnings, json_string(admission->warning));
+
+    const struct source *source = work->spec.source;
+    struct audio_format format = work->spec.drawing.audio;
+    if (source)
+        record->audio = json_pack("{si si sI sf}", "rate", format.rate, "channels", format.channels,
+                                  "samples", (json_int_t)source->samples, "seconds",
+                                  (double)source->samples / format.rate);
+    else
+        record->pcm = (struct pcm_format){0};
+    return record->warnings && (record->audio || !source);
+}
+
+static void on_checked(void *context, const struct checked_work *work,
+                       const struct problem *problem)
+{
+    struct admission *admission = context;
+    struct service *service = admission->jobs->service;
+    admission->check = NULL;
+    if (!work) {
+        give_up(admission, NULL, problem);
+        return;
+    }
+    admission->failed = !queue_could_hold(service->queue, &work->spec, &admission->problem) ||
+                        !(fill_record(admission, work) || problem_no_memory(&admission->problem));
+    if (work->spec.source)
+        work->spec.source->release(work->spec.source);
+    if (goes_on(admission))
+        uv_queue_work(service->loop, &admission->task, sync_audio, on_audio_synced);
+}
+
+/* Thread pool. A job without audio needs room for its record all the same. */
+static void keep_audio(uv_work_t *task)
+{
+    struct admission *admission = task->data;
+    struct job *job = admission->job;
+    struct jobs *jobs = admission->jobs;
+    if (!admission->upload || upload_size(admission->upload) == 0)
+        admission->failed = !state_reserve(&jobs->service->state, 0, &admission->problem);
+    else if (upload_keep(admission->upload, jobs->folder, file_name(job->record.id, JOB_AUDIO).text,
+                         &admission->problem))
+        job->reserved[JOB_AUDIO] = upload_size(admission->upload);
+    else
+        admission->failed = true;
+}
+
+static void on_audio_kept(uv_work_t *task, int status)
+{
+    (void)status;
+    struct admission *admission = task->data;
+    upload_discard(admission->upload);
+    admission->upload = NULL;
+    if (!goes_on(admission))
+        return;
+    admission->check = stored_check_start(admission->job, false, on_checked, admission);
+    if (!admission->check && !problem_no_memory(&admission->problem))
+        give_up(admission, NULL, &admission->problem);
+}
+
+bool jobs_take_more(const struct service *service, struct problem *problem)
+{
+    struct job_counts counts = jobs_count(service);
+    int64_t held = counts.waiting + counts.running;
+    const struct admission *admission;
+    TAILQ_FOREACH (admission, &service->jobs->admissions, link)
+        held += admission->begun;
+    const struct limits *limits = &service->limits;
+    return held < limits->max_waiting_jobs + limits->max_running_jobs ||
+           problem_set(problem, HTTP_TOO_MANY_REQUESTS, NULL,
+                       "the queue is full at %" PRId64
+                       " waiting jobs (--max-waiting-jobs); try again later",
+                       limits->max_waiting_jobs);
+}
+
+static bool key_is_in_use(const struct jobs *jobs, const char *key)
+{
+    const struct admission *other;
+    TAILQ_FOREACH (other, &jobs->admissions, link) {
+        const char *its = other->job->record.idempotency_key;
+        if (other->begun && its && strcmp(its, key) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Of two with one key, the second waits to see whether the first becomes a job. */
+static void begin(struct admission *admission)
+{
+    struct jobs *jobs = admission->jobs;
+    const char *key = admission->job->record.idempotency_key;
+    if (key && key_is_in_use(jobs, key))
+        return;
+    struct job *first = key ? job_find_by_key(jobs->service, key) : NULL;
+    if (first || !jobs_take_more(jobs->service, &admission->problem)) {
+        give_up(admission, first, first ? NULL : &admission->problem);
+        return;
+    }
+    admission->begun = true;
+    uv_queue_work(jobs->service->loop, &admission->task, keep_audio, on_audio_kept);
+}
+
+void admissions_advance(struct jobs *jobs)
+{
+    for (struct admission *admission = TAILQ_FIRST(&jobs->admissions), *next; admission;
+         admission = next) {
+        next = TAILQ_NEXT(admission, link);
+        if (!admission->begun)
+            begin(admission);
+    }
+}
+
+static struct job *make_job(struct service *service, const struct job_request *request)
+{
+    struct job *job = calloc(1, sizeof *job);
+    if (!job)
+        return NULL;
+    const char *key = request->idempotency_key;
+    struct job_record *record = &job->record;
+    job->jobs = service->jobs;
+    record->idempotency_key = key ? strdup(key) : NULL;
+    record->name = strdup(request->name);
+    record->settings = request->work.settings;
+    record->pcm = request->work.pcm;
+    snprintf(record->backend, sizeof record->backend, "%s", service_backend(service));
+
+    uint8_t random[JOB_ID_SIZE / 2];
+    if (!record->name || (key && !record->idempotency_key) ||
+        getrandom(random, sizeof random, 0) != sizeof random) {
+        job_free(job);
+        return NULL;
+    }
+    base16_encode_update(record->id, sizeof random, random);
+    return job;
+}
+
+struct admission *job_submit(struct service *service, const struct job_request *request,
+                             admission_callback *on_done, void *context)
+{
+    struct admission *admission = malloc(sizeof *admission);
+    struct job *job = admission ? make_job(service, request) : NULL;
+    if (!job) {
+        free(admission);
+        upload_discard(request->work.upload);
+        return NULL;
+    }
+    *admission = (struct admission){.jobs = service->jobs,
+                                    .job = job,
+                                    .upload = request->work.upload,
+                                    .warning = request->warning,
+                                    .on_done = on_done,
+                                    .context = context,
+                                    .task.data = admission};
+    TAILQ_INSERT_TAIL(&service->jobs->admissions, admission, link);
+    jobs_wake(service->jobs);
+    return admission;
+}
+
+void admission_cancel(struct admission *admission)
+{
+    admission->on_done = NULL;
+    if (admission->check)
+        stored_check_cancel(admission->check);
+    if (admission->check || !admission->begun)
+        give_up(admission, NULL, NULL);
+}

@@ -1,0 +1,159 @@
+#include "daemon/jobs/job.h"
+
+#include "daemon/jobs/run.h"
+#include "proto/log.h"
+
+#include <stdlib.h>
+
+void job_free(struct job *job)
+{
+    record_release(&job->record);
+    free(job);
+}
+
+/* Watchers */
+
+void job_watch(struct job *job, struct job_watch *watch)
+{
+    watch->watching = true;
+    LIST_INSERT_HEAD(&job->watches, watch, link);
+}
+
+void job_unwatch(struct job_watch *watch)
+{
+    if (watch->watching)
+        LIST_REMOVE(watch, link);
+    watch->watching = false;
+}
+
+/* The text is made once, however many watch. */
+void job_tell(struct job *job)
+{
+    bool has_news = job->changed && !LIST_EMPTY(&job->watches);
+    job->changed = false;
+    if (!has_news)
+        return;
+
+    char *text = job_text(job);
+    for (struct job_watch *watch = LIST_FIRST(&job->watches), *next; watch; watch = next) {
+        next = LIST_NEXT(watch, link);
+        if (!watch->on_change)
+            continue;
+        if (record_has_ended(&job->record))
+            job_unwatch(watch);
+        watch->on_change(watch->context, job->record.state, text);
+    }
+    free(text);
+}
+
+void job_set_state(struct job *job, enum job_state state, const char *why)
+{
+    job->record.state = state;
+    job->changed = true;
+    log_line("job %s %s%s%s", job->record.id, job_state_name(state), why ? ": " : "",
+             why ? why : "");
+    if (record_has_ended(&job->record))
+        job_tell(job);
+}
+
+/* Files */
+
+void job_mark_leaving(struct job *job)
+{
+    job->jobs->leaving += !job->is_leaving;
+    job->is_leaving = true;
+}
+
+static void note_files_gone(struct job *job, unsigned kinds)
+{
+    struct jobs *jobs = job->jobs;
+    for (enum job_file kind = 0; kind < JOB_FILE_KINDS; kind++)
+        if (kinds & 1U << kind) {
+            state_unreserve(&jobs->service->state, job->reserved[kind]);
+            job->reserved[kind] = 0;
+        }
+    if (kinds == ALL_FILES) {
+        jobs->leaving -= job->is_leaving;
+        job->is_leaving = false;
+    }
+    jobs->clearings++;
+    jobs_wake(jobs);
+}
+
+/* Ending */
+
+static void leave_unfinished(struct job *job)
+{
+    if (job->is_unfinished)
+        TAILQ_REMOVE(&job->jobs->unfinished, job, unfinished_link);
+    job->is_unfinished = false;
+}
+
+/* An end that could not be recorded is still true, and the next start comes to it again. */
+static void on_end_recorded(void *context, const struct problem *problem)
+{
+    struct job *job = context;
+    if (problem)
+        log_line("the end of job %s is not recorded: %s", job->record.id, problem->detail);
+    if (job->verdict == JOB_FAILED)
+        note_files_gone(job, ALL_FILES);
+    else if (!problem)
+        note_files_gone(job, AUDIO_FILE);
+
+    if (job->record.state != JOB_CANCELLED) {
+        job_set_state(job, job->verdict, job_facts(job).error);
+        jobs_plan_expiry(job->jobs);
+    }
+}
+
+void job_end(struct job *job, const struct problem *problem)
+{
+    struct job_record *record = &job->record;
+    leave_unfinished(job);
+    job->verdict = problem ? JOB_FAILED : JOB_DONE;
+    record->ended_ms = jobs_now_ms();
+    if (problem) {
+        json_decref(record->error);
+        record->error = problem_to_json(problem);
+        record->done.bytes = 0;
+        job_mark_leaving(job);
+    }
+    job->ending = (struct store_change){.on_done = on_end_recorded, .context = job};
+    store_end(job->jobs->store, &job->ending, record, job->verdict);
+}
+
+static void on_removed(void *context, const struct problem *problem)
+{
+    struct job *job = context;
+    if (problem)
+        log_line("job %s is still recorded: %s", job->record.id, problem->detail);
+    note_files_gone(job, ALL_FILES);
+    for (struct job_watch *watch; (watch = LIST_FIRST(&job->watches));) {
+        job_unwatch(watch);
+        watch->on_gone(watch->context, problem);
+    }
+    job_free(job);
+}
+
+void job_remove(struct job *job)
+{
+    leave_unfinished(job);
+    job_mark_leaving(job);
+    job->removal = (struct store_change){.on_done = on_removed, .context = job};
+    store_remove(job->jobs->store, &job->removal, &job->record);
+}
+
+void job_delete(struct job *job)
+{
+    jobs_withdraw(job);
+    job_mark_leaving(job);
+    if (record_has_ended(&job->record))
+        log_line("job %s deleted", job->record.id);
+    else
+        job_set_state(job, JOB_CANCELLED, NULL);
+
+    if (job->run)
+        run_end(job->run, RUN_PAUSED, NULL);
+    else
+        job_remove(job);
+}

@@ -1,0 +1,105 @@
+/* The inside of daemon/jobs/. Loop thread only.
+ *
+ *   admission.c  from a request to a job on disk
+ *   schedule.c   which jobs run, and what follows a worker's death or a full disk
+ *   run.c        one stretch of drawing, into frame_output.c or video_output.c
+ *   job.c        a job's changes of state, and its watchers
+ *   jobs.c       all the jobs: loading, finding and expiry
+ *   store.c      their records; files.c has their files, and fetch.c reads results
+ *
+ * Every job is in memory, so no request waits for SQLite to answer a question. As in the queue,
+ * events only set flags and call jobs_wake(), and what follows happens in the next step. */
+#ifndef DAEMON_JOBS_JOB_H
+#define DAEMON_JOBS_JOB_H
+
+#include "daemon/jobs/jobs.h"
+#include "daemon/jobs/store.h"
+
+struct job {
+    struct job_record record;
+    struct jobs *jobs;
+    int64_t reserved[JOB_FILE_KINDS]; /* what each of its files counts against the state folder */
+
+    struct run *run;    /* NULL while it waits for its turn, and once it has ended */
+    double eta_seconds; /* negative if unknown */
+    int64_t furthest;   /* the most frames that it ever had; a video's go back to 0 */
+    bool suspect;       /* it was running when a worker died, and has not advanced since */
+    int deaths;         /* in a row, alone, with no frame gained */
+
+    bool is_unfinished; /* it is in that list */
+    bool is_leaving;    /* its files are about to go */
+    enum job_state verdict;
+    struct store_change ending, removal;
+
+    bool changed; /* since its watchers last heard */
+    LIST_HEAD(, job_watch) watches;
+    TAILQ_ENTRY(job) link, unfinished_link;
+};
+
+TAILQ_HEAD(job_list, job);
+
+struct jobs {
+    struct service *service;
+    struct store *store;
+    int folder; /* of their files */
+    int64_t keep_ms;
+    bool started, stopping;
+
+    struct job_list all;        /* oldest first, without the deleted */
+    struct job_list unfinished; /* oldest first: those that have a run, or need one */
+    void *by_id, *by_key;       /* trees of tsearch() */
+    int64_t last_number;
+    TAILQ_HEAD(, admission) admissions;
+
+    int leaving;        /* jobs whose files are about to go */
+    uint64_t clearings; /* how often files have gone */
+
+    uv_idle_t step;
+    uv_timer_t tick; /* while anything is under way: tells watchers, and retries what waits */
+    uv_timer_t expiry;
+};
+
+/* jobs.c */
+
+/* The wall clock, in milliseconds since 1970. */
+int64_t jobs_now_ms(void);
+
+/* Takes over the job, which is then found and, unless it has ended, run. */
+void jobs_add(struct jobs *jobs, struct job *job);
+
+/* The job is no longer found. */
+void jobs_withdraw(struct job *job);
+
+/* Sees to it that a job which has just ended expires. */
+void jobs_plan_expiry(struct jobs *jobs);
+
+/* schedule.c */
+
+/* Has the jobs take a step before the loop next sleeps. */
+void jobs_wake(struct jobs *jobs);
+
+/* job.c */
+
+void job_free(struct job *job);
+
+/* Logs the change, with `why` unless that is NULL, and tells the watchers. */
+void job_set_state(struct job *job, enum job_state state, const char *why);
+
+/* Tells the watchers of any change since they last heard. */
+void job_tell(struct job *job);
+
+/* Its files will go once its run is over, so whoever needs room should wait for that. */
+void job_mark_leaving(struct job *job);
+
+/* For a job without a run. It is recorded as done or, with a problem, as failed; the files that it
+ * no longer needs go; and only then does its state change. */
+void job_end(struct job *job, const struct problem *problem);
+
+/* For a deleted job without a run. Its record and files go, and then it is freed. */
+void job_remove(struct job *job);
+
+/* admission.c */
+
+void admissions_advance(struct jobs *jobs);
+
+#endif

@@ -1,0 +1,261 @@
+#include "daemon/jobs/job.h"
+#include "proto/log.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+enum {
+    EXPIRY_SOONEST_MS = 250, /* each look goes through all the jobs */
+    EXPIRY_LATEST_MS = 60000 /* the wall clock may be set meanwhile */
+};
+
+int64_t jobs_now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* Finding. The trees hold jobs, each of which begins with its record. */
+
+static int compare_ids(const void *a, const void *b)
+{
+    return strcmp(((const struct job_record *)a)->id, ((const struct job_record *)b)->id);
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return strcmp(((const struct job_record *)a)->idempotency_key,
+                  ((const struct job_record *)b)->idempotency_key);
+}
+
+static struct job *find(const struct jobs *jobs, const char *id)
+{
+    struct job_record wanted;
+    if (snprintf(wanted.id, sizeof wanted.id, "%s", id) >= (int)sizeof wanted.id)
+        return NULL;
+    void **node = tfind(&wanted, &jobs->by_id, compare_ids);
+    return node ? *node : NULL;
+}
+
+struct job *job_find(const struct service *service, const char *id)
+{
+    return find(service->jobs, id);
+}
+
+struct job *job_find_by_key(const struct service *service, const char *idempotency_key)
+{
+    struct job_record wanted = {.idempotency_key = (char *)idempotency_key};
+    void **node = tfind(&wanted, &service->jobs->by_key, compare_keys);
+    return node ? *node : NULL;
+}
+
+struct job *job_newest(const struct service *service)
+{
+    return TAILQ_LAST(&service->jobs->all, job_list);
+}
+
+struct job *job_older(const struct job *job)
+{
+    return TAILQ_PREV(job, job_list, link);
+}
+
+struct job_counts jobs_count(const struct service *service)
+{
+    struct job_counts counts = {0};
+    const struct job *job;
+    TAILQ_FOREACH (job, &service->jobs->unfinished, unfinished_link) {
+        counts.waiting += job->record.state == JOB_QUEUED;
+        counts.running += job->record.state == JOB_RUNNING;
+    }
+    return counts;
+}
+
+void jobs_add(struct jobs *jobs, struct job *job)
+{
+    TAILQ_INSERT_TAIL(&jobs->all, job, link);
+    tsearch(job, &jobs->by_id, compare_ids);
+    if (job->record.idempotency_key)
+        tsearch(job, &jobs->by_key, compare_keys);
+    job->is_unfinished = !record_has_ended(&job->record);
+    if (job->is_unfinished)
+        TAILQ_INSERT_TAIL(&jobs->unfinished, job, unfinished_link);
+}
+
+void jobs_withdraw(struct job *job)
+{
+    struct jobs *jobs = job->jobs;
+    TAILQ_REMOVE(&jobs->all, job, link);
+    tdelete(job, &jobs->by_id, compare_ids);
+    if (job->record.idempotency_key)
+        tdelete(job, &jobs->by_key, compare_keys);
+}
+
+/* Expiry */
+
+static void expire(uv_timer_t *timer)
+{
+    struct jobs *jobs = timer->data;
+    int64_t now = jobs_now_ms(), wait = EXPIRY_LATEST_MS;
+    for (struct job *job = TAILQ_FIRST(&jobs->all), *next; job; job = next) {
+        next = TAILQ_NEXT(job, link);
+        if (!record_has_ended(&job->record))
+            continue;
+        int64_t left = job->record.ended_ms + jobs->keep_ms - now;
+        if (left > 0) {
+            wait = MIN(wait, left);
+        } else {
+            log_line("job %s expired", job->record.id);
+            jobs_withdraw(job);
+            job_remove(job);
+        }
+    }
+    uv_timer_start(timer, expire, MAX(wait, EXPIRY_SOONEST_MS), 0);
+}
+
+void jobs_plan_expiry(struct jobs *jobs)
+{
+    if (uv_timer_get_due_in(&jobs->expiry) > (uint64_t)jobs->keep_ms)
+        uv_timer_start(&jobs->expiry, expire, jobs->keep_ms, 0);
+}
+
+/* What the last daemon left */
+
+/* Cuts the file back to what is safe. Returns false if it does not hold that much. */
+static bool cut_back(const struct job *job, enum job_file kind, int64_t size)
+{
+    int file = file_open(job->jobs->folder, job->record.id, kind, O_WRONLY);
+    if (file < 0)
+        return size == 0;
+    bool whole = lseek(file, 0, SEEK_END) >= size && ftruncate(file, size) == 0;
+    close(file);
+    return whole;
+}
+
+static void recover_output(struct job *job)
+{
+    struct job_record *record = &job->record;
+    int64_t entries = record->settings.format == FORMAT_TAR ? record->done.frames : 0;
+    if (!cut_back(job, JOB_RESULT, record->done.bytes) ||
+        !cut_back(job, JOB_INDEX, entries * (int64_t)sizeof(struct index_entry)))
+        record->done = (struct progress){0};
+    job->furthest = record->done.frames;
+}
+
+static bool take_record(void *context, struct job_record *record, struct problem *problem)
+{
+    struct jobs *jobs = context;
+    struct job *job = malloc(sizeof *job);
+    if (!job)
+        return problem_no_memory(problem);
+    *job = (struct job){.record = *record, .jobs = jobs};
+    if (!record_has_ended(record))
+        recover_output(job);
+    jobs->last_number = record->number;
+    jobs_add(jobs, job);
+    return true;
+}
+
+static unsigned files_needed(const struct job_record *record)
+{
+    if (record_has_ended(record))
+        return record->state == JOB_DONE ? OUTPUT_FILES : 0;
+    return record->done.frames > 0 ? ALL_FILES : AUDIO_FILE;
+}
+
+/* Counts the files that jobs need against the state folder, and removes the rest of ours. */
+static void review_files(struct jobs *jobs)
+{
+    DIR *folder = fdopendir(openat(jobs->folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        char id[JOB_ID_SIZE];
+        enum job_file kind;
+        if (!file_name_parse(entry->d_name, id, &kind))
+            continue;
+        struct job *job = find(jobs, id);
+        if (job && files_needed(&job->record) & 1U << kind) {
+            int64_t size = file_size(jobs->folder, id, kind);
+            job->reserved[kind] = MAX(size, 0);
+            state_count(&jobs->service->state, job->reserved[kind]);
+        } else {
+            files_remove(jobs->folder, id, 1U << kind);
+        }
+    }
+    closedir(folder);
+}
+
+struct jobs *jobs_open(struct service *service, double keep_hours, struct problem *problem)
+{
+    struct jobs *jobs = malloc(sizeof *jobs);
+    if (!jobs) {
+        problem_no_memory(problem);
+        return NULL;
+    }
+    *jobs = (struct jobs){.service = service, .keep_ms = llround(keep_hours * 3600e3)};
+    TAILQ_INIT(&jobs->all);
+    TAILQ_INIT(&jobs->unfinished);
+    TAILQ_INIT(&jobs->admissions);
+    jobs->store = store_open(service, problem);
+    if (jobs->store) {
+        jobs->folder = store_folder(jobs->store);
+        if (store_load(jobs->store, take_record, jobs, problem)) {
+            review_files(jobs);
+            return jobs;
+        }
+    }
+    jobs_close(jobs);
+    return NULL;
+}
+
+void jobs_start(struct jobs *jobs)
+{
+    uv_loop_t *loop = jobs->service->loop;
+    uv_idle_init(loop, &jobs->step);
+    uv_timer_init(loop, &jobs->tick);
+    uv_timer_init(loop, &jobs->expiry);
+    jobs->step.data = jobs->tick.data = jobs->expiry.data = jobs;
+    uv_unref((uv_handle_t *)&jobs->expiry);
+    jobs->started = true;
+    expire(&jobs->expiry);
+
+    for (struct job *job = TAILQ_FIRST(&jobs->unfinished), *next; job; job = next) {
+        next = TAILQ_NEXT(job, unfinished_link);
+        struct problem damage;
+        if (job->record.error) {
+            problem_set(&damage, HTTP_INTERNAL_ERROR, NULL, "%s", job_facts(job).error);
+            job_end(job, &damage);
+        } else {
+            log_line("job %s queued: restored with %" PRId64 " of %" PRId64 " frames",
+                     job->record.id, job->record.done.frames, job->record.frames);
+        }
+    }
+    jobs_wake(jobs);
+}
+
+void jobs_stop(struct jobs *jobs)
+{
+    jobs->stopping = true;
+    if (jobs->started)
+        jobs_wake(jobs);
+}
+
+void jobs_close(struct jobs *jobs)
+{
+    for (struct job *job = TAILQ_FIRST(&jobs->all), *next; job; job = next) {
+        next = TAILQ_NEXT(job, link);
+        jobs_withdraw(job);
+        job_free(job);
+    }
+    if (jobs->store)
+        store_close(jobs->store);
+    free(jobs);
+}

@@ -1,0 +1,55 @@
+/* The records of jobs, in SQLite. docs/jobs.md describes the format, which every later release must
+ * read. Changes are made on the thread pool, one at a time and in order, and each is safe from a
+ * power cut when its callback runs. Loop thread only. */
+#ifndef DAEMON_JOBS_STORE_H
+#define DAEMON_JOBS_STORE_H
+
+#include "daemon/jobs/files.h"
+#include "daemon/jobs/record.h"
+#include "daemon/service.h"
+
+struct store;
+
+/* Blocks. Refuses a newer format before it writes anything; else makes whatever is missing. */
+struct store *store_open(struct service *service, struct problem *problem);
+void store_close(struct store *store);
+
+/* The folder of the jobs' files. */
+int store_folder(const struct store *store);
+
+/* Blocks. Hands over each record, oldest first, until `take` fails. */
+typedef bool record_taker(void *context, struct job_record *record, struct problem *problem);
+bool store_load(struct store *store, record_taker *take, void *context, struct problem *problem);
+
+/* `problem` is NULL if the change was made. */
+typedef void store_callback(void *context, const struct problem *problem);
+
+/* Its owner fills in the first two members, and keeps it in place until the callback. */
+struct store_change {
+    store_callback *on_done;
+    void *context;
+
+    char *sql;
+    const char *id;
+    unsigned spent;   /* files that go once the change is made */
+    unsigned dropped; /* files that go in any case */
+    STAILQ_ENTRY(store_change) link;
+};
+
+/* The record must outlive each of these changes, but may be altered at once. */
+
+void store_add(struct store *store, struct store_change *change, const struct job_record *record);
+
+/* The job's files must be safe this far. */
+void store_checkpoint(struct store *store, struct store_change *change,
+                      const struct job_record *record, struct progress safe);
+
+/* A job that is done loses its audio, and one that has failed all its files. */
+void store_end(struct store *store, struct store_change *change, const struct job_record *record,
+               enum job_state state);
+
+/* The record, if there is one, and all the files. */
+void store_remove(struct store *store, struct store_change *change,
+                  const struct job_record *record);
+
+#endif

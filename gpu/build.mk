@@ -44,4 +44,15 @@ $(BUILD)/obj/%.cu.o: %.cu
 	@echo "  NVCC $<"
 	mkdir -p $(@D)
 	$(NVCC) $(NVCC_OPTIONS) -MMD -MP -c -o $@ $<
+
+# An older clang cannot read these toolkits, and 19 still includes a header that CUDA 13 dropped.
+# Headers outside gpu/cuda/ are judged as C.
+lint: $(addprefix tidy/,$(call sources,gpu/cuda,*.cu))
+tidy/%.cu: $(BUILD)/tidy/texture_fetch_functions.h
+	clang-tidy-19 --quiet --header-filter=gpu/cuda/ $*.cu -- -std=c++17 -I. -idirafter $(<D) \
+	    --cuda-path=$(CUDA_ROOT) --cuda-host-only -nocudalib -Wno-unknown-cuda-version \
+	    -fno-caret-diagnostics
+
+$(BUILD)/tidy/texture_fetch_functions.h:
+	install -Dm644 /dev/null $@
 endif

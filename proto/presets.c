@@ -9,7 +9,7 @@ static const struct {
 } PRESETS[] = {
     {"music",
      "auto_gain=true delay_ms=1.2 rotate=-45 scale=1.3 intensity=2.2 sigma=1 tau_ms=12 glow=0.3"},
-    {"voice", "auto_gain=true delay_ms=0.9 rotate=-45 scale=1.15 color=30c8ff intensity=2 sigma=1 "
+    {"voice", "auto_gain=true delay_ms=0.9 rotate=-45 scale=1 color=30c8ff intensity=2 sigma=1 "
               "tau_ms=28 glow=0.35"},
     {"vector", "upsample=1 sigma=1 glow=0.1"},
     {"sharposci", "width=800 height=600 fps=62.5 pen_width=3 glow=0 upsample=1"},

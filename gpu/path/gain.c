@@ -5,7 +5,7 @@
 
 #define TARGET 0.9f
 #define MAX_GAIN 16.0f
-#define FIRST_WEIGHT 0.7f /* so a sudden peak overshoots the target by 43% at most */
+#define FIRST_WEIGHT 0.86f /* so a sudden peak stays on the screen at the default scale */
 
 enum {
     BLOCKS_A_SECOND = 100,

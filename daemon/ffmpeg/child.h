@@ -18,7 +18,7 @@ enum {
 };
 
 struct child_spec {
-    const char *arguments; /* between single spaces; never a client's text */
+    const char *arguments; /* between spaces; never a client's text */
     int feeds;             /* pipes into it: 0, 1 or 2 */
     int file;              /* a descriptor that stays the caller's, or -1 */
     bool writes_file;      /* else it can write to no file at all */

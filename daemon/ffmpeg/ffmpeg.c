@@ -31,6 +31,9 @@ static void on_news(void *context)
         return;
     if (end->succeeded)
         inquiry->ffmpeg->encoders = strdup(inquiry->listing);
+    const char *library = strstr(end->log, "libavformat "); /* in the banner */
+    if (library)
+        inquiry->ffmpeg->generation = (int)strtol(library + strlen("libavformat "), NULL, 10);
     problem_set(&inquiry->ffmpeg->absence, HTTP_INTERNAL_ERROR, NULL, "%s", end->reason);
     child_close(inquiry->child);
 }

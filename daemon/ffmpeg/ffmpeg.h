@@ -15,6 +15,7 @@ struct ffmpeg {
 
     /* Constant after ffmpeg_find(). */
     char *encoders;         /* its own listing of them; NULL if it does not run */
+    int generation;         /* libavformat's major version: 59 in ffmpeg 5, and 60 in 6 */
     struct problem absence; /* why not */
 
     /* Loop thread only; child.c keeps these. */

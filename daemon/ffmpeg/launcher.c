@@ -39,9 +39,9 @@ static bool confine(long long parent, long long memory, long long file_size)
 int launcher_main(char *argv[])
 {
     char *program = argv[5], *arguments = argv[6];
-    char *words[WORDS_MAX + 1] = {program, "-nostdin", "-hide_banner", "-nostats"};
-    for (int count = 4; arguments && count < WORDS_MAX; count++)
-        words[count] = strsep(&arguments, " ");
+    char *words[WORDS_MAX + 1] = {program, "-nostdin", "-nostats"};
+    for (int count = 3; count < WORDS_MAX; count++)
+        words[count] = strtok_r(NULL, " ", &arguments);
 
     /* The daemon's environment finds the program, but may hold a token, so ffmpeg gets none. */
     if (confine(strtoll(argv[2], NULL, 10), strtoll(argv[3], NULL, 10), strtoll(argv[4], NULL, 10)))

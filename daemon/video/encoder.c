@@ -129,7 +129,7 @@ static bool start_parts(struct encoder *encoder, struct service *service,
 {
     bool to_file = file != ENCODER_STREAM;
     char arguments[CHILD_ARGUMENTS_SIZE];
-    recipe_write(arguments, spec, queue_engine(service->queue)->threads, to_file);
+    recipe_write(arguments, &service->ffmpeg, spec, queue_engine(service->queue)->threads, to_file);
     struct child_spec child = {.arguments = arguments,
                                .feeds = RECIPE_FEEDS,
                                .file = file,

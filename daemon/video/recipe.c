@@ -19,7 +19,7 @@ enum {
     "-color_range tv -colorspace bt709 -color_primaries bt709 -color_trc bt709 "                   \
     "-chroma_sample_location center"
 
-/* delay_moov lets the header hold the edit list that hides the sound encoder's priming. */
+/* delay_moov lets the header hold the edit list that makes the first frame's time 0. */
 #define FRAGMENTS "-frag_duration 1000000 -frag_size 8000000 -movflags delay_moov+default_base_moof"
 
 struct recipe {
@@ -35,8 +35,9 @@ static const struct recipe RECIPES[] = {
     [FORMAT_MP4] =
         {
             .picture_encoder = "libx264",
-            .picture_options = "-profile:v high",
-            .qualities = {"-preset superfast -crf 23", "-preset veryfast -crf 18",
+            .picture_options =
+                "-aq-mode 3" /* spends bits on the dark glow, where bands would show */,
+            .qualities = {"-preset ultrafast -crf 23", "-preset veryfast -crf 18",
                           "-preset medium -crf 14"},
             .sound_encoder = "aac",
             .sound_options = "-b:a 320k",
@@ -49,8 +50,8 @@ static const struct recipe RECIPES[] = {
             .picture_encoder = "libvpx-vp9",
             .picture_options = "-b:v 0 -row-mt 1",
             .qualities = {"-deadline realtime -cpu-used 8 -crf 32",
-                          "-deadline realtime -cpu-used 6 -crf 24",
-                          "-deadline good -cpu-used 4 -crf 18"},
+                          "-deadline realtime -cpu-used 6 -crf 20",
+                          "-deadline good -cpu-used 3 -crf 15"},
             .sound_encoder = "libopus",
             .sound_options = "-b:a 256k",
             .stream_options = "-f webm",
@@ -60,9 +61,9 @@ static const struct recipe RECIPES[] = {
         {
             .picture_encoder = "prores_ks",
             .picture_options = "-profile:v 4444 -vendor apl0",
-            .qualities = {"-qscale:v 11", "-qscale:v 5", "-qscale:v 2"},
+            .qualities = {"-qscale:v 11", "-qscale:v 4", "-qscale:v 1"},
             .sound_encoder = "pcm_s24le",
-            .sound_options = "-flags:a +bitexact",
+            .sound_options = "",
             .kept_rates = {44100, 88200, 96000, 176400, 192000},
             .stream_options = "-f mov " FRAGMENTS "+write_colr",
             .file_options = "-f mov -movflags write_colr",
@@ -92,16 +93,32 @@ static int stored_rate(const struct recipe *recipe, int rate)
     return USUAL_RATE;
 }
 
-void recipe_write(char arguments[CHILD_ARGUMENTS_SIZE], const struct work_spec *spec, int cores,
-                  bool to_file)
+/* AAC and Opus begin with some milliseconds of priming, which must not put the sound out of step.
+ * Returns what follows the last sound filter. */
+static const char *priming_remedy(const struct ffmpeg *ffmpeg, enum format_choice format,
+                                  bool to_file)
+{
+    /* Many readers ignore the edit list of a fragmented file, so the priming's packet is dropped,
+     * and the first 1024 samples fade in. ffmpeg 4 cannot do that, and relies on the list. */
+    if (format == FORMAT_MP4 && !to_file && ffmpeg->generation >= 59)
+        return " -bsf:a noise=drop=lt(pts\\,0)";
+    /* Before version 6 the muxer takes Opus's 312 samples off twice. */
+    if (format == FORMAT_WEBM && ffmpeg->generation < 60)
+        return ",asetpts=PTS+312";
+    return "";
+}
+
+void recipe_write(char arguments[CHILD_ARGUMENTS_SIZE], const struct ffmpeg *ffmpeg,
+                  const struct work_spec *spec, int cores, bool to_file)
 {
     const struct settings *settings = &spec->drawing.settings;
     const struct recipe *recipe = &RECIPES[settings->format];
     const char *pixels = pixel_format(&spec->drawing);
     struct audio_format sound = soundtrack_format(&spec->drawing);
     int rate = stored_rate(recipe, sound.rate);
+    int64_t samples = timing_first_sample(spec->frames.count, rate, settings->fps);
 
-    /* The + makes a pixel conversion an error. */
+    /* The + makes a pixel conversion an error. DURATION is for the header of a streamed WebM. */
     /* clang-format off */
     snprintf(arguments, CHILD_ARGUMENTS_SIZE,
              "-v error -xerror -filter_threads 1 "
@@ -109,15 +126,16 @@ void recipe_write(char arguments[CHILD_ARGUMENTS_SIZE], const struct work_spec *
              "-framerate %" PRId64 "/%" PRId64 " " COLOURS " -i " CHILD_FEED_0 " "
              NO_PROBING " -f f32le -ar %d -ac %d -i " CHILD_FEED_1 " "
              "-c:v %s %s %s -threads:v %d -pix_fmt +%s " COLOURS " "
-             "-af aresample=%d,atrim=end_sample=%" PRId64 " -c:a %s %s "
-             "%s -y %s",
+             "-af aresample=%d,atrim=end_sample=%" PRId64 "%s -c:a %s %s "
+             "-metadata DURATION=%.6f %s -y %s",
              pixels, settings->width, settings->height,
              settings->fps.numerator, settings->fps.denominator,
              sound.rate, sound.channels,
              recipe->picture_encoder, recipe->picture_options, recipe->qualities[settings->quality],
              MIN(cores * 3 / 2, THREADS_MAX), pixels,
-             rate, timing_first_sample(spec->frames.count, rate, settings->fps),
-             recipe->sound_encoder, recipe->sound_options,
+             rate, samples,
+             priming_remedy(ffmpeg, settings->format, to_file),
+             recipe->sound_encoder, recipe->sound_options, (double)samples / rate,
              to_file ? recipe->file_options : recipe->stream_options,
              to_file ? CHILD_FILE : CHILD_OUTPUT);
     /* clang-format on */

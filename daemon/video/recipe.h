@@ -16,7 +16,7 @@ bool recipe_possible(const struct ffmpeg *ffmpeg, enum format_choice format,
                      struct problem *problem);
 
 /* The arguments that make the video, in the child's file or else on its output. */
-void recipe_write(char arguments[CHILD_ARGUMENTS_SIZE], const struct work_spec *spec, int cores,
-                  bool to_file);
+void recipe_write(char arguments[CHILD_ARGUMENTS_SIZE], const struct ffmpeg *ffmpeg,
+                  const struct work_spec *spec, int cores, bool to_file);
 
 #endif

@@ -1,0 +1,222 @@
+/* The life of ffmpeg children, and a server without them. Where a child has to misbehave, a shell
+ * script stands in for it. */
+#include "tests/e2e/e2e.h"
+#include "tests/support/media.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <stdlib.h>
+
+#define VIDEO ENDLESS "&format=mp4"
+#define UNKNOWN_AUDIO bytes_of("no WAV\n")
+
+/* The flag for an ffmpeg that lists `encoders`, and for anything else runs `command`. */
+static const char *stand_in(const char *encoders, const char *command)
+{
+    const char *script = lasting_text("#!/bin/sh\ncase $* in\n"
+                                      "*-encoders*) printf ' V..... %%s\\n' '' %s ;;\n"
+                                      "*) %s ;;\nesac\n",
+                                      encoders, command);
+    return lasting_text("--ffmpeg %s", media_path(bytes_of(script)));
+}
+
+#define STUCK stand_in("pcm_f32be libx264 aac", "exec sleep 1000")
+
+static pid_t await_child(const char *first_argument)
+{
+    pid_t child;
+    WAIT_UNTIL((child = proc_child(phosphord_pid(), first_argument)));
+    return child;
+}
+
+static bool is_reaped(pid_t pid)
+{
+    return kill(pid, 0) != 0;
+}
+
+static bool has_scratch_files(void)
+{
+    glob_t found;
+    bool any = glob(lasting_text("%s/*scratch*", phosphord_state_dir()), 0, NULL, &found) == 0;
+    globfree(&found);
+    return any;
+}
+
+static struct answer *sent(const char *path, struct bytes body)
+{
+    struct answer *answer = HTTP_BEGIN(path, .body = body);
+    http_send_all(answer);
+    return answer;
+}
+
+static const char *missing(const char *what)
+{
+    json_t *reasons = json_object_get(http_json(HTTP("/v1/info")), "missing");
+    const char *reason = json_string_value(json_object_get(reasons, what));
+    return reason ? reason : "";
+}
+
+static size_t format_count(void)
+{
+    return json_array_size(json_object_get(http_json(HTTP("/v1/info")), "formats"));
+}
+
+START_TEST(without_ffmpeg_all_else_works_and_the_errors_say_what_to_install)
+{
+    phosphord_start("--ffmpeg /nonexistent/ffmpeg");
+    ck_assert_uint_eq(format_count(), 3);
+    ASSERT_HOLDS(missing("webm"), "/nonexistent/ffmpeg");
+    ASSERT_HOLDS(missing("compressed_audio"), "install the package ffmpeg");
+    ASSERT_PROBLEM(HTTP(VIDEO, .body = clip_wav()), 400, "format", "install the package ffmpeg");
+    ASSERT_PROBLEM(HTTP(SMALL, .body = UNKNOWN_AUDIO), 415, NULL, "install the package ffmpeg");
+    assert_carries_on();
+}
+END_TEST
+
+START_TEST(an_ffmpeg_that_lacks_an_encoder_is_reported_with_its_name)
+{
+    phosphord_start(stand_in("libx264rgb aac prores_ks pcm_s24le", "exit 1"));
+    ck_assert_uint_eq(format_count(), 4);
+    ck_assert_str_eq(missing("mov"), "");
+    ASSERT_HOLDS(missing("mp4"), "lacks the encoder libx264;");
+    ASSERT_PROBLEM(HTTP(SMALL "&format=webm", .body = clip_wav()), 400, "format", "libvpx-vp9");
+}
+END_TEST
+
+START_TEST(an_encoder_that_fails_before_its_first_byte_gives_its_reason)
+{
+    phosphord_start(stand_in("libx264 aac", "echo '[libx264 @ 0x1] too wide' >&2; exit 1"));
+    ASSERT_PROBLEM(HTTP(VIDEO, .body = day_long_wav()), 500, NULL, "video: too wide");
+    assert_carries_on();
+}
+END_TEST
+
+START_TEST(an_encoder_that_leaves_frames_unread_has_failed_whatever_its_status)
+{
+    phosphord_start(stand_in("libx264 aac", "exit 0"));
+    ASSERT_PROBLEM(HTTP(VIDEO, .body = day_long_wav()), 500, NULL, "did not finish");
+}
+END_TEST
+
+START_TEST(a_child_inherits_nothing_and_is_confined)
+{
+    int leaked = fcntl(open("/dev/zero", O_RDONLY | O_CLOEXEC), F_DUPFD, 40);
+    phosphord_start(lasting_text("%s SECRET=sesame", STUCK));
+    sent(SMALL, UNKNOWN_AUDIO);
+    pid_t child = await_child("1000");
+    ck_assert_int_eq(access(lasting_text("/proc/%d/fd/%d", phosphord_pid(), leaked), F_OK), 0);
+    WAIT_UNTIL(proc_descriptors(child) == 5); /* once its libraries are loaded */
+    struct bytes environment = bytes_of_file(lasting_text("/proc/%d/environ", child));
+    ck_assert_ptr_null(memmem(environment.data, environment.size, "sesame", 6));
+    ASSERT_HOLDS(bytes_of_file(lasting_text("/proc/%d/status", child)).data, "NoNewPrivs:\t1");
+    const char *limits = bytes_of_file(lasting_text("/proc/%d/limits", child)).data;
+    ASSERT_HOLDS(limits, "Max file size             0                    0 ");
+    ASSERT_HOLDS(limits, "Max data size             1073741824           1073741824 ");
+}
+END_TEST
+
+START_TEST(a_child_dies_with_the_daemon)
+{
+    phosphord_start(STUCK);
+    sent(SMALL, UNKNOWN_AUDIO);
+    pid_t child = await_child("1000");
+    phosphord_stop(_i ? SIGKILL : SIGTERM);
+    WAIT_UNTIL(proc_has_ended(child));
+}
+END_TEST
+
+START_TEST(a_conversion_that_takes_too_long_is_ended)
+{
+    phosphord_start(lasting_text("%s --convert-timeout 1", STUCK));
+    ASSERT_PROBLEM(HTTP(SMALL, .body = UNKNOWN_AUDIO), 413, NULL, "--convert-timeout");
+    ck_assert_int_eq(proc_child(phosphord_pid(), "1000"), 0);
+}
+END_TEST
+
+START_TEST(past_the_limit_comes_429_until_a_hang_up_which_leaves_no_child_or_file)
+{
+    phosphord_start(lasting_text("%s --max-ffmpeg 1", STUCK));
+    int descriptors = proc_descriptors(phosphord_pid());
+    for (int round = 0; round < 4; round++) {
+        struct answer *first = round % 2 ? sent(VIDEO, large_wav()) : sent(SMALL, UNKNOWN_AUDIO);
+        pid_t child = await_child("1000");
+        ck_assert(has_scratch_files());
+        ASSERT_PROBLEM(HTTP(VIDEO, .body = clip_wav()), 429, NULL, "--max-ffmpeg");
+        ASSERT_PROBLEM(HTTP(SMALL, .body = UNKNOWN_AUDIO), 429, NULL, "--max-ffmpeg");
+        assert_carries_on();
+        http_hang_up(first);
+        WAIT_UNTIL(is_reaped(child) && !has_scratch_files());
+    }
+    WAIT_UNTIL(proc_descriptors(phosphord_pid()) <= descriptors);
+}
+END_TEST
+
+START_TEST(a_killed_converter_is_an_error_and_leaves_no_file)
+{
+    phosphord_start(STUCK);
+    struct answer *answer = sent(SMALL, UNKNOWN_AUDIO);
+    kill(await_child("1000"), SIGKILL);
+    ASSERT_PROBLEM(http_whole(answer), 500, NULL, "signal 9");
+    WAIT_UNTIL(!has_scratch_files());
+}
+END_TEST
+
+/* The rest take the real one. */
+
+static struct answer *stalled_video(const char *format)
+{
+    struct answer *answer =
+        HTTP_BEGIN(lasting_text(ENDLESS "&format=%s", format), .body = day_long_wav());
+    http_read(answer, 1);
+    ASSERT_STATUS(answer, 200);
+    return answer;
+}
+
+START_TEST(a_video_whose_encoder_or_worker_is_ended_is_broken_off)
+{
+    static const int SIGNALS[] = {SIGKILL, SIGTERM, 0};
+    phosphord_start("");
+    EACH (number, SIGNALS) {
+        struct answer *answer = stalled_video("mp4");
+        pid_t child = await_child("-nostdin");
+        kill(*number ? child : phosphord_worker(), *number ? *number : SIGKILL);
+        http_finish(answer);
+        ck_assert(answer->broken);
+        WAIT_UNTIL(is_reaped(child));
+    }
+    ck_assert(phosphord_has_logged("ffmpeg did not finish the video: it died of signal 9"));
+}
+END_TEST
+
+START_TEST(a_reader_that_stops_stops_the_encoder_and_the_drawing)
+{
+    phosphord_start("");
+    struct answer *answer = stalled_video("mov");
+    pid_t child = await_child("-nostdin");
+    proc_wait_for_rest(child);
+    proc_wait_for_rest(phosphord_worker());
+    proc_wait_for_rest(phosphord_pid());
+    http_read(answer, 24 << 20); /* more than was waiting for it */
+    ck_assert(!answer->ended);
+    http_hang_up(answer);
+    WAIT_UNTIL(is_reaped(child));
+}
+END_TEST
+
+SUITE(children)
+{
+    phosphord_look_after(tests);
+    tcase_add_test(tests, without_ffmpeg_all_else_works_and_the_errors_say_what_to_install);
+    tcase_add_test(tests, an_ffmpeg_that_lacks_an_encoder_is_reported_with_its_name);
+    tcase_add_test(tests, an_encoder_that_fails_before_its_first_byte_gives_its_reason);
+    tcase_add_test(tests, an_encoder_that_leaves_frames_unread_has_failed_whatever_its_status);
+    tcase_add_test(tests, a_child_inherits_nothing_and_is_confined);
+    tcase_add_loop_test(tests, a_child_dies_with_the_daemon, 0, 2);
+    tcase_add_test(tests, a_conversion_that_takes_too_long_is_ended);
+    tcase_add_test(tests, past_the_limit_comes_429_until_a_hang_up_which_leaves_no_child_or_file);
+    tcase_add_test(tests, a_killed_converter_is_an_error_and_leaves_no_file);
+    if (!media_installed("the tests of a real encoder's life"))
+        return;
+    tcase_add_test(tests, a_video_whose_encoder_or_worker_is_ended_is_broken_off);
+    tcase_add_test(tests, a_reader_that_stops_stops_the_encoder_and_the_drawing);
+}

@@ -1,0 +1,43 @@
+/* ffmpeg and ffprobe as a test's own tools. Their words stand between spaces, and a failure of
+ * either fails the test. */
+#ifndef TESTS_SUPPORT_MEDIA_H
+#define TESTS_SUPPORT_MEDIA_H
+
+#include "tests/support/bytes.h"
+
+#include <stdbool.h>
+
+/* Whether a full ffmpeg is installed. If not, says aloud that `what` is skipped. */
+bool media_installed(const char *what);
+
+/* A path at which any process can read or run the bytes, for as long as the test lasts. */
+const char *media_path(struct bytes bytes);
+
+/* What ffmpeg makes of `input`. The words stand between the input and the output file. */
+struct bytes media_convert(struct bytes input, const char *words);
+
+/* One value that ffprobe shows for the streams "v" or "a", such as "stream=pix_fmt". */
+const char *media_probe(struct bytes file, const char *streams, const char *entry);
+double media_number(struct bytes file, const char *streams, const char *entry);
+
+/* Every frame, as the pixel format rgb24 or rgba, by the file's own colour tags. */
+struct bytes media_pixels(struct bytes video, const char *pixel_format);
+
+struct heard {
+    int channels;
+    size_t count; /* of samples, at HEARD_RATE */
+    const float *values;
+};
+
+enum {
+    HEARD_RATE = 48000
+};
+
+struct heard media_sound(struct bytes video);
+
+/* Renders silence with one click, `click_s` into the audio, at `fps` from `start_s`. The click must
+ * be seen in the frame that holds its time, and be heard at that time within that frame. */
+void media_assert_in_step(const char *format, int rate, const char *fps, double start_s,
+                          double click_s);
+
+#endif

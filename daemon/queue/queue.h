@@ -61,6 +61,7 @@ struct work_spec {
     struct source *source; /* NULL for a scene that takes no audio */
     bool preroll;          /* start with the afterglow of the frames before, rather than dark */
     bool exposure;         /* give all the frames as one; the source must have ended */
+    uint64_t sink_memory;  /* bytes to reserve for what takes the frames, such as an encoder */
     /* Go on, dark, on the next worker if this one dies, unless workers keep dying before a frame is
      * gained. Only for a source that never blocks, without pre-roll or exposure. */
     bool outlives_worker;

@@ -2,6 +2,7 @@
 #include "tests/e2e/e2e.h"
 #include "tests/support/media.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/inotify.h>
@@ -34,8 +35,12 @@ START_TEST(every_lossy_file_and_video_gives_its_whole_length_and_the_same_figure
         PICTURES "-b:a 256k -c:v libx264 -f mpegts",
     };
     phosphord_start("");
-    struct sound sound = sound_loop(48000, 2, 3);
-    memset(sound.values, 0, sound.count * sizeof(double)); /* a bit rate that varies widely */
+    /* An ellipse, after silence that makes a bit rate vary widely. */
+    struct sound sound = sound_silence(48000, 2, 3);
+    for (size_t k = sound.count / 2; k < sound.count; k++) {
+        sound.values[2 * k] = 0.8 * sin(k * 0.05);
+        sound.values[2 * k + 1] = 0.4 * cos(k * 0.05);
+    }
     struct bytes wav = sound_wav(sound, 1);
     const char *path = SMALL "&fps=2&glow=0";
     struct lit due = still_lit(film_of(HTTP(path, .body = wav)).frames[4], 20);
@@ -180,7 +185,7 @@ START_TEST(converted_audio_is_held_to_the_limits)
     struct bytes slow = sound_wav(sound_loop(8000, 2, 1), 41);
     ASSERT_PROBLEM(HTTP(path, .body = media_convert(slow, packed)), 413, NULL,
                    "--max-audio-seconds");
-    struct bytes wide = sound_wav(sound_loop(8000, 3, 1), 1);
+    struct bytes wide = sound_wav(sound_loop(8000, 6, 1), 1);
     ASSERT_PROBLEM(HTTP(path, .body = media_convert(wide, packed)), 413, NULL, "--max-channels");
     struct bytes large = sound_wav(sound_silence(192000, 2, 1), 20);
     ASSERT_PROBLEM(HTTP(path, .body = media_convert(large, packed)), 507, NULL, "--max-state");

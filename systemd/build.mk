@@ -56,5 +56,5 @@ deb: packages
 	    $(DEB_VERSION) "$$(sed -n 's/^Maintainer: //p' systemd/debian/control)" "$$(date -R)" \
 	    >$(DEB)/source/debian/changelog
 	cd $(DEB)/source && MAKEFLAGS= SOURCE='$(CURDIR)' OBJECTS=$(DEB)/objects \
-	    DEB_BUILD_OPTIONS=noautodbgsym DH_QUIET=1 debian/rules binary
+	    DEB_BUILD_OPTIONS=noautodbgsym DH_QUIET=1 GNUMAKEFLAGS=--no-print-directory debian/rules binary
 	echo "To install it and start the service: sudo apt install $$(realpath $(DEB)/phosphord_*.deb)"

@@ -35,7 +35,7 @@ equal() {
 # Tries a command until it succeeds, for a minute at most.
 eventually() {
     local deadline=$((SECONDS + 60))
-    until "$@"; do
+    until "$@" 2>/dev/null; do
         ((SECONDS < deadline)) || return 1
         sleep 0.1
     done

@@ -12,6 +12,7 @@
 struct server {
     uv_loop_t *loop;
     struct service *service;
+    const struct access *access;
     struct MHD_Daemon *mhd;
     uv_poll_t events; /* the library's epoll descriptor */
     uv_timer_t timeout;

@@ -31,6 +31,11 @@ const char *request_header(const struct request *request, const char *name)
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
+const char *request_cookie(const struct request *request, const char *name)
+{
+    return MHD_lookup_connection_value(request->connection, MHD_COOKIE_KIND, name);
+}
+
 bool request_has_type(const struct request *request, const char *media_type)
 {
     const char *type = request_header(request, "Content-Type");
@@ -208,10 +213,10 @@ static bool check_framing(const struct request *request, struct problem *problem
 static enum MHD_Result take_headers(struct request *request)
 {
     struct problem problem;
-    if (check_framing(request, &problem))
-        routes_dispatch(request, request->method, request->path, &request->values);
-    else
+    if (!check_framing(request, &problem))
         reply_problem(request, &problem);
+    else if (access_admits(request->server->access, request, request->method, request->path))
+        routes_dispatch(request, request->method, request->path, &request->values);
 
     /* A reply queued now spares the client its upload, but costs it the connection. */
     if (request->reply.status && waits_for_continue(request))

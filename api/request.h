@@ -22,6 +22,7 @@ const char *request_path_value(const struct request *request, const char *name);
 
 /* NULL if the client did not send it. */
 const char *request_header(const struct request *request, const char *name);
+const char *request_cookie(const struct request *request, const char *name);
 
 /* Whether Content-Type is `media_type`, in any case and with any parameters. */
 bool request_has_type(const struct request *request, const char *media_type);

@@ -95,15 +95,16 @@ static struct MHD_Daemon *start_library(struct server *server, int listen_fd)
     /* clang-format on */
 }
 
-struct server *server_start(uv_loop_t *loop, struct service *service, int listen_fd,
-                            struct problem *problem)
+struct server *server_start(uv_loop_t *loop, struct service *service, const struct access *access,
+                            int listen_fd, struct problem *problem)
 {
     struct server *server = malloc(sizeof *server);
     if (!server) {
         problem_no_memory(problem);
         return NULL;
     }
-    *server = (struct server){.loop = loop, .service = service, .open_handles = 3};
+    *server =
+        (struct server){.loop = loop, .service = service, .access = access, .open_handles = 3};
     server->mhd = start_library(server, listen_fd);
     if (!server->mhd ||
         uv_poll_init(loop, &server->events,

@@ -2,6 +2,7 @@
 #include "api/server.h"
 #include "daemon/address.h"
 #include "daemon/ffmpeg/launcher.h"
+#include "daemon/guard.h"
 #include "daemon/host.h"
 #include "daemon/jobs/jobs.h"
 #include "daemon/options.h"
@@ -25,6 +26,7 @@ static const int STOP_SIGNALS[] = {SIGTERM, SIGINT};
 struct daemon {
     struct options options;
     struct address address;
+    struct access access;
     int listener; /* the socket, until the server takes it over */
     uv_loop_t loop;
     uv_signal_t signals[sizeof STOP_SIGNALS / sizeof *STOP_SIGNALS];
@@ -93,7 +95,8 @@ static void on_worker_started(void *context, const struct problem *failure)
     jobs_start(service->jobs);
 
     struct problem problem;
-    daemon->server = server_start(&daemon->loop, service, daemon->listener, &problem);
+    daemon->server =
+        server_start(&daemon->loop, service, &daemon->access, daemon->listener, &problem);
     daemon->listener = -1;
     if (!daemon->server) {
         stop(daemon, fail(EXIT_FAILURE, &problem));
@@ -191,12 +194,7 @@ static bool choose_address(struct daemon *daemon, struct problem *problem)
         log_line("using the socket from systemd in place of --listen");
     else if (!address_parse(daemon->options.listen, &daemon->address, problem))
         return false;
-    if (address_is_loopback(&daemon->address) || daemon->options.no_auth)
-        return true;
-    return problem_set(problem, HTTP_BAD_REQUEST, NULL,
-                       "%s is not a loopback address, so anyone who can reach it could "
-                       "use this server; give --no-auth if that is meant",
-                       address_format(&daemon->address).text);
+    return guard_configure(&daemon->options, &daemon->address, &daemon->access, problem);
 }
 
 int main(int argc, char *argv[])

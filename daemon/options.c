@@ -13,6 +13,7 @@
 
 enum option_kind {
     TEXT,    /* a const char * */
+    LIST,    /* a struct option_list */
     SWITCH,  /* a bool */
     COMMAND, /* a bool too, but with no variable: PHOSPHORD_VERSION is too likely to be set */
     CHOICE,  /* an int64_t: the index in the placeholder's list */
@@ -44,7 +45,10 @@ static const struct option_row ROWS[] = {
     {OPTION(device), NUMBER, "N", "0", 0, 1023, "Which GPU draws."},
     {OPTION(threads), NUMBER, "N", NULL, 1, 1024, "Threads that draw or compress. Default: the cores this process may use."},
     {OPTION(ffmpeg), TEXT, "PATH", "ffmpeg", 0, 0, "The program that makes videos and reads compressed audio."},
+    {OPTION(token_file), TEXT, "FILE", NULL, 0, 0, "Holds the token that clients must send. Default: the token in $PHOSPHORD_TOKEN, if any."},
     {OPTION(no_auth), SWITCH, "", NULL, 0, 0, "Serve an address other than loopback to anyone who can reach it."},
+    {OPTION(allow_host), LIST, "NAME,...", NULL, 0, 0, "Names by which clients may ask for this server, beside localhost. May be repeated."},
+    {OPTION(allow_origin), LIST, "ORIGIN,...", NULL, 0, 0, "Web pages elsewhere that may use this server, such as https://example.com. May be repeated."},
     {OPTION(keep), HOURS, "HOURS", "72", 0, 1000000, "How long an ended job is kept; 0.5 is half an hour."},
     {LIMIT(max_body), SIZE, "SIZE", "4GiB", 1, VAST, "The largest body."},
     {LIMIT(max_json), SIZE, "SIZE", "64MiB", 1, VAST, "The largest JSON body."},
@@ -140,6 +144,14 @@ static bool parse_number(const struct option_row *row, const char *text, int64_t
     return true;
 }
 
+static bool add_to_list(struct option_list *list, const char *text)
+{
+    if (!*text || list->count == OPTION_REPEATS_MAX)
+        return false;
+    list->texts[list->count++] = text;
+    return true;
+}
+
 /* `source` is the flag or variable that the text came from. */
 static bool set_option(struct options *options, const struct option_row *row, const char *source,
                        const char *text, struct problem *problem)
@@ -152,6 +164,12 @@ static bool set_option(struct options *options, const struct option_row *row, co
         if (*text)
             return true;
         snprintf(wanted, sizeof wanted, "%s", row->placeholder);
+        break;
+    case LIST:
+        if (add_to_list(member, text))
+            return true;
+        snprintf(wanted, sizeof wanted, "%s, in %d flags at most", row->placeholder,
+                 OPTION_REPEATS_MAX);
         break;
     case SWITCH:
     case COMMAND:

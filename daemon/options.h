@@ -11,6 +11,16 @@
 
 #define PHOSPHORD_VERSION "0.1.0"
 
+enum {
+    OPTION_REPEATS_MAX = 32
+};
+
+/* Each value of a flag that may be repeated. */
+struct option_list {
+    int count;
+    const char *texts[OPTION_REPEATS_MAX];
+};
+
 /* An option whose default depends on the machine is 0 or NULL until main() fills it in. */
 struct options {
     const char *listen;
@@ -20,7 +30,9 @@ struct options {
     int64_t device;
     int64_t threads;
     double keep; /* hours */
+    const char *token_file;
     bool no_auth;
+    struct option_list allow_host, allow_origin;
     bool help, version;
     struct limits limits;
 };

@@ -70,7 +70,9 @@ static double frame_strokes(const struct drawing *drawing)
 double plan_frame_work(const struct drawing *drawing)
 {
     const struct settings *settings = &drawing->settings;
-    return frame_strokes(drawing) * look_side(settings) * 14 * sqrt(look_variance(settings));
+    /* In a thin strip of a picture, strokes are far longer than the side. */
+    double length = fmax(look_side(settings), max_int(settings->width, settings->height) / 4.0);
+    return frame_strokes(drawing) * length * 14 * sqrt(look_variance(settings));
 }
 
 /* No less than either back end's scratch for one frame. */

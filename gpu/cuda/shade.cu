@@ -52,18 +52,19 @@ static __device__ quad gather_drive(const look &look, const device_layers &layer
     return own;
 }
 
-static __device__ void store_indices(const look &look, const tone_table *tone, const quad &own,
-                                     int x, uint8_t *bytes)
+/* `room` is the bytes that are left in the row. */
+static __device__ void store_indices(const tone_table *tone, const quad &own, int room,
+                                     uint8_t *bytes)
 {
     uchar4 indices = {tone->code[tone_cell(own.drive[0])], tone->code[tone_cell(own.drive[1])],
                       tone->code[tone_cell(own.drive[2])], tone->code[tone_cell(own.drive[3])]};
-    if (x + QUAD <= look.width && reinterpret_cast<uintptr_t>(bytes) % sizeof indices == 0) {
+    if (room >= QUAD && reinterpret_cast<uintptr_t>(bytes) % sizeof indices == 0) {
         *reinterpret_cast<uchar4 *>(bytes) = indices;
         return;
     }
     const uint8_t each[QUAD] = {indices.x, indices.y, indices.z, indices.w};
     for (int i = 0; i < QUAD; i++)
-        if (x + i < look.width)
+        if (i < room)
             bytes[i] = each[i];
 }
 
@@ -80,19 +81,22 @@ static __global__ __launch_bounds__(WARP *BLOCK_ROWS) void shade(look look, cons
     uint8_t *bytes =
         pixels.bytes + ((size_t)blockIdx.z * look.height + y) * pixels.pitch + x * look.pixel_bytes;
 
+    /* A padded row is filled to the end of its last word, which deflate reads whole. */
+    int room = pixels.pitch - x * look.pixel_bytes;
+
     quad own[planes];
 #pragma unroll
     for (int plane = 0; plane < planes; plane++)
         own[plane] = gather_drive(look, layers, plane, x, y);
 
     if constexpr (planes == 1) {
-        store_indices(look, tone, own[0], x, bytes);
+        store_indices(tone, own[0], room, bytes);
     } else {
 #pragma unroll
         for (int i = 0; i < QUAD; i++) {
             float r = own[0].drive[i], g = own[1].drive[i], b = own[2].drive[i];
             float largest = at_least(r, at_least(g, b));
-            if (x + i < look.width)
+            if (i * look.pixel_bytes < room)
                 tone_store_rgb(&look, tone, tone_cell(tone_plane(r, largest)),
                                tone_cell(tone_plane(g, largest)), tone_cell(tone_plane(b, largest)),
                                bytes + i * look.pixel_bytes);
@@ -104,7 +108,7 @@ static __global__ __launch_bounds__(WARP *BLOCK_ROWS) void shade(look look, cons
 static __global__ void draw_still(settings settings, device_pixels pixels)
 {
     int x = blockIdx.x * WARP + threadIdx.x, y = blockIdx.y * BLOCK_ROWS + threadIdx.y;
-    if (x < settings.width && y < settings.height)
+    if (x < pixels.pitch && y < settings.height)
         pixels.bytes[(size_t)y * pixels.pitch + x] = still_pixel(&settings, x, y);
 }
 

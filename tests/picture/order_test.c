@@ -73,6 +73,16 @@ START_TEST(a_frame_is_ready_eight_samples_after_its_end)
 }
 END_TEST
 
+START_TEST(a_thin_strip_counts_the_length_of_its_strokes_as_work)
+{
+    /* 3,200 strokes of a spot that is 14 / sqrt(12) pixels wide. */
+    struct drawing usual = rig_drawing("sigma=0", clip_resting(0, 0, 0));
+    struct drawing strip = rig_drawing("sigma=0&width=8192&height=16", clip_resting(0, 0, 0));
+    ck_assert_double_eq_tol(plan_frame_work(&usual), 3200 * 1080 * 4.04145, 100);
+    ck_assert_double_eq_tol(plan_frame_work(&strip), 3200 * 2048 * 4.04145, 100);
+}
+END_TEST
+
 /* The afterglow of a spot at (0.5, 0.25), one frame after the beam has left the screen. */
 static struct still afterglow_with(const char *later_settings)
 {
@@ -120,5 +130,6 @@ SUITE(order)
     ADD_ON_EACH_BACKEND(an_exposure_does_not_depend_on_its_batches);
     ADD_ON_EACH_BACKEND(a_later_start_gives_the_frames_of_the_whole);
     ADD_ON_EACH_BACKEND(a_change_of_size_colour_or_planes_keeps_the_afterglow);
+    tcase_add_test(tests, a_thin_strip_counts_the_length_of_its_strokes_as_work);
     tcase_add_test(tests, a_frame_is_ready_eight_samples_after_its_end);
 }

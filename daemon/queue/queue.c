@@ -145,7 +145,7 @@ void queue_unreserve(struct work *work, struct memory_need kept)
 static struct memory_need need_of(const struct work_spec *spec, const struct budget *budget)
 {
     uint64_t source = spec->source ? spec->source->memory : 0;
-    return (struct memory_need){budget->engine.host + budget->buffers + source,
+    return (struct memory_need){budget->engine.host + budget->buffers + source + spec->sink_memory,
                                 budget->engine.device};
 }
 

@@ -128,8 +128,9 @@ static bool start_parts(struct encoder *encoder, struct service *service,
                         const struct work_spec *spec, int file, struct problem *problem)
 {
     bool to_file = file != ENCODER_STREAM;
+    int cores = queue_engine(service->queue)->threads;
     char arguments[CHILD_ARGUMENTS_SIZE];
-    recipe_write(arguments, &service->ffmpeg, spec, queue_engine(service->queue)->threads, to_file);
+    recipe_write(arguments, &service->ffmpeg, spec, cores, to_file);
     struct child_spec child = {.arguments = arguments,
                                .feeds = RECIPE_FEEDS,
                                .file = file,
@@ -141,7 +142,9 @@ static bool start_parts(struct encoder *encoder, struct service *service,
     encoder->soundtrack = soundtrack_open(service->loop, spec, advance, encoder);
     if (!encoder->soundtrack)
         return problem_no_memory(problem);
-    encoder->work = queue_add(service->queue, spec, advance, encoder, problem);
+    struct work_spec work = *spec;
+    work.sink_memory = recipe_memory(&spec->drawing.settings, cores);
+    encoder->work = queue_add(service->queue, &work, advance, encoder, problem);
     return encoder->work;
 }
 

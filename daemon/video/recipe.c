@@ -9,6 +9,7 @@
 enum {
     USUAL_RATE = 48000,
     THREADS_MAX = 32,
+    THREAD_BYTES_A_PIXEL = 10,
 };
 
 /* Without these, ffmpeg would hold back seconds of input to find out what it has been told. */
@@ -25,6 +26,7 @@ enum {
 struct recipe {
     const char *picture_encoder, *picture_options;
     const char *qualities[QUALITY_BEST + 1];
+    int bytes_a_pixel[QUALITY_BEST + 1]; /* of the encoder's memory, about */
     const char *sound_encoder, *sound_options;
     int kept_rates[6]; /* any other becomes USUAL_RATE */
     const char *stream_options, *file_options;
@@ -39,6 +41,7 @@ static const struct recipe RECIPES[] = {
                 "-aq-mode 3" /* spends bits on the dark glow, where bands would show */,
             .qualities = {"-preset ultrafast -crf 23", "-preset veryfast -crf 18",
                           "-preset medium -crf 14"},
+            .bytes_a_pixel = {30, 70, 165},
             .sound_encoder = "aac",
             .sound_options = "-b:a 320k",
             .kept_rates = {44100},
@@ -52,6 +55,7 @@ static const struct recipe RECIPES[] = {
             .qualities = {"-deadline realtime -cpu-used 8 -crf 32",
                           "-deadline realtime -cpu-used 6 -crf 20",
                           "-deadline good -cpu-used 3 -crf 15"},
+            .bytes_a_pixel = {70, 70, 110},
             .sound_encoder = "libopus",
             .sound_options = "-b:a 256k",
             .stream_options = "-f webm",
@@ -62,6 +66,7 @@ static const struct recipe RECIPES[] = {
             .picture_encoder = "prores_ks",
             .picture_options = "-profile:v 4444 -vendor apl0",
             .qualities = {"-qscale:v 11", "-qscale:v 4", "-qscale:v 1"},
+            .bytes_a_pixel = {20, 20, 20},
             .sound_encoder = "pcm_s24le",
             .sound_options = "",
             .kept_rates = {44100, 88200, 96000, 176400, 192000},
@@ -75,6 +80,20 @@ bool recipe_possible(const struct ffmpeg *ffmpeg, enum format_choice format,
 {
     return ffmpeg_has(ffmpeg, RECIPES[format].picture_encoder, problem) &&
            ffmpeg_has(ffmpeg, RECIPES[format].sound_encoder, problem);
+}
+
+/* As x264 would choose, but from the cores that the daemon may use rather than the host's. */
+static int threads_for(int cores)
+{
+    return MIN(cores * 3 / 2, THREADS_MAX);
+}
+
+uint64_t recipe_memory(const struct settings *settings, int cores)
+{
+    int each = RECIPES[settings->format].bytes_a_pixel[settings->quality] *
+                   (settings->background.transparent ? 2 : 1) +
+               THREAD_BYTES_A_PIXEL * threads_for(cores);
+    return (uint64_t)settings->width * settings->height * each;
 }
 
 static const char *pixel_format(const struct drawing *drawing)
@@ -132,7 +151,7 @@ void recipe_write(char arguments[CHILD_ARGUMENTS_SIZE], const struct ffmpeg *ffm
              settings->fps.numerator, settings->fps.denominator,
              sound.rate, sound.channels,
              recipe->picture_encoder, recipe->picture_options, recipe->qualities[settings->quality],
-             MIN(cores * 3 / 2, THREADS_MAX), pixels,
+             threads_for(cores), pixels,
              rate, samples,
              priming_remedy(ffmpeg, settings->format, to_file),
              recipe->sound_encoder, recipe->sound_options, (double)samples / rate,

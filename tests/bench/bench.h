@@ -36,6 +36,7 @@ void bench_preview(struct bench *bench);
 void bench_seek(struct bench *bench);
 void bench_length(struct bench *bench);
 void bench_resolution(struct bench *bench);
+void bench_video(struct bench *bench);
 
 /* daemon.c */
 
@@ -47,6 +48,12 @@ void daemon_describe(const struct bench *bench);
 
 /* The resident megabytes of the daemon and its worker, now. What they share counts twice. */
 double daemon_megabytes(const struct bench *bench);
+
+/* The processor time that the daemon and all its children, living or not, have used. */
+double daemon_cpu_seconds(const struct bench *bench);
+
+/* Whether /v1/info has nothing missing for the format. */
+bool daemon_makes(const struct bench *bench, const char *format);
 
 /* client.c */
 

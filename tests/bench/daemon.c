@@ -25,10 +25,15 @@ static bool fetch(const struct bench *bench, const char *route, char *body, size
     return process_finish(&curl, body, size);
 }
 
-static void fetch_info(const struct bench *bench, const char *member, char *value, size_t size)
+static json_t *load_info(const struct bench *bench)
 {
     static char body[1 << 16];
-    json_t *info = fetch(bench, "/v1/info", body, sizeof body) ? json_loads(body, 0, NULL) : NULL;
+    return fetch(bench, "/v1/info", body, sizeof body) ? json_loads(body, 0, NULL) : NULL;
+}
+
+static void fetch_info(const struct bench *bench, const char *member, char *value, size_t size)
+{
+    json_t *info = load_info(bench);
     const char *text = json_string_value(json_object_get(info, member));
     if (!text)
         errx(EXIT_FAILURE, "/v1/info gave no %s", member);
@@ -97,18 +102,58 @@ static long status_number(const char *path, const char *label)
     return read_labelled(path, label, value, sizeof value) ? strtol(value, NULL, 10) : 0;
 }
 
-double daemon_megabytes(const struct bench *bench)
+/* Adds up a measure over the daemon and its children. */
+static double family_total(const struct bench *bench, double (*measure)(const char *status_path))
 {
     glob_t found;
     if (glob("/proc/[0-9]*/status", GLOB_NOSORT, NULL, &found) != 0)
         errx(EXIT_FAILURE, "cannot list /proc");
-    long kibibytes = 0;
+    double total = 0;
     for (size_t i = 0; i < found.gl_pathc; i++) {
         const char *path = found.gl_pathv[i];
         if (strtol(path + strlen("/proc/"), NULL, 10) == bench->daemon.pid ||
             status_number(path, "PPid:") == bench->daemon.pid)
-            kibibytes += status_number(path, "VmRSS:");
+            total += measure(path);
     }
     globfree(&found);
-    return (double)kibibytes * 1024 / 1e6;
+    return total;
+}
+
+static double megabytes(const char *status_path)
+{
+    return (double)status_number(status_path, "VmRSS:") * 1024 / 1e6;
+}
+
+double daemon_megabytes(const struct bench *bench)
+{
+    return family_total(bench, megabytes);
+}
+
+/* The 12th to 15th fields after the name in stat are its own times and its reaped children's. */
+static double cpu_seconds(const char *status_path)
+{
+    char path[64], fields[1024] = "";
+    snprintf(path, sizeof path, "%.*s", (int)(strlen(status_path) - strlen("us")), status_path);
+    read_labelled(path, ")", fields, sizeof fields);
+    double ticks = 0;
+    char *rest = fields;
+    for (int number = 1; number <= 15 && rest; number++) {
+        const char *field = strsep(&rest, " ");
+        if (number >= 12)
+            ticks += strtod(field, NULL);
+    }
+    return ticks / (double)sysconf(_SC_CLK_TCK);
+}
+
+double daemon_cpu_seconds(const struct bench *bench)
+{
+    return family_total(bench, cpu_seconds);
+}
+
+bool daemon_makes(const struct bench *bench, const char *format)
+{
+    json_t *info = load_info(bench);
+    bool makes = !json_object_get(json_object_get(info, "missing"), format);
+    json_decref(info);
+    return makes;
 }

@@ -24,6 +24,7 @@ static const struct section {
     {"seek", "the wait for the last frame of ten minutes", bench_seek},
     {"length", "time and memory for ten times the audio", bench_length},
     {"resolution", "4K against 1080p", bench_resolution},
+    {"video", "mp4 against its encoder alone, and each kind of video", bench_video},
 };
 
 enum {

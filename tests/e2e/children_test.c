@@ -151,6 +151,15 @@ START_TEST(past_the_limit_comes_429_until_a_hang_up_which_leaves_no_child_or_fil
 }
 END_TEST
 
+START_TEST(the_encoders_memory_counts_against_the_limit)
+{
+    phosphord_start(lasting_text("%s --max-memory 400M --threads 2", STUCK));
+    ASSERT_STATUS(HTTP("/v1/render?format=rgb&duration=0.02", .body = clip_wav()), 200);
+    ASSERT_PROBLEM(HTTP("/v1/render?format=mp4&quality=best", .body = clip_wav()), 413, NULL,
+                   "--max-memory");
+}
+END_TEST
+
 START_TEST(a_killed_converter_is_an_error_and_leaves_no_file)
 {
     phosphord_start(STUCK);
@@ -158,6 +167,17 @@ START_TEST(a_killed_converter_is_an_error_and_leaves_no_file)
     kill(await_child("1000"), SIGKILL);
     ASSERT_PROBLEM(http_whole(answer), 500, NULL, "signal 9");
     WAIT_UNTIL(!has_scratch_files());
+}
+END_TEST
+
+START_TEST(a_full_disk_is_told_apart_even_if_ffmpeg_exits_well)
+{
+    phosphord_start(stand_in(
+        "libx264 aac", "cat >/dev/null; echo 'Error closing file: No space left on device' >&2"));
+    struct answer *events = HTTP("/v1/jobs?width=96&height=64&format=mp4", .body = clip_wav(),
+                                 .headers = {"Accept: text/event-stream"});
+    ASSERT_HOLDS(events->body.data, "event: failed");
+    ASSERT_HOLDS(events->body.data, "cannot write to its state folder: No space left");
 }
 END_TEST
 
@@ -203,6 +223,26 @@ START_TEST(a_reader_that_stops_stops_the_encoder_and_the_drawing)
 }
 END_TEST
 
+START_TEST(a_job_waits_for_a_free_child_to_convert_or_to_encode)
+{
+    phosphord_start("--max-ffmpeg 1");
+    struct answer *hog = stalled_video("mov");
+    const char *path = "/v1/jobs?width=96&height=64&format=mp4";
+    struct answer *jobs[] = {
+        HTTP_BEGIN(path, .body = media_convert(clip_wav(), "-f mp3"),
+                   .headers = {"Accept: text/event-stream"}),
+        HTTP_BEGIN(path, .body = clip_wav(), .headers = {"Accept: text/event-stream"}),
+    };
+    EACH (job, jobs)
+        http_send_all(*job);
+    proc_wait_for_rest(await_child("-nostdin"));
+    ck_assert_ptr_null(strstr(HTTP("/v1/jobs")->body.data, "\"done\""));
+    http_hang_up(hog);
+    EACH (job, jobs)
+        ASSERT_HOLDS(http_whole(*job)->body.data, "event: done");
+}
+END_TEST
+
 SUITE(children)
 {
     phosphord_look_after(tests);
@@ -214,9 +254,12 @@ SUITE(children)
     tcase_add_loop_test(tests, a_child_dies_with_the_daemon, 0, 2);
     tcase_add_test(tests, a_conversion_that_takes_too_long_is_ended);
     tcase_add_test(tests, past_the_limit_comes_429_until_a_hang_up_which_leaves_no_child_or_file);
+    tcase_add_test(tests, the_encoders_memory_counts_against_the_limit);
     tcase_add_test(tests, a_killed_converter_is_an_error_and_leaves_no_file);
+    tcase_add_test(tests, a_full_disk_is_told_apart_even_if_ffmpeg_exits_well);
     if (!media_installed("the tests of a real encoder's life"))
         return;
     tcase_add_test(tests, a_video_whose_encoder_or_worker_is_ended_is_broken_off);
+    tcase_add_test(tests, a_job_waits_for_a_free_child_to_convert_or_to_encode);
     tcase_add_test(tests, a_reader_that_stops_stops_the_encoder_and_the_drawing);
 }

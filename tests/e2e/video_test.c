@@ -7,25 +7,34 @@
 
 static const struct kind {
     const char *name, *type, *picture, *pixels, *sound;
+    const char *index; /* the mark that begins it */
 } KINDS[] = {
-    {"mp4", "video/mp4", "h264", "yuv420p", "aac"},
-    {"webm", "video/webm", "vp9", "yuv420p", "opus"},
-    {"mov", "video/quicktime", "prores", "yuv444p12le" /* as all 4444 decodes */, "pcm_s24le"},
+    {"mp4", "video/mp4", "h264", "yuv420p", "aac", "moov"},
+    {"webm", "video/webm", "vp9", "yuv420p", "opus", "\x1c\x53\xbb\x6b"},
+    {"mov", "video/quicktime", "prores", "yuv444p12le" /* as all 4444 decodes */, "pcm_s24le",
+     "moov"},
 };
 
 enum {
     KIND_COUNT = sizeof KINDS / sizeof *KINDS
 };
 
-static struct bytes rendered(const char *format, const char *query, struct bytes audio)
-{
-    struct answer *answer =
-        HTTP(lasting_text("/v1/render?format=%s&%s", format, query), .body = audio);
-    ASSERT_STATUS(answer, 200);
-    return answer->body;
-}
-
 #define SIZE "width=96&height=64"
+
+static void assert_well_described(const struct kind *kind, struct bytes video)
+{
+    const char *const facts[][2] = {
+        {"codec_name", kind->picture},  {"pix_fmt", kind->pixels},    {"nb_read_packets", "75"},
+        {"r_frame_rate", "30000/1001"}, {"start_time", "0.000000"},   {"color_range", "tv"},
+        {"color_space", "bt709"},       {"color_primaries", "bt709"}, {"color_transfer", "bt709"},
+    };
+    EACH (fact, facts)
+        ck_assert_str_eq(media_probe(video, "v", lasting_text("stream=%s", (*fact)[0])),
+                         (*fact)[1]);
+    ck_assert_str_eq(media_probe(video, "a", "stream=codec_name"), kind->sound);
+    /* A finished WebM counts Opus's priming, 6.5 ms, as the format asks. */
+    ck_assert_double_eq_tol(media_number(video, "v", "format=duration"), 75 * 1.001 / 30, 0.01);
+}
 
 START_TEST(ffprobe_finds_the_frames_duration_pixel_format_and_colour_tags)
 {
@@ -36,18 +45,25 @@ START_TEST(ffprobe_finds_the_frames_duration_pixel_format_and_colour_tags)
     ASSERT_STATUS(answer, 200);
     ck_assert_str_eq(http_header(answer, "Content-Type"), kind->type);
     ck_assert_str_eq(http_header(answer, "Phosphor-Frames"), "75");
+    assert_well_described(kind, answer->body);
+}
+END_TEST
 
-    const char *const facts[][2] = {
-        {"codec_name", kind->picture},  {"pix_fmt", kind->pixels},    {"nb_read_packets", "75"},
-        {"r_frame_rate", "30000/1001"}, {"start_time", "0.000000"},   {"color_range", "tv"},
-        {"color_space", "bt709"},       {"color_primaries", "bt709"}, {"color_transfer", "bt709"},
-    };
-    EACH (fact, facts)
-        ck_assert_str_eq(media_probe(answer->body, "v", lasting_text("stream=%s", (*fact)[0])),
-                         (*fact)[1]);
-    ck_assert_str_eq(media_probe(answer->body, "a", "stream=codec_name"), kind->sound);
-    ck_assert_double_eq_tol(media_number(answer->body, "v", "format=duration"), 75 * 1.001 / 30,
-                            0.002);
+static const char *find(struct bytes file, const char *mark)
+{
+    return memmem(file.data, file.size, mark, strlen(mark));
+}
+
+START_TEST(a_jobs_video_is_the_same_but_unfragmented_and_indexed)
+{
+    const struct kind *kind = &KINDS[_i];
+    phosphord_start("");
+    struct bytes video = media_from_job(kind->name, SIZE "&fps=29.97", sound_wav(clip(), 25));
+    assert_well_described(kind, video);
+    ck_assert_ptr_nonnull(find(video, kind->index));
+    ck_assert_ptr_null(find(video, "moof"));
+    if (strcmp(kind->name, "mp4") == 0)
+        ck_assert(find(video, kind->index) < find(video, "mdat"));
 }
 END_TEST
 
@@ -73,13 +89,13 @@ static double mean_error(struct bytes got, struct bytes due, int channels)
 }
 
 /* Broad and soft, so that halved chroma loses little. */
-#define SOFT "width=192&height=128&sigma=20&glow=2&intensity=4&quality=best"
+#define SOFT "width=384&height=256&sigma=20&glow=2&intensity=4&quality=best"
 
 START_TEST(decoded_colours_are_those_of_the_rgb_render)
 {
     phosphord_start("");
-    struct bytes video = rendered(KINDS[_i].name, SOFT, clip_wav());
-    struct bytes due = rendered("rgb", SOFT, clip_wav());
+    struct bytes video = media_from_render(KINDS[_i].name, SOFT, clip_wav());
+    struct bytes due = media_from_render("rgb", SOFT, clip_wav());
     double error = mean_error(media_pixels(video, "rgb24"), due, 3);
     ck_assert_double_lt(error, 5);
 
@@ -93,8 +109,9 @@ START_TEST(webm_and_mov_carry_transparency_at_an_odd_size)
 {
     const char *query = "width=191&height=127&sigma=20&glow=2&intensity=4&background=transparent";
     phosphord_start("");
-    struct bytes pixels = media_pixels(rendered(KINDS[_i].name, query, clip_wav()), "rgba");
-    ck_assert_double_lt(mean_error(pixels, rendered("rgb", query, clip_wav()), 4), 5);
+    struct bytes pixels =
+        media_pixels(media_from_render(KINDS[_i].name, query, clip_wav()), "rgba");
+    ck_assert_double_lt(mean_error(pixels, media_from_render("rgb", query, clip_wav()), 4), 5);
     ck_assert_uint_le((uint8_t)pixels.data[3], 2); /* the corner is clear */
 }
 END_TEST
@@ -103,13 +120,14 @@ START_TEST(a_better_quality_is_closer_to_the_picture)
 {
     const char *query = "width=320&height=180&sigma=6&glow=1";
     phosphord_start("");
-    struct bytes wav = sound_wav(sound_loop(48000, 2, 0.4), 1), due = rendered("rgb", query, wav);
+    struct bytes wav = sound_wav(sound_loop(48000, 2, 0.4), 1),
+                 due = media_from_render("rgb", query, wav);
     double before = INFINITY;
     const char *const qualities[] = {"draft", "good", "best"};
     EACH (quality, qualities) {
         const char *asked = lasting_text("%s&quality=%s", query, *quality);
-        double error =
-            mean_error(media_pixels(rendered(KINDS[_i].name, asked, wav), "rgb24"), due, 3);
+        double error = mean_error(
+            media_pixels(media_from_render(KINDS[_i].name, asked, wav), "rgb24"), due, 3);
         ck_assert_double_lt(error, before);
         before = error;
     }
@@ -119,8 +137,9 @@ END_TEST
 START_TEST(a_click_is_seen_in_the_frame_in_which_it_is_heard)
 {
     phosphord_start("");
-    media_assert_in_step(KINDS[_i].name, 48000, "60", 0, 1.202);
-    media_assert_in_step(KINDS[_i].name, 44100, "24000/1001", 1.5, 2.04);
+    media_assert_in_step(media_from_job, KINDS[_i].name, 48000, "60", 0, 1.202);
+    media_assert_in_step(media_from_render, KINDS[_i].name, 48000, "60", 0, 1.202);
+    media_assert_in_step(media_from_render, KINDS[_i].name, 44100, "24000/1001", 1.5, 2.04);
 }
 END_TEST
 
@@ -147,16 +166,16 @@ START_TEST(the_sound_is_that_of_the_x_and_y_channels_alone)
 {
     phosphord_start("");
     struct bytes wav = sound_wav(tones(48000, 4, 0.5), 1);
-    struct heard both = media_sound(rendered(KINDS[_i].name, SIZE "&map=zy-x", wav));
+    struct heard both = media_sound(media_from_render(KINDS[_i].name, SIZE "&map=zy-x", wav));
     ck_assert_int_eq(both.channels, 2);
     ck_assert_double_eq_tol(loudness(both, 0), 0.4, 0.01);
     ck_assert_double_eq_tol(loudness(both, 1), 0.2, 0.01);
 
-    struct heard one = media_sound(rendered(KINDS[_i].name, SIZE "&map=z-y", wav));
+    struct heard one = media_sound(media_from_render(KINDS[_i].name, SIZE "&map=z-y", wav));
     ck_assert_int_eq(one.channels, 1);
     ck_assert_double_eq_tol(loudness(one, 0), 0.3, 0.01);
-    ck_assert_double_lt(loudness(media_sound(rendered(KINDS[_i].name, SIZE "&map=z", wav)), 0),
-                        1e-4);
+    ck_assert_double_lt(
+        loudness(media_sound(media_from_render(KINDS[_i].name, SIZE "&map=z", wav)), 0), 1e-4);
 }
 END_TEST
 
@@ -170,7 +189,7 @@ START_TEST(mov_holds_exactly_the_samples_of_its_frames_and_silence_past_the_end)
         size_t first, count;
     } spans[] = {{SIZE "&start=0.25&duration=0.5", 12000, 24000}, {SIZE "&start=0.9", 43200, 4800}};
     EACH (span, spans) {
-        struct heard heard = media_sound(rendered("mov", span->query, wav));
+        struct heard heard = media_sound(media_from_render("mov", span->query, wav));
         ck_assert_uint_eq(heard.count, span->count);
         size_t wrong = 0;
         for (size_t i = 0, at = 2 * span->first; i < 2 * heard.count; i++, at++)
@@ -187,7 +206,8 @@ START_TEST(any_sample_rate_gives_sound_for_the_whole_span)
     EACH (rate, rates) {
         double seconds = *rate < 10 ? 3 : 0.1;
         struct bytes wav = sound_wav(sound_loop(*rate, 2, seconds), 1);
-        struct heard heard = media_sound(rendered(KINDS[_i].name, SIZE "&fps=10&upsample=1", wav));
+        struct heard heard =
+            media_sound(media_from_render(KINDS[_i].name, SIZE "&fps=10&upsample=1", wav));
         /* AAC decodes to whole blocks of 1024. */
         ck_assert_double_eq_tol(heard.count, seconds * HEARD_RATE + 510, 515);
     }
@@ -201,9 +221,9 @@ START_TEST(one_sample_at_any_frame_rate_makes_a_video_of_one_frame)
     sound.count = 1;
     const char *const frame_rates[] = {"1", "1000", "59.9999999"};
     EACH (fps, frame_rates) {
-        struct bytes video =
-            rendered(KINDS[_i].name, lasting_text(SIZE "&fps=%s", *fps), sound_wav(sound, 1));
-        ck_assert_uint_eq(media_pixels(video, "rgb24").size, 96 * 64 * 3);
+        struct bytes video = media_from_render(KINDS[_i].name, lasting_text(SIZE "&fps=%s", *fps),
+                                               sound_wav(sound, 1));
+        ck_assert_str_eq(media_probe(video, "v", "stream=nb_read_packets"), "1");
     }
 }
 END_TEST
@@ -214,8 +234,8 @@ START_TEST(huge_samples_are_heard_at_full_scale)
     struct sound sound = tones(48000, 2, 0.3);
     for (size_t i = 0; i < 2 * sound.count; i++)
         sound.values[i] = i == 100 ? NAN : sound.values[i] * 1e38;
-    struct bytes video =
-        rendered(KINDS[_i].name, SIZE "&encoding=f32le&rate=48000", sound_raw(sound, "f32le"));
+    struct bytes video = media_from_render(KINDS[_i].name, SIZE "&encoding=f32le&rate=48000",
+                                           sound_raw(sound, "f32le"));
     /* A square wave, which AAC turns down a little to keep it from clipping. */
     ck_assert_double_eq_tol(loudness(media_sound(video), 0), M_SQRT2, _i == 0 ? 0.15 : 0.05);
 }
@@ -228,6 +248,7 @@ SUITE(video)
     phosphord_look_after(tests);
     const TTest *const for_each_kind[] = {
         ffprobe_finds_the_frames_duration_pixel_format_and_colour_tags,
+        a_jobs_video_is_the_same_but_unfragmented_and_indexed,
         decoded_colours_are_those_of_the_rgb_render,
         a_better_quality_is_closer_to_the_picture,
         a_click_is_seen_in_the_frame_in_which_it_is_heard,

@@ -118,6 +118,24 @@ struct heard media_sound(struct bytes video)
     return (struct heard){channels, raw.size / sizeof(float) / channels, (const float *)raw.data};
 }
 
+struct bytes media_from_render(const char *format, const char *query, struct bytes audio)
+{
+    struct answer *answer =
+        HTTP(lasting_text("/v1/render?format=%s&%s", format, query), .body = audio);
+    ASSERT_STATUS(answer, 200);
+    return answer->body;
+}
+
+struct bytes media_from_job(const char *format, const char *query, struct bytes audio)
+{
+    struct answer *events = HTTP(lasting_text("/v1/jobs?format=%s&%s", format, query),
+                                 .body = audio, .headers = {"Accept: text/event-stream"});
+    ASSERT_HOLDS(events->body.data, "event: done");
+    struct answer *result = HTTP(lasting_text("%s/result", http_header(events, "Location")));
+    ASSERT_STATUS(result, 200);
+    return result->body;
+}
+
 /* The time of the loudest sample, on the file's own clock. */
 static double time_heard(struct bytes video)
 {
@@ -154,27 +172,25 @@ static double time_of_frame(struct bytes video, int frame)
     return time;
 }
 
-void media_assert_in_step(const char *format, int rate, const char *fps, double start_s,
-                          double click_s)
+void media_assert_in_step(media_maker *make, const char *format, int rate, const char *fps,
+                          double start_s, double click_s)
 {
     struct sound sound = sound_silence(rate, 2, click_s + 0.5);
     const double half_width_s = 0.0005;
     for (long k = lround((click_s - half_width_s) * rate); k < (click_s + half_width_s) * rate; k++)
         sound.values[2 * k] = 0.9 * fmax(0, 1 - fabs((double)k / rate - click_s) / half_width_s);
-    struct answer *answer =
-        HTTP(lasting_text("/v1/render?width=%d&height=%d&tau_ms=0&glow=0&upsample=1&intensity=100&"
-                          "format=%s&fps=%s&start=%g",
-                          CLICK_SIDE, CLICK_SIDE, format, fps, start_s),
-             .body = sound_wav(sound, 1));
-    ASSERT_STATUS(answer, 200);
+    const char *query =
+        lasting_text("width=%d&height=%d&tau_ms=0&glow=0&upsample=1&intensity=100&fps=%s&start=%g",
+                     CLICK_SIDE, CLICK_SIDE, fps, start_s);
+    struct bytes video = make(format, query, sound_wav(sound, 1));
 
     char *slash;
     double per_second = strtod(fps, &slash);
     per_second /= *slash ? strtod(slash + 1, NULL) : 1;
     double frame = floor(click_s * per_second);
-    int seen = frame_seen(answer->body);
+    int seen = frame_seen(video);
     ck_assert_int_eq(seen, lround(frame - round(start_s * per_second)));
     /* WebM keeps time in milliseconds. */
-    ck_assert_double_eq_tol(time_heard(answer->body) - time_of_frame(answer->body, seen),
+    ck_assert_double_eq_tol(time_heard(video) - time_of_frame(video, seen),
                             click_s - frame / per_second, 0.0015);
 }

@@ -35,9 +35,13 @@ enum {
 
 struct heard media_sound(struct bytes video);
 
+/* The two ways to a video. Each must succeed. */
+typedef struct bytes media_maker(const char *format, const char *query, struct bytes audio);
+media_maker media_from_render, media_from_job;
+
 /* Renders silence with one click, `click_s` into the audio, at `fps` from `start_s`. The click must
  * be seen in the frame that holds its time, and be heard at that time within that frame. */
-void media_assert_in_step(const char *format, int rate, const char *fps, double start_s,
-                          double click_s);
+void media_assert_in_step(media_maker *make, const char *format, int rate, const char *fps,
+                          double start_s, double click_s);
 
 #endif

@@ -33,6 +33,8 @@ void bench_engine(struct bench *bench);
 void bench_sizes(struct bench *bench);
 void bench_clients(struct bench *bench);
 void bench_preview(struct bench *bench);
+void bench_busy(struct bench *bench);
+void bench_jobs(struct bench *bench);
 void bench_seek(struct bench *bench);
 void bench_length(struct bench *bench);
 void bench_resolution(struct bench *bench);
@@ -55,6 +57,9 @@ double daemon_cpu_seconds(const struct bench *bench);
 /* Whether /v1/info has nothing missing for the format. */
 bool daemon_makes(const struct bench *bench, const char *format);
 
+/* Insists that the job at `location` is in `state`, and deletes it. */
+void daemon_delete_job(const struct bench *bench, const char *location, const char *state);
+
 /* client.c */
 
 struct path bench_path(const struct bench *bench, const char *name);
@@ -64,7 +69,9 @@ struct path bench_signal(const struct bench *bench, const struct signal *signal,
                          int times);
 
 struct request {
-    const char *audio;  /* the file to send to /v1/render */
+    const char *audio;  /* the file to send */
+    const char *route;  /* NULL for /v1/render */
+    const char *accept; /* or NULL */
     const char *query;  /* or NULL */
     const char *output; /* NULL for /dev/null */
 };
@@ -72,6 +79,7 @@ struct request {
 struct answer {
     double seconds; /* by curl's clock, from before it connects to the last byte */
     double bytes, frames;
+    char location[64];
 };
 
 /* One curl -T. Finishing waits for it, and insists on `status`. */

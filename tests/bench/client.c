@@ -29,13 +29,16 @@ struct path bench_signal(const struct bench *bench, const struct signal *signal,
 
 struct process client_begin(const struct bench *bench, struct request request)
 {
-    char url[512];
-    snprintf(url, sizeof url, "%s/v1/render?%s", bench->url, request.query ? request.query : "");
+    char url[512], accept[64];
+    snprintf(url, sizeof url, "%s%s?%s", bench->url, request.route ? request.route : "/v1/render",
+             request.query ? request.query : "");
+    snprintf(accept, sizeof accept, "Accept: %s", request.accept ? request.accept : "*/*");
     const char *output = request.output ? request.output : "/dev/null";
     /* The figures follow the answer's headers, in the same form. */
     const char *figures = "Status: %{http_code}\nSeconds: %{time_total}\nBytes: %{size_download}\n";
     return process_start((const char *[]){"curl", "-qgsS", "--noproxy", "*", "-D", "-", "-w",
-                                          figures, "-o", output, "-T", request.audio, url, NULL},
+                                          figures, "-H", accept, "-o", output, "-T", request.audio,
+                                          url, NULL},
                          NULL);
 }
 
@@ -50,8 +53,13 @@ struct answer client_finish(struct process *curl, int status)
     char said[4096];
     if (!process_finish(curl, said, sizeof said) || number_after(said, "\nStatus:") != status)
         errx(EXIT_FAILURE, "a whole answer with status %d was due; curl got:\n%s", status, said);
-    return (struct answer){number_after(said, "\nSeconds:"), number_after(said, "\nBytes:"),
-                           number_after(said, "\nPhosphor-Frames:")};
+    struct answer answer = {.seconds = number_after(said, "\nSeconds:"),
+                            .bytes = number_after(said, "\nBytes:"),
+                            .frames = number_after(said, "\nPhosphor-Frames:")};
+    const char *location = strstr(said, "\nLocation:");
+    if (location)
+        sscanf(location, " Location: %63s", answer.location);
+    return answer;
 }
 
 struct answer client_render(const struct bench *bench, struct request request)

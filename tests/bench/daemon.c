@@ -16,27 +16,29 @@ enum {
     START_TIMEOUT_S = 60
 };
 
-static bool fetch(const struct bench *bench, const char *route, char *body, size_t size)
+static bool fetch(const struct bench *bench, const char *method, const char *route, char *body,
+                  size_t size)
 {
     char url[128];
     snprintf(url, sizeof url, "%s%s", bench->url, route);
-    struct process curl =
-        process_start((const char *[]){"curl", "-qfs", "--noproxy", "*", url, NULL}, NULL);
+    struct process curl = process_start(
+        (const char *[]){"curl", "-qfs", "--noproxy", "*", "-X", method, url, NULL}, NULL);
     return process_finish(&curl, body, size);
 }
 
-static json_t *load_info(const struct bench *bench)
+static json_t *load(const struct bench *bench, const char *route)
 {
     static char body[1 << 16];
-    return fetch(bench, "/v1/info", body, sizeof body) ? json_loads(body, 0, NULL) : NULL;
+    return fetch(bench, "GET", route, body, sizeof body) ? json_loads(body, 0, NULL) : NULL;
 }
 
-static void fetch_info(const struct bench *bench, const char *member, char *value, size_t size)
+static void fetch_text(const struct bench *bench, const char *route, const char *member,
+                       char *value, size_t size)
 {
-    json_t *info = load_info(bench);
+    json_t *info = load(bench, route);
     const char *text = json_string_value(json_object_get(info, member));
     if (!text)
-        errx(EXIT_FAILURE, "/v1/info gave no %s", member);
+        errx(EXIT_FAILURE, "%s gave no %s", route, member);
     snprintf(value, size, "%s", text);
     json_decref(info);
 }
@@ -47,7 +49,7 @@ static void wait_until_ready(struct bench *bench, const char *log)
     while (!process_ends_within(&bench->daemon, 20) && clock_seconds() < deadline)
         if (read_labelled(log, "listening on", bench->url, sizeof bench->url)) {
             bench->url[strcspn(bench->url, " ")] = '\0';
-            if (fetch(bench, "/healthz", NULL, 0))
+            if (fetch(bench, "GET", "/healthz", NULL, 0))
                 return;
         }
 
@@ -76,7 +78,7 @@ void daemon_start(struct bench *bench)
     wait_until_ready(bench, log.text);
 
     char backend[16];
-    fetch_info(bench, "backend", backend, sizeof backend);
+    fetch_text(bench, "/v1/info", "backend", backend, sizeof backend);
     bench->on_gpu = strcmp(backend, "cuda") == 0;
     struct path clip = bench_signal(bench, &SIGNAL_FIGURE, 0.25, 1);
     client_render(bench, (struct request){.audio = clip.text});
@@ -92,8 +94,18 @@ void daemon_stop(struct bench *bench)
 void daemon_describe(const struct bench *bench)
 {
     char device[256];
-    fetch_info(bench, "device", device, sizeof device);
+    fetch_text(bench, "/v1/info", "device", device, sizeof device);
     printf("- Back end: %s, on %s\n", bench->on_gpu ? "cuda" : "cpu", device);
+}
+
+void daemon_delete_job(const struct bench *bench, const char *location, const char *state)
+{
+    char found[16];
+    fetch_text(bench, location, "state", found, sizeof found);
+    if (strcmp(found, state) != 0)
+        errx(EXIT_FAILURE, "a job is %s where it should be %s", found, state);
+    if (!fetch(bench, "DELETE", location, NULL, 0))
+        errx(EXIT_FAILURE, "a job could not be deleted");
 }
 
 static long status_number(const char *path, const char *label)
@@ -152,7 +164,7 @@ double daemon_cpu_seconds(const struct bench *bench)
 
 bool daemon_makes(const struct bench *bench, const char *format)
 {
-    json_t *info = load_info(bench);
+    json_t *info = load(bench, "/v1/info");
     bool makes = !json_object_get(json_object_get(info, "missing"), format);
     json_decref(info);
     return makes;

@@ -21,6 +21,8 @@ static const struct section {
     {"sizes", "fast PNGs against libpng's", bench_sizes},
     {"clients", "eight clients against one", bench_clients},
     {"preview", "the wait for one frame", bench_preview},
+    {"busy", "the same behind a long job and stalled clients", bench_busy},
+    {"jobs", "a job against the disk and against a render", bench_jobs},
     {"seek", "the wait for the last frame of ten minutes", bench_seek},
     {"length", "time and memory for ten times the audio", bench_length},
     {"resolution", "4K against 1080p", bench_resolution},

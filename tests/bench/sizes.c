@@ -46,7 +46,8 @@ static void measure(struct bench *bench, const struct signal *signal)
         char query[64];
         snprintf(query, sizeof query, "duration=0&start=%f",
                  bench->seconds * (i + 0.5) / SAMPLED_FRAMES);
-        client_render(bench, (struct request){audio.text, query, tar.text});
+        client_render(bench,
+                      (struct request){.audio = audio.text, .query = query, .output = tar.text});
         struct frame_size size = weigh_first_member(tar.text);
         sum.ours += size.ours;
         sum.libpng += size.libpng;

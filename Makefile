@@ -3,6 +3,7 @@
 # make test    installs what is missing and runs every test; SANITIZE=1 adds ASan and UBSan
 # make install installs under PREFIX and DESTDIR; `make uninstall` removes it
 # make deb     installs what is missing and builds a Debian package
+# make stress  runs the long tests: kills, stalled clients and leaks; it takes SANITIZE=1 too
 # make bench   measures speed against ffmpeg; BENCH='--help' tells how to choose
 # make fuzz    runs each target of tests/fuzz/ for FUZZ_SECONDS
 # make lint    checks the format and runs the linters; `make format` mends the format
@@ -37,7 +38,7 @@ LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES))
 
 MAKEFLAGS += --no-builtin-rules $(if $(filter clean,$(MAKECMDGOALS)),,-j$(shell nproc))
 $(V).SILENT:
-.PHONY: all packages demo test bench fuzz lint lint-format lint-shell lint-docs format docs clean
+.PHONY: all packages demo test stress bench fuzz lint lint-format lint-shell lint-docs format docs clean
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
@@ -50,7 +51,7 @@ include gpu/build.mk
 include systemd/build.mk
 
 NEEDED := build $(if $(NVCC),cuda) $(if $(filter demo test bench,$(MAKECMDGOALS)),use) \
-          $(if $(filter test bench,$(MAKECMDGOALS)),test) $(filter deb,$(MAKECMDGOALS))
+          $(if $(filter test stress bench,$(MAKECMDGOALS)),test) $(filter deb,$(MAKECMDGOALS))
 
 packages:
 	tests/tools/packages $(if $(filter demo test deb,$(MAKECMDGOALS)),install,check) $(NEEDED)
@@ -85,8 +86,24 @@ $(BUILD)/test-%: $$(call objects_in,tests/$$* tests/support tests/laws tests/sig
                  $(BUILD)/libphosphor.a
 	$(LINK) $(TEST_LIBS)
 
+# The daemon, with a worker that fails on demand.
+$(BUILD)/phosphord-faulty: $(call objects,daemon/main.c tests/tools/faults.c) $(BUILD)/libphosphor.a
+	$(LINK) -Wl,--wrap=engine_begin
+
+$(BUILD)/phosphor-render: api/phosphor-render
+	mkdir -p $(@D)
+	cp $< $@
+
+# Tests look for these beside their own program.
+$(BUILD)/test-e2e: | $(BUILD)/phosphord-faulty $(BUILD)/phosphor-render
+
 test: all $(TEST_PROGRAMS)
 	set -e; for program in $(TEST_PROGRAMS); do $$program; done
+
+$(BUILD)/test-stress: $(call objects,tests/e2e/e2e.c)
+
+stress: all $(BUILD)/test-stress
+	$(BUILD)/test-stress
 
 # Fuzzing. Each tests/fuzz/NAME.c is one target, which `make fuzz/NAME` runs alone. NAME.dict may
 # list the words of its language. What it finds is left in build/fuzz/.

@@ -156,8 +156,7 @@ START_TEST(a_playlist_opens_no_file)
     phosphord_start("");
     const char *song = lasting_text("%s/song.mp3", phosphord_state_dir());
     struct bytes mp3 = media_convert(clip_wav(), "-f mp3");
-    FILE *file = fopen(song, "we");
-    ck_assert(file && fwrite(mp3.data, mp3.size, 1, file) == 1 && fclose(file) == 0);
+    bytes_to_file(mp3, song);
     int watch = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     ck_assert_int_ge(inotify_add_watch(watch, song, IN_OPEN), 0);
 

@@ -21,6 +21,12 @@
 /* With day_long_wav(), a result that nobody will read to its end. */
 #define ENDLESS SMALL "&fps=1000"
 
+#ifdef __SANITIZE_ADDRESS__
+#define SANITIZED true
+#else
+#define SANITIZED false
+#endif
+
 #define JSON "application/json"
 #define URLENCODED "application/x-www-form-urlencoded"
 

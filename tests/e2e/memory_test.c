@@ -4,12 +4,6 @@
 #include <math.h>
 #include <sys/resource.h>
 
-#ifdef __SANITIZE_ADDRESS__
-static const bool SANITIZED = true;
-#else
-static const bool SANITIZED = false;
-#endif
-
 /* Of a fresh daemon and its worker together, so memory that they share counts twice. The client
  * stalls once, so that the frames pile up as far as they may, however fast each side is. */
 static double peak_megabytes(const char *words, const char *path, struct bytes wav)

@@ -17,4 +17,7 @@ const char *pcm_law_broken(const uint8_t *input, size_t size);
  * for each edit. */
 const char *message_law_broken(const uint8_t *input, size_t size);
 
+/* The input is a Range header, for files of several sizes. */
+const char *range_law_broken(const uint8_t *input, size_t size);
+
 #endif

@@ -93,6 +93,14 @@ struct bytes bytes_of_file(const char *path)
     return bytes;
 }
 
+void bytes_to_file(struct bytes bytes, const char *path)
+{
+    FILE *file = fopen(path, "we");
+    ck_assert_msg(file, "cannot write %s", path);
+    fwrite(bytes.data, 1, bytes.size, file);
+    ck_assert_int_eq(fclose(file), 0);
+}
+
 struct bytes bytes_base64(struct bytes bytes)
 {
     struct bytes text = {0};

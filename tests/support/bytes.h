@@ -22,6 +22,7 @@ __attribute__((format(printf, 2, 3))) void bytes_print(struct bytes *bytes, cons
 
 struct bytes bytes_of(const char *text);
 struct bytes bytes_of_file(const char *path); /* empty if it cannot be read */
+void bytes_to_file(struct bytes bytes, const char *path);
 struct bytes bytes_base64(struct bytes bytes);
 
 #endif

@@ -24,6 +24,7 @@ enum {
 static const char LISTENING[] = "listening on http://127.0.0.1:";
 
 static char *suite_folder;
+static const char *program = "phosphord";
 static pid_t running;
 static int port;
 static int passed_socket = -1;
@@ -69,11 +70,16 @@ pid_t phosphord_worker(void)
     return proc_child(running, "worker");
 }
 
-static char *program_path(void)
+void phosphord_use_faulty(void)
+{
+    program = "phosphord-faulty";
+}
+
+char *phosphord_neighbour(const char *name)
 {
     char self[PATH_MAX];
     ck_assert_ptr_nonnull(realpath("/proc/self/exe", self));
-    return lasting_text("%s/phosphord", dirname(self));
+    return lasting_text("%s/%s", dirname(self), name);
 }
 
 static void forget_inherited_options(void)
@@ -100,8 +106,8 @@ static void inherit_socket(void)
 
 static pid_t spawn(const char *words, const char *log_path)
 {
-    const char *argv[WORDS_MAX + 1] = {program_path(), "--listen", "127.0.0.1:0", "--state-dir",
-                                       phosphord_state_dir()};
+    const char *argv[WORDS_MAX + 1] = {phosphord_neighbour(program), "--listen", "127.0.0.1:0",
+                                       "--state-dir", phosphord_state_dir()};
     int log = open(log_path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
     pid_t pid = fork();
     if (pid != 0) {

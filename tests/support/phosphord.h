@@ -26,6 +26,12 @@
 /* Calls phosphord_stop(SIGTERM) after each test of the suite, and clears the folders away. */
 void phosphord_look_after(TCase *tests);
 
+/* The path of a file beside this program. */
+char *phosphord_neighbour(const char *name);
+
+/* Each later daemon of this test is phosphord-faulty; tests/tools/faults.c says how to steer it. */
+void phosphord_use_faulty(void);
+
 /* Returns when it takes requests. A second start in a test finds the same state folder. */
 void phosphord_start(const char *words);
 

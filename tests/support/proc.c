@@ -24,14 +24,24 @@ static bool has_first_argument(pid_t pid, const char *argument)
     return first < words.size && strstr(words.data + first, argument);
 }
 
+static pid_t pid_of(const char *folder)
+{
+    return strtol(folder + strlen("/proc/"), NULL, 10);
+}
+
+static pid_t parent_of(pid_t pid)
+{
+    return strtol(status_of(pid, "PPid"), NULL, 10);
+}
+
 pid_t proc_child(pid_t parent, const char *argument)
 {
     glob_t found;
     ck_assert_int_eq(glob("/proc/[0-9]*", GLOB_NOSORT, NULL, &found), 0);
     pid_t child = 0;
     for (size_t i = 0; i < found.gl_pathc && !child; i++) {
-        pid_t pid = strtol(found.gl_pathv[i] + strlen("/proc/"), NULL, 10);
-        if (strtol(status_of(pid, "PPid"), NULL, 10) == parent && has_first_argument(pid, argument))
+        pid_t pid = pid_of(found.gl_pathv[i]);
+        if (parent_of(pid) == parent && has_first_argument(pid, argument))
             child = pid;
     }
     globfree(&found);
@@ -55,6 +65,25 @@ double proc_megabytes(pid_t pid, const char *label)
     const char *kibibytes = status_of(pid, label);
     ck_assert_msg(*kibibytes, "process %d has no %s", pid, label);
     return strtod(kibibytes, NULL) * 1024 / 1e6;
+}
+
+double proc_own_megabytes(pid_t pid)
+{
+    const char *line =
+        strstr(bytes_of_file(lasting_text("/proc/%d/smaps_rollup", pid)).data, "Pss:");
+    ck_assert_msg(line, "process %d has no Pss", pid);
+    return strtod(line + strlen("Pss:"), NULL) * 1024 / 1e6;
+}
+
+int proc_children(pid_t pid)
+{
+    glob_t found;
+    ck_assert_int_eq(glob("/proc/[0-9]*", GLOB_NOSORT, NULL, &found), 0);
+    int count = 0;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        count += parent_of(pid_of(found.gl_pathv[i])) == pid;
+    globfree(&found);
+    return count;
 }
 
 int proc_descriptors(pid_t pid)

@@ -16,6 +16,12 @@ bool proc_is_stopped(pid_t pid);
 /* A line of its status file that counts memory, such as VmRSS or VmHWM. */
 double proc_megabytes(pid_t pid, const char *label);
 
+/* Its resident memory, with its due share of the pages that it shares. */
+double proc_own_megabytes(pid_t pid);
+
+/* With those that have yet to be reaped. */
+int proc_children(pid_t pid);
+
 int proc_descriptors(pid_t pid);
 
 /* The processor time that it has used. */

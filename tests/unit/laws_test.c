@@ -1,4 +1,5 @@
 /* Seeded random input against the laws of tests/laws/. */
+#include "api/range.h"
 #include "proto/settings_row.h"
 #include "tests/laws/laws.h"
 #include "tests/laws/query.h"
@@ -128,8 +129,40 @@ START_TEST(random_formats_are_complete_or_refused_by_name)
 }
 END_TEST
 
+START_TEST(random_ranges_lie_within_the_file_and_follow_the_standard)
+{
+    static const char *const UNITS[] = {"bytes=", "bytes=", "BYTES= ", "bytes", "frames="};
+    static const char *const ENDS[] = {"",
+                                       "",
+                                       "0",
+                                       "1",
+                                       "999",
+                                       "1000",
+                                       " 42 ",
+                                       "4294967296",
+                                       "+1",
+                                       "9223372036854775807",
+                                       "99999999999999999999",
+                                       "0-1,5",
+                                       "-"};
+    srand48(5);
+    int parts = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        char header[128];
+        int size = snprintf(header, sizeof header, "%s%s-%s", PICK(UNITS), PICK(ENDS), PICK(ENDS));
+        if (drand48() < 0.1)
+            header[lrand48() % size] = (char)lrand48();
+        const char *law = range_law_broken((const uint8_t *)header, size);
+        ck_assert_msg(!law, "%s: %s", header, law);
+        parts += range_parse(header, 1000).kind == RANGE_PART;
+    }
+    ck_assert_int_gt(parts, ROUNDS / 10);
+}
+END_TEST
+
 SUITE(laws)
 {
+    tcase_add_test(tests, random_ranges_lie_within_the_file_and_follow_the_standard);
     tcase_add_test(tests, random_settings_come_back_the_same_or_are_refused_by_name);
     tcase_add_test(tests, a_divided_frame_rate_gives_its_fraction_back);
     tcase_add_test(tests, random_bytes_decode_as_the_plain_decoder_says);

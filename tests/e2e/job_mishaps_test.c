@@ -1,0 +1,225 @@
+/* Jobs through the death of the daemon or its worker. */
+#include "tests/e2e/e2e.h"
+#include "tests/support/job.h"
+#include "tests/support/media.h"
+
+#include <sqlite3.h>
+#include <stdio.h>
+
+/* 1200 frames, whose long afterglow shows if a resumed job begins dark. */
+#define GLOWING "width=96&height=64&tau_ms=100"
+
+static struct bytes long_clip(void)
+{
+    return sound_wav(sound_loop(8000, 2, 20), 1);
+}
+
+/* `fault` strikes halfway through long_clip(). */
+static void start_faulty(const char *fault, bool once, const char *words)
+{
+    phosphord_use_faulty();
+    phosphord_start(lasting_text("FAULT=%s FAULT_FRAME=600 %s=%s/struck %s", fault,
+                                 once ? "FAULT_ONCE" : "UNUSED", phosphord_state_dir(), words));
+}
+
+static void assert_is_whole(const char *id)
+{
+    struct film got = film_of(job_result(id));
+    struct film due = film_of(HTTP("/v1/render?" GLOWING, .body = long_clip()));
+    ck_assert_int_eq(got.count, 1200);
+    ck_assert_int_le(film_difference(got, due), RESUMED_CODES);
+    for (int i = 0; i < got.count; i += 109) {
+        struct answer *frame = HTTP(job_path(id, lasting_text("/frames/%d.png", i)));
+        ck_assert_int_eq(still_difference(still_from_png(frame->body), got.frames[i]), 0);
+    }
+}
+
+/* A job that stands still halfway, since its worker hangs. */
+static const char *halfway_job(void)
+{
+    start_faulty("hang", true, "");
+    const char *id = POST_JOB("/v1/jobs?" GLOWING, .body = long_clip());
+    WAIT_UNTIL(proc_is_stopped(phosphord_worker()));
+    WAIT_UNTIL(job_number(id, "frames_done") > 0);
+    return id;
+}
+
+/* A worker that hangs does not notice the daemon's end. */
+static void crash(void)
+{
+    pid_t worker = phosphord_worker();
+    kill(phosphord_pid(), SIGKILL);
+    WAIT_UNTIL(proc_has_ended(phosphord_pid()));
+    if (!proc_has_ended(worker))
+        kill(worker, SIGKILL);
+    phosphord_stop(SIGKILL);
+}
+
+static bool has_safe_frames(void)
+{
+    sqlite3 *database;
+    sqlite3_stmt *query = NULL;
+    sqlite3_open_v2(lasting_text("%s/jobs.db", phosphord_state_dir()), &database,
+                    SQLITE_OPEN_READONLY, NULL);
+    sqlite3_prepare_v2(database, "SELECT 1 FROM jobs WHERE frames_done > 0", -1, &query, NULL);
+    bool found = sqlite3_step(query) == SQLITE_ROW;
+    sqlite3_finalize(query);
+    sqlite3_close(database);
+    return found;
+}
+
+static void crash_when_recorded(void)
+{
+    WAIT_UNTIL(has_safe_frames());
+    crash();
+}
+
+START_TEST(after_a_crash_a_job_goes_on_from_its_last_safe_frame)
+{
+    const char *id = halfway_job();
+    crash_when_recorded();
+    FILE *result = fopen(job_file_path(id, "result"), "ae");
+    fputs("half a frame", result);
+    fclose(result);
+
+    phosphord_start("");
+    ck_assert(phosphord_has_logged("restored with") && !phosphord_has_logged("restored with 0 "));
+    assert_is_whole(id);
+}
+END_TEST
+
+START_TEST(a_job_whose_frames_were_lost_starts_over_and_one_without_audio_fails)
+{
+    const char *id = halfway_job(), *mute = POST_JOB(SMALL_JOB, .body = clip_wav());
+    crash_when_recorded();
+    ck_assert_int_eq(truncate(job_file_path(id, "result"), 100), 0);
+    ck_assert_int_eq(unlink(job_file_path(mute, "audio")), 0);
+    phosphord_start("");
+    assert_is_whole(id);
+    job_await(mute, "failed");
+    ASSERT_PROBLEM(HTTP(job_path(mute, "/result")), 409, NULL, "stored audio");
+}
+END_TEST
+
+START_TEST(clean_stops_lose_no_frame_and_never_count_as_deaths)
+{
+    phosphord_start("");
+    const char *id = POST_JOB(ENDLESS_JOB, .body = day_long_wav());
+    const char *exposure = POST_JOB(ENDLESS_JOB "&format=png&duration=all", .body = day_long_wav());
+    for (int i = 0; i < 4; i++) {
+        job_await_frames(id);
+        WAIT_UNTIL(job_is(exposure, "running"));
+        int64_t before = job_number(id, "frames_done");
+        phosphord_stop(SIGTERM);
+        phosphord_start("");
+        ck_assert_int_ge(job_number(id, "frames_done"), before);
+    }
+}
+END_TEST
+
+static void assert_costs_one_restart(void)
+{
+    const char *ids[] = {POST_JOB("/v1/jobs?" GLOWING, .body = long_clip()),
+                         POST_JOB("/v1/jobs?" GLOWING, .body = long_clip())};
+    EACH (id, ids)
+        assert_is_whole(*id);
+    ck_assert_int_eq(times_logged("starting another worker"), 1);
+}
+
+START_TEST(a_crashed_worker_costs_one_restart_and_no_job)
+{
+    start_faulty("crash", true, "");
+    assert_costs_one_restart();
+}
+END_TEST
+
+START_TEST(a_hung_worker_costs_one_restart_and_no_job)
+{
+    start_faulty("hang", true, "--worker-timeout 3");
+    assert_costs_one_restart();
+    ck_assert(phosphord_has_logged("made no progress"));
+}
+END_TEST
+
+START_TEST(a_real_cuda_fault_costs_one_worker_restart_and_no_job)
+{
+    start_faulty("device", true, "");
+    json_t *info = http_json(HTTP("/v1/info"));
+    if (strcmp(text_of(info, "backend"), "cuda") != 0) {
+        suite_skip("a real CUDA fault", text_of(info, "fallback_reason"));
+        return;
+    }
+    assert_costs_one_restart();
+    ck_assert(phosphord_has_logged("the worker lost its device"));
+}
+END_TEST
+
+START_TEST(a_job_that_keeps_killing_the_worker_fails_alone_and_says_why)
+{
+    start_faulty("crash", false, "");
+    const char *innocent = POST_JOB(ENDLESS_JOB "&start=60", .body = day_long_wav());
+    job_await_frames(innocent);
+    const char *guilty = POST_JOB(SMALL_JOB "&start=10", .body = long_clip());
+    const char *detail = text_of(json_object_get(job_await(guilty, "failed"), "error"), "detail");
+    ASSERT_HOLDS(detail, "3 times in a row");
+    ASSERT_HOLDS(detail, "signal 9");
+    ck_assert_int_ge(times_logged("starting another worker"), 3);
+    ck_assert_int_le(times_logged("starting another worker"), 4); /* one may not have been alone */
+    ck_assert_int_ne(access(job_file_path(guilty, "audio"), F_OK), 0);
+    job_await_frames(innocent);
+    assert_carries_on();
+}
+END_TEST
+
+START_TEST(after_a_death_jobs_run_one_at_a_time_until_each_has_advanced)
+{
+    phosphord_start("");
+    const char *ids[] = {POST_JOB(ENDLESS_JOB, .body = day_long_wav()),
+                         POST_JOB(ENDLESS_JOB, .body = day_long_wav())};
+    for (int round = 1; round <= 4; round++) {
+        EACH (id, ids)
+            job_await_frames(*id);
+        WAIT_UNTIL(job_is(ids[0], "running") && job_is(ids[1], "running"));
+        kill(phosphord_worker(), SIGKILL);
+        WAIT_UNTIL(times_logged("queued: another job must run alone") == round);
+        WAIT_UNTIL(times_logged(lasting_text("job %s running", ids[0])) == 1 + 2 * round);
+    }
+}
+END_TEST
+
+START_TEST(a_video_starts_over_after_a_crash_and_has_its_index_first)
+{
+    if (!media_installed("video jobs"))
+        return;
+    start_faulty("hang", true, "--max-ffmpeg 1");
+    const char *id = POST_JOB(SMALL_JOB "&format=mp4&quality=draft", .body = long_clip());
+    WAIT_UNTIL(proc_is_stopped(phosphord_worker()) && job_number(id, "frames_done") > 0);
+    const char *waiting = POST_JOB(SMALL_JOB "&format=mov", .body = clip_wav());
+    ck_assert(job_is(waiting, "queued"));
+    crash();
+
+    ck_assert_int_eq(unlink(lasting_text("%s/struck", phosphord_state_dir())), 0);
+    start_faulty("crash", true, "--max-ffmpeg 1");
+    struct bytes mp4 = job_result(id)->body;
+    job_await(waiting, "done");
+    ck_assert_int_eq(times_logged("starting another worker"), 1);
+    const char *index = memmem(mp4.data, mp4.size, "moov", 4);
+    ck_assert(index && index < (char *)memmem(mp4.data, mp4.size, "mdat", 4));
+    ck_assert_double_eq(media_number(mp4, "v", "stream=nb_frames"), 1200);
+    ck_assert_int_eq(stored_files(), 2);
+}
+END_TEST
+
+SUITE(job_mishaps)
+{
+    phosphord_look_after(tests);
+    tcase_add_test(tests, after_a_crash_a_job_goes_on_from_its_last_safe_frame);
+    tcase_add_test(tests, a_job_whose_frames_were_lost_starts_over_and_one_without_audio_fails);
+    tcase_add_test(tests, clean_stops_lose_no_frame_and_never_count_as_deaths);
+    tcase_add_test(tests, a_crashed_worker_costs_one_restart_and_no_job);
+    tcase_add_test(tests, a_hung_worker_costs_one_restart_and_no_job);
+    tcase_add_test(tests, a_real_cuda_fault_costs_one_worker_restart_and_no_job);
+    tcase_add_test(tests, a_job_that_keeps_killing_the_worker_fails_alone_and_says_why);
+    tcase_add_test(tests, after_a_death_jobs_run_one_at_a_time_until_each_has_advanced);
+    tcase_add_test(tests, a_video_starts_over_after_a_crash_and_has_its_index_first);
+}

@@ -98,7 +98,8 @@ static bool check_key(const char *key, struct problem *problem)
                        strlen(key), KEY_MAX);
 }
 
-/* A repeat and a full queue are answered before the body, which spares the client its upload. */
+/* A repeat and a full queue are answered before the body, which spares the client its upload. But
+ * a request with a key may repeat one that is just now taking the last place. */
 void route_job_submit(struct request *request)
 {
     struct service *service = request_service(request);

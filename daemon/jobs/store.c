@@ -110,6 +110,8 @@ static bool open_database(struct store *store, struct problem *problem)
 {
     char path[sizeof store->service->state.path + sizeof "/" DATABASE];
     snprintf(path, sizeof path, "%s/" DATABASE, store->service->state.path);
+    /* SQLite would let anyone read it, and it holds the ids. */
+    mknod(path, S_IFREG | 0600, 0);
     if (sqlite3_open(path, &store->database) != SQLITE_OK)
         return database_failed(store, problem);
     sqlite3_busy_timeout(store->database, BUSY_TIMEOUT_MS);

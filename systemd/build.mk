@@ -8,9 +8,10 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 SYSCONFDIR ?= $(if $(filter /usr /usr/local,$(PREFIX:%/=%)),,$(PREFIX))/etc
 
 VERSION := $(shell sed -n 's/.*define PHOSPHORD_VERSION "\(.*\)"/\1/p' daemon/options.h)
-PROGRAMS := $(BUILD)/phosphord $(wildcard api/phosphor-render)
+PROGRAMS := $(BUILD)/phosphord api/phosphor-render
 UNITS := systemd/phosphord.socket systemd/phosphord-gpu.service
 DOCS := $(wildcard docs/*.md) docs/nginx.conf
+PICTURES := $(wildcard docs/pictures/*.*)
 DEFAULTS := $(DESTDIR)$(SYSCONFDIR)/default/phosphord
 
 .PHONY: install uninstall deb
@@ -26,6 +27,8 @@ install: $(if $(and $(SUDO_USER),$(wildcard $(BUILD)/phosphord)),,all)
 	install -D -t '$(DESTDIR)$(BINDIR)' $(PROGRAMS)
 	install -Dm644 -t '$(DESTDIR)$(UNITDIR)' $(UNITS)
 	install -Dm644 -t '$(DESTDIR)$(DOCDIR)' $(DOCS)
+	install -Dm644 -t '$(DESTDIR)$(DOCDIR)/pictures' $(PICTURES)
+	install -Dm644 -t '$(DESTDIR)$(MANDIR)/man1' docs/phosphor-render.1
 	$(call fill,systemd/phosphord.service.in,$(UNITDIR)/phosphord.service)
 	install -d '$(DESTDIR)$(MANDIR)/man8'
 	$(BUILD)/phosphord --help | sed -nEf docs/flags-to-man.sed | \
@@ -37,8 +40,9 @@ install: $(if $(and $(SUDO_USER),$(wildcard $(BUILD)/phosphord)),,all)
 uninstall:
 	rm -f $(call installed,$(BINDIR),$(PROGRAMS)) $(call installed,$(DOCDIR),$(DOCS)) \
 	    $(call installed,$(UNITDIR),$(UNITS) phosphord.service) \
-	    $(call installed,$(MANDIR)/man8,phosphord.8)
-	[ ! -d '$(DESTDIR)$(DOCDIR)' ] || rmdir --ignore-fail-on-non-empty '$(DESTDIR)$(DOCDIR)'
+	    $(call installed,$(DOCDIR)/pictures,$(PICTURES)) \
+	    $(call installed,$(MANDIR)/man1,phosphor-render.1) $(call installed,$(MANDIR)/man8,phosphord.8)
+	[ ! -d '$(DESTDIR)$(DOCDIR)' ] || find '$(DESTDIR)$(DOCDIR)' -type d -empty -delete
 	! cmp -s systemd/phosphord.default '$(DEFAULTS)' || rm '$(DEFAULTS)'
 
 installed = $(foreach file,$(notdir $(2)),'$(DESTDIR)$(1)/$(file)')

@@ -1,4 +1,5 @@
-# PHOSPHORD_TOKEN=... docker compose -f docker/compose.yaml up -d
+# Put PHOSPHORD_TOKEN=... and any other settings into docker/.env, then:
+#   docker compose -f docker/compose.yaml up -d
 name: phosphord
 
 services:
@@ -9,8 +10,7 @@ services:
     image: phosphord
     pull_policy: build
     restart: unless-stopped
-    environment:
-      PHOSPHORD_TOKEN: ${PHOSPHORD_TOKEN:?set it to the secret that clients must send}
+    env_file: .env
     ports:
       - 127.0.0.1:8470:8470
     volumes:

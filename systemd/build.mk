@@ -59,6 +59,6 @@ deb: packages
 	printf 'phosphord (%s) unstable; urgency=medium\n\n  * Built by make deb.\n\n -- %s  %s\n' \
 	    $(DEB_VERSION) "$$(sed -n 's/^Maintainer: //p' systemd/debian/control)" "$$(date -R)" \
 	    >$(DEB)/source/debian/changelog
-	cd $(DEB)/source && MAKEFLAGS= SOURCE='$(CURDIR)' OBJECTS=$(DEB)/objects \
-	    DEB_BUILD_OPTIONS=noautodbgsym DH_QUIET=1 GNUMAKEFLAGS=--no-print-directory debian/rules binary
+	cd $(DEB)/source && MAKEFLAGS= GNUMAKEFLAGS=--no-print-directory \
+	    SOURCE='$(CURDIR)' OBJECTS=$(DEB)/objects debian/rules binary
 	echo "To install it and start the service: sudo apt install $$(realpath $(DEB)/phosphord_*.deb)"

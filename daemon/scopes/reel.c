@@ -32,12 +32,9 @@ static bool is_fresh(const struct reel *reel, int64_t number, uint64_t now_ms)
     return now_ms - reel->shots[number % REEL_FRAMES]->drawn_ms < FRESH_MS;
 }
 
-struct shot *reel_next(const struct reel *reel, int64_t number, uint64_t now_ms)
+struct shot *reel_next(const struct reel *reel, int64_t number)
 {
-    number = MAX(number, reel->first);
-    while (number < reel->end - 1 && !is_fresh(reel, number, now_ms))
-        number++;
-    return reel_at(reel, number);
+    return reel_at(reel, MAX(number, reel->first));
 }
 
 static void drop_oldest(struct reel *reel)

@@ -28,7 +28,8 @@ struct reel {
     int64_t pin;
 };
 
-/* Whether it can take one more batch. Only a pin can keep it from that. */
+/* Drops frames that are stale or in the way, and returns whether one more batch fits. Only a pin
+ * can keep it from that. */
 bool reel_make_room(struct reel *reel, uint64_t now_ms);
 
 /* The frames follow on from the latest. If memory runs out, only some are added. */
@@ -37,8 +38,8 @@ bool reel_add(struct reel *reel, const struct frames *frames, uint64_t now_ms);
 /* NULL if it does not hold that frame. */
 struct shot *reel_at(const struct reel *reel, int64_t number);
 
-/* The first frame from `number` on that is still fresh, else the latest; NULL if there is none. */
-struct shot *reel_next(const struct reel *reel, int64_t number, uint64_t now_ms);
+/* The first frame that it holds from `number` on, or NULL. */
+struct shot *reel_next(const struct reel *reel, int64_t number);
 
 void reel_clear(struct reel *reel);
 

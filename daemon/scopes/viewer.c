@@ -44,7 +44,7 @@ struct viewer *viewer_open(struct scope *scope, enum view view, scope_news *on_n
 static bool take_next_shot(struct viewer *viewer)
 {
     const struct scope *scope = viewer->scope;
-    struct shot *shot = reel_next(&scope->reel, viewer->next, uv_now(scope->service->loop));
+    struct shot *shot = reel_next(&scope->reel, viewer->next);
     if (!shot || scope->deleted)
         return false;
     shot_release(&viewer->shot);

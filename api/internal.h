@@ -18,7 +18,7 @@ struct server {
     uv_timer_t timeout;
     uv_idle_t again;
     int open_handles;
-    int connections;
+    struct traffic traffic;
     LIST_HEAD(, request) requests;
 };
 

@@ -21,6 +21,11 @@ struct service *request_service(const struct request *request)
     return request->server->service;
 }
 
+const struct traffic *request_traffic(const struct request *request)
+{
+    return &request->server->traffic;
+}
+
 const char *request_path_value(const struct request *request, const char *name)
 {
     return path_value(&request->values, name);
@@ -300,6 +305,15 @@ static const char *mishap(const struct request *request, enum MHD_RequestTermina
                                                           : "the client hung up";
 }
 
+static void count_request(const struct request *request, bool was_cut)
+{
+    struct traffic *traffic = &request->server->traffic;
+    traffic->requests[request->reply.status]++;
+    traffic->cut += was_cut;
+    traffic->received += request->received;
+    traffic->sent += (int64_t)request->reply.size;
+}
+
 static void free_request(uv_handle_t *watch)
 {
     free(watch->data);
@@ -315,6 +329,7 @@ void request_finish(void *server, struct MHD_Connection *connection, void **stat
     *state = NULL;
 
     const char *why = mishap(request, code);
+    count_request(request, why);
     log_line("%.16s %.256s %03d in=%" PRId64 " out=%zu %.1f ms%s%s", request->method, request->path,
              request->reply.status, request->received, request->reply.size,
              (uv_hrtime() - request->began_ns) / 1e6, why ? ": " : "", why ? why : "");

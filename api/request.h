@@ -17,6 +17,20 @@ struct request;
 uv_loop_t *request_loop(const struct request *request);
 struct service *request_service(const struct request *request);
 
+enum {
+    STATUS_END = 600
+};
+
+/* The whole server's, since its start. */
+struct traffic {
+    int64_t requests[STATUS_END]; /* that have ended, by status; 0 stands for none */
+    int64_t cut;                  /* of those, the ones that did not end as they should */
+    int64_t received, sent;       /* bytes of their bodies */
+    int connections;              /* open now */
+};
+
+const struct traffic *request_traffic(const struct request *request);
+
 /* What stood in the place of {name} in the route's path. */
 const char *request_path_value(const struct request *request, const char *name);
 

@@ -40,8 +40,7 @@ struct submitting {
 
 static bool wants_events(const struct request *request)
 {
-    const char *accept = request_header(request, "Accept");
-    return accept && strcasestr(accept, "text/event-stream");
+    return request_accepts(request, "text/event-stream");
 }
 
 static void reply_accepted(struct request *request, struct job *job)

@@ -37,6 +37,7 @@ static const struct route {
     {"HEAD",   "/v1/info",   route_info},
     {"GET",    "/healthz",   route_health},
     {"HEAD",   "/healthz",   route_health},
+    {"GET",    "/metrics",   route_metrics},
     /* clang-format on */
 };
 

@@ -25,5 +25,6 @@ void route_scope_frame(struct request *request);
 void route_scope_stream(struct request *request);
 void route_info(struct request *request);
 void route_health(struct request *request);
+void route_metrics(struct request *request);
 
 #endif

@@ -57,7 +57,7 @@ static void count_connection(void *context, struct MHD_Connection *connection, v
 {
     (void)connection, (void)state;
     struct server *server = context;
-    server->connections += code == MHD_CONNECTION_NOTIFY_STARTED ? 1 : -1;
+    server->traffic.connections += code == MHD_CONNECTION_NOTIFY_STARTED ? 1 : -1;
     /* At its limit the library stops listening, and it only starts again in a later run. */
     if (code == MHD_CONNECTION_NOTIFY_CLOSED)
         server_run_soon(server);
@@ -65,7 +65,7 @@ static void count_connection(void *context, struct MHD_Connection *connection, v
 
 bool server_is_crowded(const struct server *server)
 {
-    return server->connections > KEPT_ALIVE_MAX;
+    return server->traffic.connections > KEPT_ALIVE_MAX;
 }
 
 /* Takes all the descriptors that the process may have, and leaves half of them for files. */

@@ -15,6 +15,7 @@ struct preflight {
     struct service *service;
     struct work_request request;
     struct clip *clip;
+    uint64_t began_ns;
     atomic_bool cancelled;
     preflight_callback *on_done;
     void *context;
@@ -130,6 +131,7 @@ static void check(uv_work_t *task)
 
 static void finish(struct preflight *preflight)
 {
+    stage_time_add(&preflight->service->checking, seconds_since(preflight->began_ns));
     bool wanted = !atomic_load(&preflight->cancelled);
     if (!wanted || !preflight->accepted || !preflight->work.spec.source)
         preflight->clip->source.release(&preflight->clip->source);
@@ -189,6 +191,7 @@ struct preflight *preflight_start(struct service *service, const struct work_req
         return NULL;
     }
     preflight->task.data = preflight;
+    preflight->began_ns = uv_hrtime();
     preflight->service = service;
     preflight->request = *request;
     preflight->clip = clip;

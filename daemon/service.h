@@ -16,6 +16,7 @@ struct service {
     struct queue *queue;
     struct jobs *jobs;
     struct scopes scopes;
+    struct stage_time checking;         /* by the preflight */
     atomic_int_least64_t upload_memory; /* bytes that all uploads together hold in memory */
 };
 

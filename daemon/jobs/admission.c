@@ -1,13 +1,12 @@
 /* From a request to a job on disk: the audio is kept, checked and synced, and only then recorded.
  * A crash before that leaves a file without a record, which the next start clears. */
 #include "daemon/jobs/stored_check.h"
+#include "daemon/random_id.h"
 #include "daemon/upload.h"
 
 #include <inttypes.h>
-#include <nettle/base16.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 
 struct admission {
     struct jobs *jobs;
@@ -226,13 +225,11 @@ static struct job *make_job(struct service *service, const struct job_request *r
     record->pcm = request->work.pcm;
     snprintf(record->backend, sizeof record->backend, "%s", service_backend(service));
 
-    uint8_t random[JOB_ID_SIZE / 2];
-    if (!record->name || (key && !record->idempotency_key) ||
-        getrandom(random, sizeof random, 0) != sizeof random) {
+    _Static_assert(sizeof record->id == RANDOM_ID_SIZE, "a job's id is a random id");
+    if (!record->name || (key && !record->idempotency_key) || !random_id(record->id)) {
         job_free(job);
         return NULL;
     }
-    base16_encode_update(record->id, sizeof random, random);
     return job;
 }
 

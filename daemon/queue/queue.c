@@ -271,6 +271,7 @@ static void on_worker_ready(void *context)
 static void on_worker_lost(void *context, const struct problem *cause)
 {
     struct queue *queue = context;
+    queue->totals.workers_lost++;
     struct work *work, *suspect = NULL;
     int suspects = 0;
     TAILQ_FOREACH (work, &queue->works, link) {
@@ -353,4 +354,17 @@ bool queue_ready(const struct queue *queue)
 const struct engine_info *queue_engine(const struct queue *queue)
 {
     return supervisor_engine(queue->supervisor);
+}
+
+struct queue_census queue_census(const struct queue *queue)
+{
+    struct queue_census census = {.totals = queue->totals,
+                                  .host_reserved = queue->reserved.host,
+                                  .device_reserved = queue->reserved.device};
+    if (queue->batches_sent > 0)
+        census.totals.busy_seconds += seconds_since(queue->busy_since_ns);
+    const struct work *work;
+    TAILQ_FOREACH (work, &queue->works, link)
+        census.running += work->state == WORK_RUNNING;
+    return census;
 }

@@ -6,6 +6,7 @@
 #ifndef DAEMON_QUEUE_QUEUE_H
 #define DAEMON_QUEUE_QUEUE_H
 
+#include "daemon/stage_time.h"
 #include "proto/drawing.h"
 #include "proto/limits.h"
 
@@ -36,6 +37,21 @@ bool queue_ready(const struct queue *queue);
 
 /* From on_started on. It never changes. */
 const struct engine_info *queue_engine(const struct queue *queue);
+
+/* Since the start. */
+struct queue_totals {
+    int64_t frames, workers_lost;
+    double busy_seconds;                          /* in which the worker held a batch */
+    struct stage_time decoding, waiting, drawing; /* of batches */
+};
+
+struct queue_census {
+    struct queue_totals totals;
+    int running; /* pieces of work */
+    uint64_t host_reserved, device_reserved;
+};
+
+struct queue_census queue_census(const struct queue *queue);
 
 /* Where samples come from. Its owner embeds it in a struct of its own. */
 struct source {

@@ -114,7 +114,10 @@ static void read_window(uv_work_t *request)
 static void on_window_read(uv_work_t *request, int status)
 {
     (void)status;
-    struct work *work = ((struct input *)request->data)->work;
+    struct input *input = request->data;
+    struct work *work = input->work;
+    stage_time_add(&work->queue->totals.decoding, seconds_since(input->since_ns));
+    input->since_ns = uv_hrtime();
     work->read++;
     if (!work->read_well)
         work_end(work, WORK_FAILED, &work->read_problem);
@@ -147,6 +150,7 @@ static void begin_input(struct work *work, int64_t end)
 
     struct draw_order draw = plan_batch(work, end);
     input->work = work;
+    input->since_ns = uv_hrtime();
     input->output_size = draw_order_frames_given(&draw) ? work->budget.output_size : 0;
     input->draw = (struct call){
         .order = {.kind = ORDER_DRAW, .canvas = work->canvas, .draw = draw},
@@ -180,6 +184,26 @@ static void call_worker(struct work *work, struct call *call)
     supervisor_call(work->queue->supervisor, call);
 }
 
+static void count_sent(struct queue *queue, const struct input *input)
+{
+    if (queue->batches_sent++ == 0)
+        queue->busy_since_ns = uv_hrtime();
+    queue->seconds_sent += input->seconds;
+    stage_time_add(&queue->totals.waiting, seconds_since(input->since_ns));
+}
+
+static void count_answered(struct queue *queue, const struct input *input,
+                           const struct reply *reply)
+{
+    if (--queue->batches_sent == 0)
+        queue->totals.busy_seconds += seconds_since(queue->busy_since_ns);
+    queue->seconds_sent -= input->seconds;
+    if (reply && reply->kind == REPLY_DRAWN) {
+        queue->totals.frames += reply->drawn.frame_count;
+        stage_time_add(&queue->totals.drawing, reply->drawn.seconds);
+    }
+}
+
 bool work_can_send(const struct work *work)
 {
     return work->state == WORK_RUNNING && work->sent < work->read &&
@@ -201,8 +225,7 @@ void work_send(struct work *work)
     }
     work->sent++;
     input->seconds = budget_seconds(&work->budget, draw);
-    work->queue->batches_sent++;
-    work->queue->seconds_sent += input->seconds;
+    count_sent(work->queue, input);
 
     if (input->setup.on_reply)
         call_worker(work, &input->setup);
@@ -267,8 +290,7 @@ static void on_drawn(void *context, const struct reply *reply)
     struct input *input = context;
     struct work *work = input->work;
     work->drawn++;
-    work->queue->batches_sent--;
-    work->queue->seconds_sent -= input->seconds;
+    count_answered(work->queue, input, reply);
     on_answered(work, reply);
 
     bool drew = reply && reply->kind == REPLY_DRAWN;

@@ -32,6 +32,9 @@ struct queue {
     double seconds_sent; /* that those are expected to take */
     struct memory_need reserved;
     bool room_made; /* since the last step */
+
+    struct queue_totals totals;
+    uint64_t busy_since_ns; /* while batches_sent is above 0 */
 };
 
 struct output {
@@ -46,7 +49,8 @@ struct input {
     struct call draw;
     size_t output_size; /* 0 for a batch that gives no frames */
     struct output *output;
-    double seconds; /* expected */
+    double seconds;    /* expected */
+    uint64_t since_ns; /* when its reading began, and then when that ended */
 };
 
 struct work {

@@ -5,11 +5,9 @@
 #include "proto/log.h"
 
 #include <inttypes.h>
-#include <nettle/base16.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/random.h>
 
 /* A quick client may be ahead of the drawing by this much, so that batches can be large. */
 enum {
@@ -241,11 +239,8 @@ void scope_touch(struct scope *scope)
 
 static bool make_id(struct scope *scope, struct problem *problem)
 {
-    uint8_t random[SCOPE_ID_BYTES];
-    if (getentropy(random, sizeof random) != 0)
-        return problem_set(problem, HTTP_INTERNAL_ERROR, NULL, "there are no random bytes: %m");
-    base16_encode_update(scope->id, sizeof random, random);
-    return true;
+    return random_id(scope->id) ||
+           problem_set(problem, HTTP_INTERNAL_ERROR, NULL, "there are no random bytes: %m");
 }
 
 static int first_frames_ahead(const struct drawing *drawing)

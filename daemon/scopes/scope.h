@@ -8,14 +8,11 @@
 #define DAEMON_SCOPES_SCOPE_H
 
 #include "api/scope_service.h"
+#include "daemon/random_id.h"
 #include "daemon/scopes/history.h"
 #include "daemon/scopes/reel.h"
 #include "daemon/scopes/setup.h"
 #include "daemon/service.h"
-
-enum {
-    SCOPE_ID_BYTES = 16
-};
 
 /* A feed or a viewer, as its scope sees it. */
 struct follower {
@@ -27,7 +24,7 @@ struct follower {
 struct scope {
     struct source source; /* first, so that the queue's pointer to it leads here */
     struct service *service;
-    char id[2 * SCOPE_ID_BYTES + 1];
+    char id[RANDOM_ID_SIZE];
     LIST_ENTRY(scope) link;
     int holders; /* the timer, each piece of work and each follower */
     bool deleted;

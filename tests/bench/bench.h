@@ -38,6 +38,7 @@ void bench_jobs(struct bench *bench);
 void bench_seek(struct bench *bench);
 void bench_length(struct bench *bench);
 void bench_resolution(struct bench *bench);
+void bench_scopes(struct bench *bench);
 void bench_video(struct bench *bench);
 
 /* daemon.c */
@@ -96,6 +97,7 @@ struct trials {
     double value[TRIALS_MAX]; /* in ascending order */
 };
 
+void sort_ascending(double *values, int count);
 void trials_add(struct trials *trials, double value);
 double trials_median(const struct trials *trials);
 

@@ -26,6 +26,7 @@ static const struct section {
     {"seek", "the wait for the last frame of ten minutes", bench_seek},
     {"length", "time and memory for ten times the audio", bench_length},
     {"resolution", "4K against 1080p", bench_resolution},
+    {"scopes", "the wait for a live frame, alone and with 32 scopes", bench_scopes},
     {"video", "mp4 against its encoder alone, and each kind of video", bench_video},
 };
 

@@ -12,11 +12,16 @@ static int ascending(const void *a, const void *b)
     return (difference > 0) - (difference < 0);
 }
 
+void sort_ascending(double *values, int count)
+{
+    qsort(values, count, sizeof *values, ascending);
+}
+
 void trials_add(struct trials *trials, double value)
 {
     assert(trials->count < TRIALS_MAX);
     trials->value[trials->count++] = value;
-    qsort(trials->value, trials->count, sizeof value, ascending);
+    sort_ascending(trials->value, trials->count);
 }
 
 double trials_median(const struct trials *trials)

@@ -1,0 +1,81 @@
+/* The service's part of /metrics. Nothing here asks the GPU or the disk: it is all the daemon's own
+ * book-keeping. */
+#include "api/metrics.h"
+
+#include "api/job_service.h"
+#include "daemon/options.h"
+#include "daemon/service.h"
+
+static void write_worker(const struct service *service, const struct queue_census *census,
+                         FILE *out)
+{
+    metric_begin(out, "build_info", "gauge", "Always 1; the label is the version.");
+    metric_value(out, "build_info", "version", PHOSPHORD_VERSION, 1);
+    metric_begin(out, "backend_info", "gauge", "Always 1; the label is what draws, cuda or cpu.");
+    metric_value(out, "backend_info", "backend", service_backend(service), 1);
+    metric_gauge(out, "worker_ready", service_healthy(service), "1 while /healthz is 200.");
+    metric_counter(out, "worker_restarts_total", (double)census->totals.workers_lost,
+                   "Workers that died or hung, and were replaced.");
+    metric_counter(out, "worker_busy_seconds_total", census->totals.busy_seconds,
+                   "Time in which the worker held a batch. Its rate is the GPU's use, or the CPU "
+                   "back end's.");
+    metric_counter(out, "frames_total", (double)census->totals.frames,
+                   "Frames drawn for renders, jobs and scopes.");
+}
+
+static void write_stages(const struct service *service, const struct queue_totals *totals,
+                         FILE *out)
+{
+    const struct {
+        const char *name;
+        struct stage_time time;
+    } stages[] = {{"check", service->checking},
+                  {"decode", totals->decoding},
+                  {"wait", totals->waiting},
+                  {"draw", totals->drawing}};
+
+    metric_begin(out, "stage_seconds", "summary",
+                 "Time to check each upload; and for each batch, to decode its samples, to wait "
+                 "for its turn, and to draw and encode it.");
+    for (size_t i = 0; i < sizeof stages / sizeof *stages; i++) {
+        struct stage_time time = stages[i].time;
+        metric_value(out, "stage_seconds_sum", "stage", stages[i].name, time.seconds);
+        metric_value(out, "stage_seconds_count", "stage", stages[i].name, (double)time.count);
+    }
+}
+
+static void write_work(const struct service *service, const struct queue_census *census, FILE *out)
+{
+    metric_gauge(out, "queue_depth", census->running,
+                 "Renders, jobs and scopes that take turns at the worker.");
+    struct job_counts jobs = jobs_count(service);
+    metric_begin(out, "jobs", "gauge", "Jobs that have not ended, by state.");
+    metric_value(out, "jobs", "state", job_state_name(JOB_QUEUED), (double)jobs.waiting);
+    metric_value(out, "jobs", "state", job_state_name(JOB_RUNNING), (double)jobs.running);
+    metric_gauge(out, "scopes", service->scopes.count, "Live scopes.");
+    metric_gauge(out, "ffmpeg_children", service->ffmpeg.running, "Running ffmpeg children.");
+}
+
+static void write_room(const struct service *service, const struct queue_census *census, FILE *out)
+{
+    const struct limits *limits = &service->limits;
+    metric_gauge(out, "memory_reserved_bytes", (double)census->host_reserved,
+                 "Memory that running work has reserved.");
+    metric_gauge(out, "memory_limit_bytes", (double)limits->max_memory, "--max-memory.");
+    metric_gauge(out, "gpu_memory_reserved_bytes", (double)census->device_reserved,
+                 "GPU memory that running work has reserved.");
+    metric_gauge(out, "gpu_memory_limit_bytes", (double)limits->max_gpu_memory,
+                 "--max-gpu-memory.");
+    metric_gauge(out, "state_used_bytes", (double)atomic_load(&service->state.used),
+                 "Uploads and results in the state folder.");
+    metric_gauge(out, "state_limit_bytes", (double)limits->max_state, "--max-state.");
+}
+
+void service_write_metrics(const struct service *service, FILE *out)
+{
+    struct queue_census census = queue_census(service->queue);
+    write_worker(service, &census, out);
+    write_stages(service, &census.totals, out);
+    write_work(service, &census, out);
+    write_room(service, &census, out);
+}

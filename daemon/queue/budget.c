@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 /* A batch aims at the first of these that it reaches. */
-static const double BATCH_SECONDS = 0.025;
+static const double BATCH_SECONDS = 0.025, BRIEF_BATCH_SECONDS = 0.002;
 static const double BATCH_OUTPUT_BYTES = (double)BACKLOG_BYTES / OUTPUTS_MAX;
 static const double BATCH_INPUT_BYTES = 2 << 20;
 
@@ -83,11 +83,12 @@ void budget_init(struct budget *budget, const struct drawing *drawing,
     budget_revise(budget, drawing, engine);
 }
 
-int budget_frames(const struct budget *budget, enum batch_action action)
+int budget_frames(const struct budget *budget, enum batch_action action, bool brief)
 {
+    double seconds = brief ? BRIEF_BATCH_SECONDS : BATCH_SECONDS;
     if (action != BATCH_SHOW)
-        return fitting(BATCH_SECONDS, budget->unshown_seconds.value, 1, budget->max_frames);
-    int frames = fitting(BATCH_SECONDS, budget->shown_seconds.value, 1, budget->max_frames);
+        return fitting(seconds, budget->unshown_seconds.value, 1, budget->max_frames);
+    int frames = fitting(seconds, budget->shown_seconds.value, 1, budget->max_frames);
     return fitting(BATCH_OUTPUT_BYTES, budget->bytes.value, 1, frames);
 }
 

@@ -43,8 +43,9 @@ void budget_init(struct budget *budget, const struct drawing *drawing,
 void budget_revise(struct budget *budget, const struct drawing *drawing,
                    const struct engine_info *engine);
 
-/* How many frames the next batch should hold, 1 or more. */
-int budget_frames(const struct budget *budget, enum batch_action action);
+/* How many frames the next batch should hold, 1 or more. A `brief` one keeps a live frame from
+ * waiting long behind it. */
+int budget_frames(const struct budget *budget, enum batch_action action, bool brief);
 
 /* How long a batch is expected to take. */
 double budget_seconds(const struct budget *budget, const struct draw_order *draw);

@@ -8,6 +8,7 @@
 
 enum {
     URGENT_BATCHES = 6, /* enough for a preview with its pre-roll */
+    LIVE_MS = 1500,     /* longer than the longest frame */
     /* Address space for each byte of --max-memory: a PNG fills a small part of its room. */
     POOL_SPARSENESS = 32,
 };
@@ -28,14 +29,21 @@ static bool is_urgent(const struct work *work)
     return work->live || (work->outputs_sent == 0 && work->sent < URGENT_BATCHES);
 }
 
-/* Urgent work and other work alternate, and each kind goes round robin. */
+bool queue_is_live(const struct queue *queue)
+{
+    return uv_now(queue->loop) < queue->live_until_ms;
+}
+
+/* Urgent work and other work alternate, and each kind goes round robin. Urgent batches are often a
+ * single frame, so their turn lasts until they have had as much time as the other batch. */
 static struct work *choose_work(const struct queue *queue)
 {
+    bool urgent_turn = !queue->last_turn_urgent || queue->urgent_share > 0;
     struct work *work, *second_best = NULL;
     TAILQ_FOREACH (work, &queue->works, link) {
         if (!work_can_send(work))
             continue;
-        if (is_urgent(work) != queue->last_turn_urgent)
+        if (is_urgent(work) == urgent_turn)
             return work;
         if (!second_best)
             second_best = work;
@@ -43,21 +51,31 @@ static struct work *choose_work(const struct queue *queue)
     return second_best;
 }
 
-static bool worker_wants_more(const struct queue *queue)
+/* Nothing can overtake a batch at the worker, so only live work may lead while more is expected. */
+static bool worker_wants(const struct queue *queue, const struct work *work)
 {
-    int depth = queue->seconds_sent < LEAD_SECONDS ? 2 * ENGINE_DEPTH : ENGINE_DEPTH;
-    return queue_ready(queue) && queue->batches_sent < depth;
+    bool may_lead = queue->seconds_sent < LEAD_SECONDS && (work->live || !queue_is_live(queue));
+    return queue_ready(queue) && queue->batches_sent < (may_lead ? 2 * ENGINE_DEPTH : ENGINE_DEPTH);
+}
+
+static void give_turn(struct queue *queue, struct work *work)
+{
+    TAILQ_REMOVE(&queue->works, work, link);
+    TAILQ_INSERT_TAIL(&queue->works, work, link);
+    queue->last_turn_urgent = is_urgent(work);
+    if (work->live)
+        queue->live_until_ms = uv_now(queue->loop) + LIVE_MS;
+
+    double before = queue->seconds_sent;
+    work_send(work);
+    double seconds = queue->seconds_sent - before;
+    queue->urgent_share = queue->last_turn_urgent ? queue->urgent_share - seconds : seconds;
 }
 
 static void give_turns(struct queue *queue)
 {
-    struct work *work;
-    while (worker_wants_more(queue) && (work = choose_work(queue))) {
-        queue->last_turn_urgent = is_urgent(work);
-        TAILQ_REMOVE(&queue->works, work, link);
-        TAILQ_INSERT_TAIL(&queue->works, work, link);
-        work_send(work);
-    }
+    for (struct work *work; (work = choose_work(queue)) && worker_wants(queue, work);)
+        give_turn(queue, work);
 }
 
 /* Callbacks may add and close work, but only this loop takes any off the list. */
@@ -279,8 +297,8 @@ static void on_worker_lost(void *context, const struct problem *cause)
             suspect = work;
             suspects++;
         }
-        work->left_unanswered = false;
         work_interrupt(work);
+        work->left_unanswered = false;
     }
     if (suspects == 1)
         suspect->blame = *cause;

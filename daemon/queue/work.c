@@ -72,7 +72,8 @@ static struct draw_order plan_batch(const struct work *work, int64_t end)
 
     /* The first frame goes alone: an answer waits for it, and it measures the rest. */
     bool opening = draw.action == BATCH_SHOW && first == spec->frames.first;
-    int64_t count = opening ? 1 : budget_frames(&work->budget, draw.action);
+    int64_t count =
+        opening ? 1 : budget_frames(&work->budget, draw.action, queue_is_live(work->queue));
     draw.frames = (struct span){first, MIN(count, end - first)};
     if (draw.action == BATCH_EXPOSE && span_end(draw.frames) == end)
         draw.action = BATCH_DEVELOP;
@@ -246,8 +247,7 @@ void work_interrupt(struct work *work)
 {
     work->canvas_open = false;
     if (work->spec.outlives_worker && work->state == WORK_RUNNING) {
-        work->deaths += work->lost_batch;
-        work->lost_batch = false;
+        work->deaths += work->left_unanswered;
         if (work->deaths < DEATHS_MAX) {
             rewind_work(work);
             return;
@@ -263,10 +263,8 @@ static void on_answered(void *context, const struct reply *reply)
 {
     struct work *work = context;
     work->calls--;
-    work->left_unanswered = !reply;
-    if (!reply)
-        work->lost_batch = true; /* work_interrupt() follows */
-    else if (reply->kind == REPLY_FAILED)
+    work->left_unanswered = !reply; /* work_interrupt() then follows */
+    if (reply && reply->kind == REPLY_FAILED)
         work_end(work, WORK_FAILED, &reply->problem);
     queue_wake(work->queue);
 }

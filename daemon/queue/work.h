@@ -27,6 +27,8 @@ struct queue {
 
     TAILQ_HEAD(, work) works; /* longest without a turn first */
     bool last_turn_urgent;
+    double urgent_share;    /* seconds that urgent work may yet take before other work's turn */
+    uint64_t live_until_ms; /* see queue_is_live() */
     uint64_t canvases_made;
     int batches_sent;    /* and not yet drawn */
     double seconds_sent; /* that those are expected to take */
@@ -77,7 +79,6 @@ struct work {
     int64_t next_frame; /* to plan */
     int64_t drawn_end;  /* the frame after the last that was drawn */
     int deaths;         /* of workers that held a batch of it, since one was last drawn */
-    bool lost_batch;    /* with the worker that is dying */
     struct input inputs[INPUTS_MAX];
     int64_t planned, read, sent, drawn;
     uv_work_t reading; /* while planned > read */
@@ -93,6 +94,9 @@ struct work {
 
 /* Has the queue take a step before the loop next sleeps. */
 void queue_wake(struct queue *queue);
+
+/* Whether live work has had a turn lately, so that more of it may come at any moment. */
+bool queue_is_live(const struct queue *queue);
 
 /* Makes the work's reservation smaller. */
 void queue_unreserve(struct work *work, struct memory_need kept);

@@ -41,12 +41,13 @@ static int begin(const struct bench *bench, const char *line, const char *header
     return wire;
 }
 
-void live_open(struct live *live, const struct bench *bench, const struct signal *signal)
+void live_open(struct live *live, const struct bench *bench, const struct signal *signal,
+               const char *query)
 {
     char line[128], head[HEAD_SIZE];
     *live = (struct live){.shown = -1}; /* the first mark comes before any frame */
-    snprintf(line, sizeof line, "POST /v1/scopes?encoding=f32le&rate=%d&channels=%d", signal->rate,
-             signal->channels);
+    snprintf(line, sizeof line, "POST /v1/scopes?encoding=f32le&rate=%d&channels=%d&%s",
+             signal->rate, signal->channels, query);
     close(begin(bench, line, "", 201, head));
     const char *location = strstr(head, "Location: ");
     if (!location || sscanf(location, "Location: %63s", live->path) != 1)

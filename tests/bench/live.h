@@ -17,7 +17,9 @@ struct live {
     char recent[16]; /* the last bytes of the body, in case a mark is cut in two */
 };
 
-void live_open(struct live *live, const struct bench *bench, const struct signal *signal);
+/* For f32le samples of the signal. `query` holds settings, or is empty. */
+void live_open(struct live *live, const struct bench *bench, const struct signal *signal,
+               const char *query);
 void live_send(const struct live *live, const void *pcm, size_t size);
 
 /* Once `stream` is readable. Updates `shown`. */

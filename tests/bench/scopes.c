@@ -16,6 +16,7 @@ enum {
     WARM_FRAMES = 15, /* not measured, since a scope's memory is set up with its first frames */
     SCOPES_MAX = 32,
     LOOK_AHEAD = 8, /* samples after a frame's end that complete it */
+    LATE_MS = 100,  /* a scope that does not keep up soon falls further behind than this */
     PATIENCE_S = 2, /* for the last frames */
 };
 
@@ -99,12 +100,12 @@ static int frames_due(const struct run *run)
     return run->scopes * (run->frames - WARM_FRAMES);
 }
 
-static void play(struct run *run, const struct bench *bench, int scopes)
+static void play(struct run *run, const struct bench *bench, int scopes, const char *query)
 {
     run->scopes = scopes;
     run->measured = 0;
     for (int i = 0; i < scopes; i++)
-        live_open(&run->seats[i].live, bench, run->signal);
+        live_open(&run->seats[i].live, bench, run->signal, query);
     for (int i = 0; i < scopes; i++) {
         run->seats[i].begins = clock_seconds() + signal_random(0, i) / FPS;
         run->seats[i].sent = 0;
@@ -129,8 +130,11 @@ static double report(struct run *run, struct target target, const char *company)
     report_figure(median, "ms", target, "chunk to frame, %s, %s", name, company);
     report_figure(run->waits_ms[run->measured * 99 / 100], "ms", UNTARGETED,
                   "the same, 99th percentile");
-    report_figure(100.0 * run->measured / frames_due(run), "%", (struct target){AT_LEAST, 100},
-                  "the same, frames shown at 60 fps");
+    int in_time = 0;
+    while (in_time < run->measured && run->waits_ms[in_time] <= LATE_MS)
+        in_time++;
+    report_figure(100.0 * in_time / frames_due(run), "%", (struct target){AT_LEAST, 100},
+                  "the same, frames shown within %d ms", LATE_MS);
     return median;
 }
 
@@ -140,7 +144,7 @@ static void measure_beside_render(struct run *run, const struct bench *bench)
     /* At this rate it outlasts the measurement on any machine. */
     struct process render = client_begin(
         bench, (struct request){.audio = clip.text, .query = "fps=1000&width=3840&height=2160"});
-    play(run, bench, 1);
+    play(run, bench, 1, "");
     kill(render.pid, SIGTERM);
     if (process_finish(&render, NULL, 0))
         errx(EXIT_FAILURE, "the render ended before the scope did");
@@ -157,7 +161,7 @@ void bench_scopes(struct bench *bench)
     for (size_t i = 0; i < 2; i++) {
         run.signal = signals[i];
         run.pcm = make_pcm(run.signal, run.frames);
-        play(&run, bench, 1);
+        play(&run, bench, 1, "");
         double alone_ms = report(&run, target, "alone");
 
         /* A CPU gets as many as would keep it two thirds busy. */
@@ -165,11 +169,14 @@ void bench_scopes(struct bench *bench)
         char company[32];
         snprintf(company, sizeof company, "%d scopes at once", scopes);
         if (scopes > 1) {
-            play(&run, bench, scopes);
+            play(&run, bench, scopes, "");
             report(&run, target, company);
         }
-        if (run.signal == &SIGNAL_MUSIC)
+        if (run.signal == &SIGNAL_MUSIC) {
             measure_beside_render(&run, bench);
+            play(&run, bench, 1, "width=16&height=16&upsample=1&glow=0");
+            report(&run, UNTARGETED, "with next to nothing to draw");
+        }
         free(run.pcm);
     }
 }

@@ -19,8 +19,16 @@ static int frames_after(enum batch_action action, double seconds_each, size_t by
 {
     struct draw_order draw = {.action = action, .frames = {0, 4}};
     budget_learn(&budget, &draw, 4 * seconds_each, 4 * bytes_each);
-    return budget_frames(&budget, action);
+    return budget_frames(&budget, action, false);
 }
+
+START_TEST(a_brief_batch_aims_at_two_milliseconds)
+{
+    plan("width=96&height=64", FRAME_PNG, 10000);
+    ck_assert_int_eq(frames_after(BATCH_SHOW, 0.00045, 100), 55);
+    ck_assert_int_eq(budget_frames(&budget, BATCH_SHOW, true), 4);
+}
+END_TEST
 
 START_TEST(a_batch_is_sized_by_the_time_and_bytes_that_were_measured)
 {
@@ -57,6 +65,7 @@ END_TEST
 
 SUITE(budget)
 {
+    tcase_add_test(tests, a_brief_batch_aims_at_two_milliseconds);
     tcase_add_test(tests, a_batch_is_sized_by_the_time_and_bytes_that_were_measured);
     tcase_add_test(tests, cheap_frames_never_make_a_batch_that_could_be_very_dear);
     tcase_add_test(tests, memory_follows_the_request_and_not_its_length);

@@ -116,10 +116,21 @@ static void on_pipe_ready(uv_poll_t *poll, int status, int events)
     tell(poll->data);
 }
 
+/* The pipe is lent the pages, rather than given a copy, of all but the last PIPE_SIZE bytes. Once
+ * it has taken those too, the child has read what was lent. Some sandboxes forbid lending. */
+static ssize_t write_some(int pipe, const char *bytes, size_t size)
+{
+    if (size <= PIPE_SIZE)
+        return write(pipe, bytes, size);
+    struct iovec lent = {(char *)bytes, size - PIPE_SIZE};
+    ssize_t taken = vmsplice(pipe, &lent, 1, SPLICE_F_NONBLOCK);
+    return taken >= 0 || errno == EAGAIN ? taken : write(pipe, bytes, size);
+}
+
 size_t child_write(struct child *child, int feed, const void *bytes, size_t size)
 {
     struct pipe_end *end = &child->ours[FEEDS[feed]];
-    ssize_t written = write(end->descriptor, bytes, size);
+    ssize_t written = write_some(end->descriptor, bytes, size);
     /* A broken pipe is no news: the child's end will be. */
     if (written < 0 ? errno == EAGAIN : (size_t)written < size)
         uv_poll_start(&end->poll, UV_WRITABLE, on_pipe_ready);
@@ -284,9 +295,8 @@ static void end_turn(struct ffmpeg *ffmpeg)
 
 static bool open_descriptors(struct child *child)
 {
-    for (int i = 0; i < child->spec.feeds; i++)
-        if (!open_pipe(child, FEEDS[i]))
-            return false;
+    if (child->spec.is_fed && !(open_pipe(child, FEED_0) && open_pipe(child, FEED_1)))
+        return false;
     if (child->spec.file >= 0 &&
         (child->theirs[GIVEN_FILE] = fcntl(child->spec.file, F_DUPFD_CLOEXEC, 0)) < 0)
         return false;

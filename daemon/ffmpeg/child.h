@@ -19,7 +19,7 @@ enum {
 
 struct child_spec {
     const char *arguments; /* between spaces; never a client's text */
-    int feeds;             /* pipes into it: 0, 1 or 2 */
+    bool is_fed;           /* through two pipes, feeds 0 and 1 */
     int file;              /* a descriptor that stays the caller's, or -1 */
     bool writes_file;      /* else it can write to no file at all */
     bool waits;            /* for its turn when --max-ffmpeg are running, rather than get 429 */
@@ -34,7 +34,7 @@ struct child;
 struct child *child_start(struct ffmpeg *ffmpeg, const struct child_spec *spec,
                           void (*on_news)(void *context), void *context, struct problem *problem);
 
-/* Returns how many bytes the feed took. */
+/* Returns how many bytes the feed took. None may change until it has taken the last. */
 size_t child_write(struct child *child, int feed, const void *bytes, size_t size);
 void child_end_feed(struct child *child, int feed);
 

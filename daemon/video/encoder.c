@@ -132,7 +132,7 @@ static bool start_parts(struct encoder *encoder, struct service *service,
     char arguments[CHILD_ARGUMENTS_SIZE];
     recipe_write(arguments, &service->ffmpeg, spec, cores, to_file);
     struct child_spec child = {.arguments = arguments,
-                               .feeds = RECIPE_FEEDS,
+                               .is_fed = true,
                                .file = file,
                                .writes_file = to_file,
                                .waits = to_file};

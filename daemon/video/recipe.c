@@ -37,10 +37,10 @@ static const struct recipe RECIPES[] = {
     [FORMAT_MP4] =
         {
             .picture_encoder = "libx264",
-            .picture_options =
-                "-aq-mode 3" /* spends bits on the dark glow, where bands would show */,
-            .qualities = {"-preset ultrafast -crf 23", "-preset veryfast -crf 18",
-                          "-preset medium -crf 14"},
+            .picture_options = "",
+            /* The third AQ mode spends bits on the dark glow, where bands would show. */
+            .qualities = {"-preset ultrafast -crf 23", "-preset veryfast -crf 18 -aq-mode 3",
+                          "-preset medium -crf 14 -aq-mode 3"},
             .bytes_a_pixel = {30, 70, 165},
             .sound_encoder = "aac",
             .sound_options = "-b:a 320k",

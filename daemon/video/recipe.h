@@ -8,7 +8,6 @@
 enum {
     PICTURE_FEED,
     SOUND_FEED,
-    RECIPE_FEEDS,
 };
 
 /* Whether this ffmpeg has the format's encoders; if not, as ffmpeg_has(). */

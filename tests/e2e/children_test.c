@@ -98,6 +98,19 @@ START_TEST(an_encoder_that_leaves_frames_unread_has_failed_whatever_its_status)
 }
 END_TEST
 
+START_TEST(an_encoder_gets_the_same_bytes_however_slowly_it_reads)
+{
+    const char *path = "/v1/render?width=1280&height=720&format=mp4";
+    struct bytes wav = sound_wav(clip(), 5);
+    phosphord_start(stand_in("libx264 aac", "cksum"));
+    struct answer *quick = HTTP(path, .body = wav);
+    ASSERT_HOLDS(quick->body.data, lasting_text(" %d\n", 30 * 1280 * 720 * 3 / 2));
+    phosphord_stop(SIGTERM);
+    phosphord_start(stand_in("libx264 aac", "dd bs=256 status=none | cksum"));
+    ck_assert_str_eq(HTTP(path, .body = wav)->body.data, quick->body.data);
+}
+END_TEST
+
 START_TEST(a_child_inherits_nothing_and_is_confined)
 {
     int leaked = fcntl(open("/dev/zero", O_RDONLY | O_CLOEXEC), F_DUPFD, 40);
@@ -233,13 +246,13 @@ START_TEST(a_job_waits_for_a_free_child_to_convert_or_to_encode)
                    .headers = {"Accept: text/event-stream"}),
         HTTP_BEGIN(path, .body = clip_wav(), .headers = {"Accept: text/event-stream"}),
     };
-    EACH (job, jobs)
-        http_send_all(*job);
+    for (int i = 0; i < 2; i++)
+        http_send_all(jobs[i]);
     proc_wait_for_rest(await_child("-nostdin"));
     ck_assert_ptr_null(strstr(HTTP("/v1/jobs")->body.data, "\"done\""));
     http_hang_up(hog);
-    EACH (job, jobs)
-        ASSERT_HOLDS(http_whole(*job)->body.data, "event: done");
+    for (int i = 0; i < 2; i++)
+        ASSERT_HOLDS(http_whole(jobs[i])->body.data, "event: done");
 }
 END_TEST
 
@@ -250,6 +263,7 @@ SUITE(children)
     tcase_add_test(tests, an_ffmpeg_that_lacks_an_encoder_is_reported_with_its_name);
     tcase_add_test(tests, an_encoder_that_fails_before_its_first_byte_gives_its_reason);
     tcase_add_test(tests, an_encoder_that_leaves_frames_unread_has_failed_whatever_its_status);
+    tcase_add_test(tests, an_encoder_gets_the_same_bytes_however_slowly_it_reads);
     tcase_add_test(tests, a_child_inherits_nothing_and_is_confined);
     tcase_add_loop_test(tests, a_child_dies_with_the_daemon, 0, 2);
     tcase_add_test(tests, a_conversion_that_takes_too_long_is_ended);

@@ -256,8 +256,9 @@ SUITE(video)
         any_sample_rate_gives_sound_for_the_whole_span,
         one_sample_at_any_frame_rate_makes_a_video_of_one_frame,
         huge_samples_are_heard_at_full_scale,
+        NULL,
     };
-    EACH (test, for_each_kind)
+    for (const TTest *const *test = for_each_kind; *test; test++)
         tcase_add_loop_test(tests, *test, 0, KIND_COUNT);
     tcase_add_loop_test(tests, webm_and_mov_carry_transparency_at_an_odd_size, 1, KIND_COUNT);
     tcase_add_test(tests, mov_holds_exactly_the_samples_of_its_frames_and_silence_past_the_end);

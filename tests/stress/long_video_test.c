@@ -7,7 +7,7 @@ START_TEST(a_click_after_ten_minutes_is_seen_in_the_frame_in_which_it_is_heard)
 {
     static const char *const FORMATS[] = {"mp4", "webm", "mov"};
     phosphord_start("");
-    media_assert_in_step(_i % 2 ? media_from_job : media_from_render, FORMATS[_i / 2], 44100,
+    media_assert_in_step(_i % 2 ? media_from_job : media_from_render, FORMATS[_i / 2], 11025,
                          "30000/1001", 0, 600.12);
 }
 END_TEST

@@ -165,6 +165,8 @@ static int run_service(struct daemon *daemon)
     } else {
         service->loop = &daemon->loop;
         ffmpeg_find(&service->ffmpeg, &daemon->loop, daemon->options.ffmpeg, limits);
+        if (!service->ffmpeg.encoders)
+            log_line("no video or compressed audio: %s", service->ffmpeg.absence.detail);
         status = run_loop(daemon);
         ffmpeg_free(&service->ffmpeg);
         uv_loop_close(&daemon->loop);

@@ -196,10 +196,11 @@ END_TEST
 
 /* The rest take the real one. */
 
+/* At one frame a second, the sound soon fills every buffer on the way. */
 static struct answer *stalled_video(const char *format)
 {
     struct answer *answer =
-        HTTP_BEGIN(lasting_text(ENDLESS "&format=%s", format), .body = day_long_wav());
+        HTTP_BEGIN(lasting_text(SMALL "&fps=1&format=%s", format), .body = day_long_wav());
     http_read(answer, 1);
     ASSERT_STATUS(answer, 200);
     return answer;

@@ -17,6 +17,7 @@ SUITE(long_video)
     if (!media_installed("the test of a long video"))
         return;
     phosphord_look_after(tests);
+    tcase_set_timeout(tests, 600);
     tcase_add_loop_test(tests, a_click_after_ten_minutes_is_seen_in_the_frame_in_which_it_is_heard,
                         0, 6);
 }

@@ -5,8 +5,8 @@
  * Times are in input samples. */
 #include "gpu/path/sweep.h"
 
-#define RIPPLE 0.3f     /* of the signal's recent depth: a shallower dip does not arm the trigger */
-#define MIN_DIP 0.001f  /* nor does one within the noise */
+#define RIPPLE 0.6f     /* of the recent swing to one side of the level: less does not count */
+#define NOISE 0.001f    /* nor does a dip smaller than this */
 #define END_SLACK 0.002 /* of a sweep; a tone whose period divides it then misses no rise */
 
 struct time_base {
@@ -14,6 +14,20 @@ struct time_base {
     double patience; /* after this long without a rise, it runs free */
     double epoch;
     float level;
+};
+
+/* How far the signal has lately gone to one side of the level. Both values fade. */
+struct swing {
+    float cycle;  /* since the last rise */
+    float recent; /* since the one before, so that a note can die away faster than they fade */
+};
+
+/* A rise counts after a high crest and then a deep dip. A tone that crosses the level several times
+ * in a period mostly has only one such pair. */
+struct trigger {
+    float fading;
+    struct swing above, below;
+    bool crested, armed;
 };
 
 /* The strokes being drawn. */
@@ -43,7 +57,7 @@ static int64_t first_epoch(const struct time_base *base, int64_t first)
     return (int64_t)(fmax((double)first - 2 - base->length, 0) / base->epoch);
 }
 
-/* The trigger listens for a while before its epoch, to learn the signal's depth. */
+/* The trigger listens for a while before its epoch, to learn the signal's swing. */
 static int64_t first_heard(const struct time_base *base, int64_t epoch)
 {
     return (int64_t)fmax((double)epoch * base->epoch - 2 * base->patience, 0);
@@ -109,20 +123,38 @@ static double place_rise(const struct pen *pen, float level, int64_t sample)
     return (double)(sample - 1) + (step + share) / factor;
 }
 
+/* Returns whether `excursion` is more than a ripple. */
+static bool swing_follow(struct swing *swing, float excursion, float fading)
+{
+    swing->cycle = at_least(swing->cycle * fading, at_least(excursion, NOISE));
+    swing->recent = at_least(swing->recent * fading, swing->cycle);
+    return excursion > RIPPLE * swing->recent;
+}
+
+/* Takes the next sample's height over the level, and returns whether it ends a rise that counts. */
+static bool trigger_fires(struct trigger *trigger, float height)
+{
+    bool fires = trigger->armed && height >= 0;
+    if (fires)
+        *trigger = (struct trigger){.fading = trigger->fading,
+                                    .above.recent = trigger->above.cycle,
+                                    .below.recent = trigger->below.cycle};
+    trigger->crested |= swing_follow(&trigger->above, height, trigger->fading);
+    bool is_deep = swing_follow(&trigger->below, -height, trigger->fading) && -height > NOISE;
+    trigger->armed |= trigger->crested && is_deep;
+    return fires;
+}
+
 static void draw_epoch(struct pen *pen, const struct time_base *base, int64_t epoch, int64_t end)
 {
     double opens = (double)epoch * base->epoch, closes = (double)(epoch + 1) * base->epoch;
     int64_t first = first_heard(base, epoch);
-    float fading = (float)exp(-1 / base->patience), depth = 0;
-    bool armed = false;
+    struct trigger trigger = {.fading = (float)exp(-1 / base->patience), .crested = true};
     double last_rise = (double)first;
     double takes_rise = opens, runs_free = opens; /* from when on a sweep may start either way */
 
     for (int64_t sample = first; sample < end && (double)(sample - 1) < closes; sample++) {
-        float dip = base->level - *axis_at(pen->y, sample);
-        depth = at_least(dip, at_least(depth * fading, MIN_DIP));
-        if (armed && dip <= 0) {
-            armed = false;
+        if (trigger_fires(&trigger, *axis_at(pen->y, sample) - base->level)) {
             last_rise = (double)sample;
             double rise = last_rise >= takes_rise ? place_rise(pen, base->level, sample) : -1;
             if (rise >= takes_rise && rise < closes) {
@@ -131,9 +163,11 @@ static void draw_epoch(struct pen *pen, const struct time_base *base, int64_t ep
                 runs_free = rise + base->length;
             }
         }
-        armed |= dip > at_least(RIPPLE * depth, MIN_DIP);
+        if ((double)sample <= last_rise + base->patience)
+            continue;
 
-        if ((double)sample > runs_free && (double)sample > last_rise + base->patience) {
+        trigger.crested = true; /* after so long, any rise is welcome */
+        if ((double)sample > runs_free) {
             double start = fmax(runs_free, (double)(sample - 1));
             if (start < closes)
                 pen_start(pen, base, start);

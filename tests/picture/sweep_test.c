@@ -63,6 +63,47 @@ START_TEST(ripples_do_not_trigger)
 }
 END_TEST
 
+START_TEST(noise_does_not_turn_a_tone_upside_down)
+{
+    rig_use(_i);
+    struct clip tone = clip_tone(0.6, 110, 1.2);
+    for (int i = 0; i < tone.count; i++)
+        tone.samples[i] += (float)(0.08 * signal_gaussian(4, i));
+    struct still mean = rig_last(PLAIN "upsample=1&format=png&start=0.1&duration=1", tone);
+    ck_assert_double_eq_tol(mass_of_column(mean, 37).y, 100 - 60, 3);
+}
+END_TEST
+
+START_TEST(a_vowel_stands_still)
+{
+    /* It rings five times in each period, ever lower, and always dips to -0.2. */
+    rig_use(_i);
+    struct clip vowel = clip_silent(48000, 1, 1.3);
+    for (int i = 0; i < vowel.count; i++) {
+        double phase = fmod(i * 123.0 / 48000, 1);
+        vowel.samples[i] = (float)(exp(-2 * phase) * pow(sin(TURN * 2.5 * phase), 2) - 0.2);
+    }
+    struct film film = rig_film(PLAIN "upsample=1&fps=10", vowel);
+    for (int frame = 2; frame < film.count; frame++)
+        for (int x = 5; x < 295; x += 3)
+            ck_assert_double_eq_tol(mass_of_column(film.frames[frame], x).y,
+                                    mass_of_column(film.frames[1], x).y, 1);
+}
+END_TEST
+
+START_TEST(a_note_that_dies_away_keeps_its_trigger)
+{
+    /* The sweeps follow each other without a gap, so all of the beam's light is there. */
+    rig_use(_i);
+    struct clip note = clip_tone(0.9, 200, 0.16);
+    for (int i = 0; i < note.count; i++)
+        note.samples[i] *= (float)exp(-i / 48000.0 / 0.03);
+    struct film film = rig_film(PLAIN "upsample=1&fps=50&tau_ms=0&sweep_ms=4.9", note);
+    for (int frame = 1; frame < film.count; frame++)
+        ck_assert_double_eq_tol(mass_of(film.frames[frame]).total, 0.08 * 0.2 * 200 * 196, 10);
+}
+END_TEST
+
 START_TEST(without_a_trigger_it_runs_free_across_its_scale)
 {
     rig_use(_i);
@@ -93,6 +134,9 @@ SUITE(sweep)
     ADD_ON_EACH_BACKEND(the_trigger_is_placed_between_samples);
     ADD_ON_EACH_BACKEND(a_steady_tone_stands_still_at_an_even_brightness);
     ADD_ON_EACH_BACKEND(ripples_do_not_trigger);
+    ADD_ON_EACH_BACKEND(noise_does_not_turn_a_tone_upside_down);
+    ADD_ON_EACH_BACKEND(a_vowel_stands_still);
+    ADD_ON_EACH_BACKEND(a_note_that_dies_away_keeps_its_trigger);
     ADD_ON_EACH_BACKEND(without_a_trigger_it_runs_free_across_its_scale);
     ADD_ON_EACH_BACKEND(the_beam_waits_and_returns_dark);
 }

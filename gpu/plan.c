@@ -28,10 +28,13 @@ struct span plan_preroll(const struct drawing *drawing, int64_t frame)
     if (!plan_takes_audio(settings))
         return (struct span){frame, 0};
 
-    /* The brightest light there can be, over the faintest that changes a code. */
-    double contrast = 264 * settings->intensity * pow(look_side(settings), 2) /
+    /* The brightest light there can be, over the faintest that changes a code. A sample that lasts
+     * longer than tau brings its energy at once, and so outshines a resting beam. */
+    double tau_s = settings->tau_ms / 1000;
+    double flash = clamp_f64(1 / (tau_s * (double)look_rate(drawing)), 1, 1e9);
+    double contrast = 264 * settings->intensity * flash * pow(look_side(settings), 2) /
                       (2 * M_PI * look_variance(settings));
-    double seconds = log(fmax(contrast, 1)) * settings->tau_ms / 1000;
+    double seconds = log(fmax(contrast, 1)) * tau_s;
     return span_between(later(frame - (int64_t)ceil(frames_in(settings, seconds)), 0), frame);
 }
 

@@ -61,6 +61,21 @@ START_TEST(a_later_start_gives_the_frames_of_the_whole)
 }
 END_TEST
 
+START_TEST(a_later_start_sees_the_flash_of_a_sample_that_outlasts_tau)
+{
+    /* One lit sample brings half a second's energy at once. */
+    const char *query = "width=33&height=33&fps=100&upsample=1&sigma=0&map=xyz";
+    rig_use(_i);
+    struct clip clip = clip_silent(2, 3, 0.5);
+    clip_at(clip, 0)[2] = 1;
+    struct film whole = rig_film(query, clip);
+    for (int frame = 10; frame < 25; frame++) {
+        const char *part = lasting_text("%s&format=png&start=0.%d", query, frame);
+        ck_assert_int_le(still_difference(rig_last(part, clip), whole.frames[frame]), 3);
+    }
+}
+END_TEST
+
 START_TEST(a_frame_is_ready_eight_samples_after_its_end)
 {
     struct drawing rounded = rig_drawing("", clip_resting(0, 0, 0));
@@ -129,6 +144,7 @@ SUITE(order)
     ADD_ON_EACH_BACKEND(batches_and_threads_change_no_pixel);
     ADD_ON_EACH_BACKEND(an_exposure_does_not_depend_on_its_batches);
     ADD_ON_EACH_BACKEND(a_later_start_gives_the_frames_of_the_whole);
+    ADD_ON_EACH_BACKEND(a_later_start_sees_the_flash_of_a_sample_that_outlasts_tau);
     ADD_ON_EACH_BACKEND(a_change_of_size_colour_or_planes_keeps_the_afterglow);
     tcase_add_test(tests, a_thin_strip_counts_the_length_of_its_strokes_as_work);
     tcase_add_test(tests, a_frame_is_ready_eight_samples_after_its_end);

@@ -3,6 +3,8 @@
 #include "gpu/plan.h"
 #include "proto/settings_auto.h"
 
+#include <float.h>
+
 #define EXPOSURE 0.08       /* drive for one unit of light at intensity 1 */
 #define FAINTEST_DRIVE 1e-4 /* a third of the first code above black */
 #define HALO_MIN_SIGMA 1.6  /* in cells; a coarser grid would show */
@@ -48,7 +50,8 @@ static struct beam make_beam(const struct drawing *drawing)
     /* A resting beam is the brightest that there can be, so its light is seen furthest out. */
     double brightest = cautious_gain(settings) * area / (2 * M_PI * variance);
     double reach = sqrt(2 * variance * log(brightest / FAINTEST_DRIVE));
-    double pen_radius = pixels(settings, settings->pen_width) / 2;
+    double pen_radius =
+        settings->pen_width > 0 ? fmax(pixels(settings, settings->pen_width) / 2, FLT_MIN) : 0;
     return (struct beam){
         .sigma = sqrt(variance),
         .reach = pen_radius > 0 ? fmin(reach, pen_radius + 0.5) : reach,

@@ -82,6 +82,7 @@ static const struct {
     {dither, "width=800&height=600"},
     {fewer_samples_than_frames, "width=90&height=70&glow=0&upsample=2&intensity=0.1"},
     {figure, "width=480&height=360&glow=0&sigma=9&pen_width=12"},
+    {figure, "width=120&height=90&glow=0&sigma=9&pen_width=1e-60"},
     {music, "width=240&height=180&glow=0&mode=goniometer&swap=1&flip_x=1&rotate=33&offset_y=0.2"},
     {music, "width=240&height=180&glow=0&delay_ms=3.3&flip_y=1&offset_x=-0.4&scale=2"},
     {six_channels, "width=240&height=180&glow=0&map=xy-z&z_min=0.9&z_max=-0.4"},

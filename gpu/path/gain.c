@@ -25,8 +25,12 @@ int64_t gain_look_back(int rate)
 }
 
 /* `age` counts blocks since the end of the peak's own. */
-static float weight_at(int age)
+static float weight_at(int age, int rate)
 {
+    if (rate < BLOCKS_A_SECOND) /* a sample then lasts for several */
+        age = (age + 1) * BLOCKS_A_SECOND / rate;
+    if (age > HISTORY_BLOCKS)
+        return 0;
     if (age < ATTACK_BLOCKS)
         return lerp(FIRST_WEIGHT, 1, (float)age / ATTACK_BLOCKS);
     float gone = clamp((float)(age - HOLD_BLOCKS) / (HISTORY_BLOCKS - HOLD_BLOCKS), 0, 1);
@@ -54,7 +58,7 @@ static float envelope(const float *peaks, const float *weights, int64_t block, i
     float largest = TARGET / MAX_GAIN;
     for (int age = 0; age < HISTORY_BLOCKS && age < block; age++) {
         /* The first block has no earlier picture to ease away from. */
-        bool at_once = age == block - 1 && age < ATTACK_BLOCKS;
+        bool at_once = age == block - 1 && age < ATTACK_BLOCKS && weights[age] > 0;
         float weight = at_once ? 1 : weights[age + later_by];
         largest = at_least(peaks[(block - 1 - age) % HISTORY_BLOCKS] * weight, largest);
     }
@@ -66,7 +70,7 @@ void gain_follow(const struct window *window, int rate, const int channels[2], s
 {
     float weights[HISTORY_BLOCKS + 1], peaks[HISTORY_BLOCKS] = {0};
     for (int age = 0; age <= HISTORY_BLOCKS; age++)
-        weights[age] = weight_at(age);
+        weights[age] = weight_at(age, rate);
 
     int size = block_size(rate);
     int64_t block = samples.first / size;

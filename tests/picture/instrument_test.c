@@ -227,6 +227,19 @@ START_TEST(auto_gain_holds_through_a_beat_and_forgets_in_two_seconds)
 }
 END_TEST
 
+START_TEST(auto_gain_forgets_in_two_seconds_at_a_low_rate_too)
+{
+    rig_use(_i);
+    struct clip clip = clip_resting(0.1f, 0, 34 / 48000.0);
+    clip.format.rate = 10;
+    clip_at(clip, 10)[0] = 1;
+    const char *query = PLAIN "auto_gain=1&tau_ms=0&fps=10&upsample=1&intensity=0.001&sigma=10";
+    struct film film = rig_film(query, clip);
+    ck_assert_double_eq_tol(mass_of(film.frames[20]).x, 150 + 9, 0.1);
+    ck_assert_double_eq_tol(mass_of(film.frames[32]).x, 150 + 90, 0.1);
+}
+END_TEST
+
 SUITE(instrument)
 {
     ADD_ON_EACH_BACKEND(geometry_puts_the_beam_where_it_should);
@@ -241,4 +254,5 @@ SUITE(instrument)
     ADD_ON_EACH_BACKEND(an_exposure_is_the_mean_of_its_frames);
     ADD_ON_EACH_BACKEND(auto_gain_brings_the_peak_to_nine_tenths_by_sixteen_at_most);
     ADD_ON_EACH_BACKEND(auto_gain_holds_through_a_beat_and_forgets_in_two_seconds);
+    ADD_ON_EACH_BACKEND(auto_gain_forgets_in_two_seconds_at_a_low_rate_too);
 }

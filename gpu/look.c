@@ -78,10 +78,19 @@ static double interpolation_variance(int shift, int steps)
     return steps > 0 ? pow(4, shift) / 6 : 0;
 }
 
-/* `finer_shift` is that of the grid on which the halo is laid on its way to the pixels. */
-static struct halo make_halo(const struct look *look, double sigma, double strength,
-                             int finer_shift)
+/* The same for shrinking: by a plain mean to cells of 2^mean_shift, and by halo_share() from there.
+ */
+static double shrinking_variance(int shift, int mean_shift)
 {
+    double by_mean = (pow(4, mean_shift) - 1) / 12;
+    return shift > mean_shift ? by_mean + (2 * pow(4, shift) + pow(4, mean_shift)) / 12 : by_mean;
+}
+
+/* `finer` is the halo through whose grid this one comes from the pixels and goes back, or NULL. */
+static struct halo make_halo(const struct look *look, double sigma, double strength,
+                             const struct halo *finer)
+{
+    int finer_shift = finer ? finer->shift : 0;
     struct halo halo = {.strength = strength};
     while (sigma / (2 << halo.shift) >= HALO_MIN_SIGMA)
         halo.shift++;
@@ -90,7 +99,8 @@ static struct halo make_halo(const struct look *look, double sigma, double stren
     halo.rows = (look->tile_rows * TILE_SIDE + cell - 1) / cell + 2;
 
     /* Shrinking and growing blur too, and the taps do only the rest. */
-    double variance = sigma * sigma - (cell * cell - 1) / 12.0 -
+    double variance = sigma * sigma -
+                      shrinking_variance(halo.shift, finer ? finer_shift : halo.shift) -
                       interpolation_variance(halo.shift, halo.shift - finer_shift) -
                       interpolation_variance(finer_shift, finer_shift);
     variance /= cell * cell;
@@ -157,8 +167,8 @@ struct look look_make(const struct drawing *drawing)
 
     look.glows = settings->glow > 0;
     if (look.glows) {
-        look.near = make_halo(&look, pixels(settings, 6.5), 0.6 * settings->glow, 0);
-        look.wide = make_halo(&look, pixels(settings, 27), 0.4 * settings->glow, look.near.shift);
+        look.near = make_halo(&look, pixels(settings, 6.5), 0.6 * settings->glow, NULL);
+        look.wide = make_halo(&look, pixels(settings, 27), 0.4 * settings->glow, &look.near);
     }
     return look;
 }

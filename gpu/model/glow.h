@@ -46,16 +46,28 @@ MODEL_FN float halo_sample(const struct halo *halo, const float *grid, int shift
                 row.share);
 }
 
-/* One cell of the wide halo's source: the mean of the near cells that it covers. */
+/* A wide cell takes from the `factor` near cells that it covers and from half as many on each side;
+ * this is the share of number `i`, counted from the first that it covers. A plain mean would move a
+ * thin line's halo to the middle of the cell. */
+MODEL_FN float halo_share(int i, int factor)
+{
+    float mean = 1 / (float)factor;
+    return mean * (1 - mean / 2 * fabsf((float)(2 * i + 1 - factor)));
+}
+
+/* One cell of the wide halo's source. */
 MODEL_FN float halo_shrink(const struct look *look, const float *near, int column, int row)
 {
-    int factor = 1 << (look->wide.shift - look->near.shift);
+    int factor = 1 << (look->wide.shift - look->near.shift), spill = factor / 2;
     int left = (column - 1) * factor + 1, top = (row - 1) * factor + 1;
+    int right = min_int(left + factor + spill, look->near.columns);
+    int bottom = min_int(top + factor + spill, look->near.rows);
     float sum = 0;
-    for (int y = max_int(top, 0); y < min_int(top + factor, look->near.rows); y++)
-        for (int x = max_int(left, 0); x < min_int(left + factor, look->near.columns); x++)
-            sum += near[y * look->near.columns + x];
-    return sum / (float)(factor * factor);
+    for (int y = max_int(top - spill, 0); y < bottom; y++)
+        for (int x = max_int(left - spill, 0); x < right; x++)
+            sum += near[y * look->near.columns + x] * halo_share(x - left, factor) *
+                   halo_share(y - top, factor);
+    return sum;
 }
 
 #endif

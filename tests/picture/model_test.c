@@ -46,6 +46,20 @@ static struct clip dither(void)
     return clip;
 }
 
+/* Level and upright lines, along which any error in a halo's place adds up. */
+static struct clip square(void)
+{
+    struct clip clip = clip_silent(48000, 2, 1 / 60.0);
+    for (int i = 0; i < clip.count; i++) {
+        double x = i % 200 / 100.0 - 1, y = -1;
+        int quarters = i / 200;
+        signal_rotate(&x, &y, TURN / 4 * quarters);
+        clip_at(clip, i)[0] = (float)(0.5393 * x);
+        clip_at(clip, i)[1] = (float)(0.5393 * y);
+    }
+    return clip;
+}
+
 static struct clip fewer_samples_than_frames(void)
 {
     struct clip clip = clip_of(&SIGNAL_NOISE, 7.0 / 48000);
@@ -71,6 +85,7 @@ static const struct {
     {one_frame_of_figure, "glow=0"},
     {one_frame_of_figure, ""},
     {figure, "width=320&height=240"},
+    {square, "width=462&height=260&upsample=1&tau_ms=0"},
     {figure, "width=17&height=16"},
     {music, "width=641&height=479&fps=29.97&glow=0&tau_ms=80"},
     {music, "width=540&height=700&fps=30&color=ffb000&intensity=3&scale=3"},

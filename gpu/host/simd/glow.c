@@ -82,16 +82,18 @@ static void blur_row(const struct halo *halo, const float *grid, int row,
 MODEL_FN void shrink_row(int steps, const struct look *look, const float *near, int row,
                          float *restrict sums, float *restrict cells)
 {
-    const int factor = 1 << steps;
-    int top = (row - 1) * factor + 1;
-    memset(sums - factor, 0, (size_t)(look->wide.columns + 1) * factor * sizeof *sums);
-    for (int y = max_int(top, 0); y < min_int(top + factor, look->near.rows); y++)
-        add_scaled(sums, near + (size_t)y * look->near.columns, 1, look->near.columns);
+    const int factor = 1 << steps, spill = factor / 2;
+    int top = (row - 1) * factor + 1, bottom = min_int(top + factor + spill, look->near.rows);
+    memset(sums - factor - spill, 0, (size_t)(look->wide.columns + 2) * factor * sizeof *sums);
+    for (int y = max_int(top - spill, 0); y < bottom; y++)
+        add_scaled(sums, near + (size_t)y * look->near.columns, halo_share(y - top, factor),
+                   look->near.columns);
     for (int column = 0; column < look->wide.columns; column++) {
         float sum = 0;
-        for (int x = 0; x < factor; x++)
-            sum += sums[(column - 1) * factor + 1 + x];
-        cells[column] = sum / (float)(factor * factor);
+#pragma GCC unroll 16
+        for (int x = -spill; x < factor + spill; x++)
+            sum += sums[(column - 1) * factor + 1 + x] * halo_share(x, factor);
+        cells[column] = sum;
     }
 }
 

@@ -186,6 +186,25 @@ json_t *settings_to_json(const struct settings *settings)
     return object;
 }
 
+/* For each of a row's choices that changes the defaults of other rows, those defaults. */
+static json_t *describe_implied(const struct row *row, const struct settings *standard)
+{
+    json_t *implied = json_object();
+    for (int i = 0; row_choice(row, i).text[0]; i++) {
+        struct settings chosen = *standard, defaults;
+        set_constant(&chosen, row->name, row_choice(row, i).text);
+        rows_defaults(&chosen, &defaults);
+        json_t *values = json_object();
+        for (const struct row *other = ROWS; other < ROWS + ROW_COUNT; other++)
+            if (!row_equal(other, &defaults, standard))
+                json_object_set_new(values, other->name, row_to_json(other, &defaults));
+        if (json_object_size(values) > 0)
+            json_object_set(implied, row_choice(row, i).text, values);
+        json_decref(values);
+    }
+    return implied;
+}
+
 static json_t *describe_row(const struct row *row, const struct settings *standard)
 {
     json_t *about =
@@ -200,6 +219,7 @@ static json_t *describe_row(const struct row *row, const struct settings *standa
         for (int i = 0; row_choice(row, i).text[0]; i++)
             json_array_append_new(choices, json_string(row_choice(row, i).text));
         json_object_set_new(about, "choices", choices);
+        json_object_set_new(about, "implies", describe_implied(row, standard));
     }
     return about;
 }

@@ -9,6 +9,8 @@
 # make lint    checks the format and runs the linters; `make format` mends the format
 # make docs    brings the generated parts of docs/ up to date
 # make gallery draws the pictures of docs/gallery.md again
+# make page-test    installs what is missing and tries the web page in headless Chromium
+# make openapi-test validates /openapi.json, and holds the daemon's answers to it
 # V=1 shows each command.
 
 BUILD ?= $(if $(SANITIZE),build/sanitize,build)
@@ -47,6 +49,7 @@ $(V).SILENT:
 
 all: $(BUILD)/phosphord
 
+include api/build.mk
 include gpu/build.mk
 include systemd/build.mk
 

@@ -1,10 +1,19 @@
 /* What the server can do, and whether it is ready to. */
 #include "api/reply.h"
 #include "api/routes.h"
+#include "proto/openapi/openapi.h"
 
 void route_info(struct request *request)
 {
     reply_json(request, HTTP_OK, service_info(request_service(request)));
+}
+
+void route_openapi(struct request *request)
+{
+    json_t *info = service_info(request_service(request));
+    const char *version = json_string_value(json_object_get(info, "version"));
+    reply_json(request, HTTP_OK, openapi_document(version));
+    json_decref(info);
 }
 
 void route_health(struct request *request)

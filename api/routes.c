@@ -6,10 +6,7 @@
 #include <string.h>
 
 /* Wherever audio is sent, PUT means POST, for the sake of curl -T. */
-static const struct route {
-    const char *method, *pattern;
-    void (*handle)(struct request *request);
-} ROUTES[] = {
+const struct route ROUTES[] = {
     /* clang-format off */
     {"POST",   "/v1/render", route_render},
     {"PUT",    "/v1/render", route_render},
@@ -38,8 +35,16 @@ static const struct route {
     {"GET",    "/healthz",   route_health},
     {"HEAD",   "/healthz",   route_health},
     {"GET",    "/metrics",   route_metrics},
+    {"GET",    "/",             route_page},
+    {"HEAD",   "/",             route_page},
+    {"GET",    "/page/{file}",  route_page_file},
+    {"HEAD",   "/page/{file}",  route_page_file},
+    {"GET",    "/openapi.json", route_openapi},
+    {"HEAD",   "/openapi.json", route_openapi},
     /* clang-format on */
 };
+
+const size_t ROUTE_COUNT = sizeof ROUTES / sizeof *ROUTES;
 
 static void refuse_path(struct request *request, const char *method, const char *path)
 {
@@ -67,7 +72,7 @@ void routes_dispatch(struct request *request, const char *method, const char *pa
                      struct path_values *values)
 {
     char allowed[sizeof "GET, HEAD, POST, PUT, PATCH, DELETE, OPTIONS"] = "";
-    for (size_t i = 0; i < sizeof ROUTES / sizeof *ROUTES; i++) {
+    for (size_t i = 0; i < ROUTE_COUNT; i++) {
         if (!path_match(ROUTES[i].pattern, path, values))
             continue;
         if (strcmp(ROUTES[i].method, method) == 0) {

@@ -4,6 +4,15 @@
 
 #include "api/request.h"
 
+struct route {
+    const char *method, *pattern;
+    void (*handle)(struct request *request);
+};
+
+/* proto/openapi/paths.json describes each of these, and a test holds the two to each other. */
+extern const struct route ROUTES[];
+extern const size_t ROUTE_COUNT;
+
 /* Fills in `values` and calls the request's handler, or answers 404 or 405. */
 void routes_dispatch(struct request *request, const char *method, const char *path,
                      struct path_values *values);
@@ -26,5 +35,8 @@ void route_scope_stream(struct request *request);
 void route_info(struct request *request);
 void route_health(struct request *request);
 void route_metrics(struct request *request);
+void route_openapi(struct request *request);
+void route_page(struct request *request);
+void route_page_file(struct request *request);
 
 #endif

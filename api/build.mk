@@ -1,0 +1,33 @@
+# The web page and the OpenAPI document, which are built into the daemon, and their checks.
+
+.PHONY: lint-page lint-python page-test openapi-test
+
+PAGE_FILES := $(sort $(wildcard $(addprefix api/page/*.,html css js svg)))
+
+%/route_page.c.o tidy/api/route_page.c: C_OPTIONS += -DPAGE_FILES='"$(notdir $(PAGE_FILES))"'
+
+# The folder itself changes when a file is removed.
+$(call objects,api/route_page.c): $(PAGE_FILES) api/page
+$(call objects,proto/openapi/openapi.c): $(wildcard proto/openapi/*.json)
+
+lint: lint-page lint-python
+
+# A node that is not Debian's does not know where Debian's eslint keeps its parts.
+lint-page:
+	tsc --project api/page
+	NODE_PATH=/usr/share/nodejs eslint --format unix api/page
+
+lint-python:
+	flake8 --max-line-length 120 tests
+
+# Debian's own Python is the one that sees Debian's packages.
+page-test: all
+	tests/tools/packages install use page
+	/usr/bin/python3 -B tests/page/page_test.py $(BUILD)/phosphord
+
+build/validator/bin/openapi-spec-validator: tests/openapi/requirements.txt
+	/usr/bin/python3 -m venv --clear build/validator
+	build/validator/bin/pip install --quiet --requirement $<
+
+openapi-test: all build/validator/bin/openapi-spec-validator
+	tests/tools/with-daemon $(BUILD)/phosphord build/validator/bin/python -B tests/openapi/validate.py

@@ -1,0 +1,121 @@
+"""Validates $URL/openapi.json, then calls every operation and holds each answer to the document."""
+
+import http.client
+import json
+import os
+import urllib.parse
+
+import jsonschema
+from openapi_spec_validator import OpenAPIV31SpecValidator
+
+# Headers of HTTP itself, and those that only tell a browser or a proxy how to behave.
+PLUMBING = {
+    "cache-control", "connection", "content-length", "content-security-policy", "content-type", "date",
+    "transfer-encoding", "x-accel-buffering", "x-content-type-options",
+}
+PCM = "encoding=u8&rate=600&width=16&height=16"
+SAMPLES = bytes(range(200))
+
+
+def ask(method, path, body=None, headers=None):
+    connection = http.client.HTTPConnection(urllib.parse.urlsplit(os.environ["URL"]).netloc, timeout=60)
+    connection.request(method, path, body, headers or {})
+    return connection.getresponse()
+
+
+document = json.load(ask("GET", "/openapi.json"))
+uncalled = {(method, path) for path, item in document["paths"].items() for method in item if method != "parameters"}
+
+
+def resolved(part):
+    if "$ref" not in part:
+        return part
+    _, _, section, name = part["$ref"].split("/")
+    return document["components"][section][name]
+
+
+def check_json(value, schema):
+    jsonschema.validate(value, {**schema, "components": document["components"]})
+    named = resolved(schema).get("properties")
+    assert not named or set(value) <= set(named), f"undocumented members: {set(value) - set(named)}"
+
+
+def call(method, pattern, status, query="", body=None, headers=None, endless=False, **holes):
+    """Returns the answer's JSON, if that is what it is."""
+    what = f"{method} {pattern} {status}"
+    operation = document["paths"][pattern][method.lower()]
+    uncalled.discard((method.lower(), pattern))
+    parameters = {resolved(parameter)["name"] for parameter in operation.get("parameters", [])}
+    assert set(urllib.parse.parse_qs(query)) <= parameters, f"{what}: undocumented parameters"
+    if isinstance(body, dict):
+        check_json(body, resolved(operation["requestBody"])["content"]["application/json"]["schema"])
+        body, headers = json.dumps(body), {"Content-Type": "application/json"}
+
+    answer = ask(method, f"{pattern.format(**holes)}?{query}", body, headers)
+    content = b"" if endless else answer.read()
+    assert answer.status == status, f"{what}: got {answer.status} {content}"
+    promise = resolved(operation["responses"][str(status)])
+    strangers = {name.lower() for name in answer.headers} - PLUMBING - {n.lower() for n in promise.get("headers", [])}
+    assert not strangers, f"{what}: undocumented headers {strangers}"
+    if not content and not endless:
+        return None
+    schema = promise["content"][answer.headers.get_content_type()].get("schema")
+    if schema:
+        check_json(json.loads(content), schema)
+    return schema and json.loads(content)
+
+
+def try_server():
+    for method in "GET", "HEAD":
+        for path in "/", "/healthz", "/openapi.json", "/v1/info":
+            call(method, path, 200)
+        call(method, "/page/{file}", 200, file="main.js")
+    call("GET", "/metrics", 200)
+    call("GET", "/page/{file}", 404, file="nothing.js")
+    call("GET", "/v1/info", 403, headers={"Origin": "http://elsewhere.example"})
+
+
+def try_renders():
+    call("PUT", "/v1/render", 200, PCM, SAMPLES)
+    call("POST", "/v1/render", 200, body={
+        "audio": {"samples": [[0, 1], [1, 0]], "rate": 60}, "settings": {"format": "png", "fps": "30000/1001"}})
+    call("POST", "/v1/render", 400, "sigma=-1", SAMPLES)
+    call("POST", "/v1/render", 415, body=SAMPLES)
+
+
+def try_jobs():
+    call("PUT", "/v1/jobs", 200, "scene=isodynamic&width=16&height=16", headers={"Accept": "text/event-stream"})
+    job = {"id": call("POST", "/v1/jobs", 202, f"{PCM}&name=a", SAMPLES)["id"]}
+    call("GET", "/v1/jobs/{id}/events", 200, **job)
+    for method in "GET", "HEAD":
+        call(method, "/v1/jobs", 200, "limit=2&state=done")
+        call(method, "/v1/jobs/{id}", 200, **job)
+        call(method, "/v1/jobs/{id}/frames/{n}.png", 200, n=0, **job)
+        call(method, "/v1/jobs/{id}/result", 200, **job)
+    call("GET", "/v1/jobs/{id}/result", 206, headers={"Range": "bytes=0-9"}, **job)
+    call("GET", "/v1/jobs/{id}/result", 304, headers={"If-None-Match": "*"}, **job)
+    call("GET", "/v1/jobs/{id}/result", 416, headers={"Range": "bytes=99999999-"}, **job)
+    call("DELETE", "/v1/jobs/{id}", 204, **job)
+    call("GET", "/v1/jobs/{id}", 404, **job)
+
+
+def try_scopes():
+    scope = {"id": call("POST", "/v1/scopes", 201, PCM)["id"]}
+    call("GET", "/v1/scopes/{id}/frame.png", 409, **scope)
+    call("PATCH", "/v1/scopes/{id}", 200, body={"color": "ffb000", "glow": None}, **scope)
+    call("PUT", "/v1/scopes/{id}/pcm", 200, body=SAMPLES, **scope)
+    call("GET", "/v1/scopes/{id}/stream", 200, endless=True, **scope)
+    call("GET", "/v1/scopes/{id}/stream", 200, "format=rgb", endless=True, **scope)
+    call("POST", "/v1/scopes/{id}/pcm", 200, "end=true", SAMPLES, {"Accept": "application/x-tar"}, **scope)
+    call("GET", "/v1/scopes/{id}/frame.png", 200, **scope)
+    call("GET", "/v1/scopes/{id}", 200, **scope)
+    call("DELETE", "/v1/scopes/{id}", 204, **scope)
+
+
+OpenAPIV31SpecValidator(document).validate()
+try_server()
+try_renders()
+try_jobs()
+try_scopes()
+assert not uncalled, f"no call tries {sorted(uncalled)}"
+print("The OpenAPI document is valid, and every operation answers as it says.")

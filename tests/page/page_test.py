@@ -1,0 +1,205 @@
+"""The web page in headless Chromium: page_test.py PHOSPHORD [unittest's arguments]"""
+
+import os
+import re
+import subprocess
+import sys
+import unittest
+
+import numpy as np
+from rig import TOKEN, Daemon, Page, pixels_of, until, wav_bytes
+from selenium.webdriver.common.keys import Keys
+
+MARKUP = "-<img src=x onerror=alert(1)> \"it's\" $(touch pwned) `id` [1-2] {a,b} & é.wav"
+RATE = 22050  # which no browser's audio runs at
+RED, GREEN, BLUE = range(3)
+
+
+def tones(seconds, channels=2):
+    """No two frames alike, and ever quieter, so that auto_gain has to remember."""
+    t = np.arange(seconds * RATE)[:, None] / RATE
+    return 0.9 * np.exp(-t / 4) * np.sin(2 * np.pi * np.array([211, 317])[:channels] * t * (1 + t / 50))
+
+
+def is_mostly(colour):
+    return lambda pixels: pixels.max() > 100 and pixels.sum(axis=(0, 1)).argmax() == colour
+
+
+def setUpModule():
+    global daemon, page
+    daemon = Daemon(PROGRAM)
+    unittest.addModuleCleanup(daemon.stop)
+    page = Page(daemon)
+    unittest.addModuleCleanup(page.browser.quit)
+
+
+class PageTest(unittest.TestCase):
+    def setUp(self):
+        page.resize(900, 600)
+        page.open()
+
+    def tearDown(self):
+        self.assertEqual(page.complaints(), [])
+
+    def expect_complaints(self, words):
+        """The browser itself notes each refused request."""
+        self.assertEqual([line for line in page.complaints() if words not in line], [])
+
+    def await_frame_of_whole(self, wav, query):
+        """Until the screen shows what the server makes of the whole file."""
+        whole = pixels_of(daemon.ask(f"/v1/render?format=png&width=160&height=120&{query}", wav))
+        self.assertGreater(whole.max(), 100)
+        page.await_picture(lambda shown: shown.shape == whole.shape and abs(shown - whole).max() <= 3)
+
+    def test_the_token_is_asked_for_until_it_is_right(self):
+        page.find("#forget-token").click()
+        until(lambda: page.find_all("#token-dialog[open]"), "the dialog")
+        page.find("#token").send_keys("wrong", Keys.ENTER)
+        page.await_text("#token-error", "refused")
+        page.find("#token").send_keys(f" {TOKEN} ", Keys.ENTER)
+        page.await_picture()
+        self.assertRegex(page.text("#backend"), "back end: (cpu|cuda)")
+        self.assertEqual(page.browser.get_cookie("phosphord_token")["sameSite"], "Strict")
+        self.expect_complaints("401")
+
+    def test_a_file_named_in_markup_renders_and_downloads_as_its_curl_line_does(self):
+        wav = wav_bytes(tones(1), RATE)
+        page.drop(MARKUP, wav)
+        page.set(format="tar", width=160, height=120, color="ff0000")
+        page.await_picture(is_mostly(RED))
+        page.find("#render").click()
+        page.await_text("#jobs strong", MARKUP)
+        until(page.find("#jobs a").is_displayed, "a download link")
+        page.find("#jobs a").click()
+        [saved] = until(lambda: list(page.downloads.glob("*.tar")), "the download")
+        due = daemon.ask("/v1/render?width=160&height=120&color=ff0000", wav)
+        until(lambda: saved.read_bytes() == due, "the right download")
+        self.assertEqual(page.find_all("main img"), [])
+
+        page.browser.execute_cdp_cmd("Browser.grantPermissions", {
+            "permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]})
+        page.find("#copy").click()
+        page.await_text("#copy", "Copied")
+        line = page.run("return navigator.clipboard.readText()")
+        self.assertNotIn("s3cret", line)
+        environment = {**os.environ, "PHOSPHORD_TOKEN": TOKEN}
+        subprocess.run(["sh", "-c", f"{line} -sS"], cwd=daemon.folder, env=environment, check=True)
+        self.assertEqual((daemon.folder / MARKUP.replace(".wav", "-scope.tar")).read_bytes(), due)
+        self.assertFalse((daemon.folder / "pwned").exists())
+
+    def test_a_preview_is_the_frame_of_the_whole_from_a_small_part_of_it(self):
+        wav = wav_bytes(tones(20), RATE)
+        page.drop("long.wav", wav)
+        page.set(width=160, height=120)
+        page.find("#presets [value=none]").click()
+        page.find("#scrubber").send_keys(Keys.HOME, Keys.RIGHT * 7, Keys.SHIFT, Keys.RIGHT)
+        for query in "preset=none", "preset=music", "preset=none&tau_ms=80", "tau_ms=10&mode=sweep":
+            for name, value in (pair.split("=") for pair in query.split("&")):
+                if name == "preset":
+                    page.find(f"#presets [value={value}]").click()
+                else:
+                    page.set(**{name: value})
+            self.await_frame_of_whole(wav, f"start={7 + 1 / 60}&{query}")
+            sizes = re.findall(r"POST /v1/render 200 in=(\d+)", daemon.log())
+            self.assertLess([int(size) for size in sizes if int(size) != len(wav)][-1], len(wav) / 6)
+
+    def test_a_flac_keeps_its_own_rate(self):
+        wav = wav_bytes(tones(2), RATE)
+        flac = subprocess.check_output("ffmpeg -v error -i - -f flac -".split(), input=wav)
+        page.drop("tones.flac", flac)
+        self.assertIn("22.05 kHz", page.text("#source-facts"))
+        page.set(width=160, height=120)
+        page.find("#scrubber").send_keys(Keys.HOME, Keys.RIGHT)
+        self.await_frame_of_whole(wav, "start=1")
+
+    def test_the_preset_suits_the_audio_and_shows_its_values(self):
+        song = tones(1, 1) + 0.1 * tones(1)[:, ::-1]
+        for preset, samples, delay in ("music", song, "1.2"), ("voice", tones(1, 1), "0.9"), ("none", tones(1), "0"):
+            page.drop(f"{preset}.wav", wav_bytes(samples, RATE))
+            self.assertEqual(page.text("#presets [aria-pressed=true]"), preset)
+            self.assertEqual(page.find("#set-delay_ms").get_property("value"), delay)
+
+    def test_playing_follows_the_sound_and_the_controls_and_leaves_no_scope(self):
+        # A dot whose place tells the time: it crosses the screen in 60 seconds.
+        t = np.arange(60 * RATE) / RATE
+        page.drop("clock.wav", wav_bytes(np.stack([t / 30 - 1, 0 * t], axis=1), RATE))
+        page.find("#presets [value=none]").click()
+        page.set(width=240, height=240, scale=1, glow=0)
+        page.await_picture(lambda pixels: pixels.shape == (240, 240, 3))
+        page.find("#scrubber").send_keys(Keys.HOME, Keys.PAGE_UP, " ")
+
+        def shows_what_is_heard_after(seconds):
+            clock, pixels = page.glance()
+            minutes, rest = clock.split(":")
+            heard = 60 * int(minutes) + float(rest)
+            light = pixels.sum(axis=(0, 2))
+            shown = 60 * np.average(np.arange(len(light)) + 0.5, weights=light) / len(light)
+            return heard > seconds and abs(shown - heard) < 0.1
+
+        until(lambda: daemon.open_scopes() == 1, "a scope")
+        until(lambda: shows_what_is_heard_after(11), "the picture in step")
+        page.set(color="0000ff", fps=30)
+        page.await_picture(is_mostly(BLUE))
+        self.assertRegex(daemon.log(), r"PATCH /v1/scopes/\S+ 200")
+        page.find("#scrubber").send_keys(Keys.PAGE_UP)
+        until(lambda: shows_what_is_heard_after(22), "the picture in step after a jump")
+        page.find("#scrubber").send_keys(Keys.HOME)
+        until(lambda: shows_what_is_heard_after(0) and page.text("#position") < "0:20", "the same after going back")
+
+        page.find("#play").click()
+        until(lambda: daemon.open_scopes() == 0, "no scope after a pause")
+        page.find("#play").click()
+        until(lambda: daemon.open_scopes() == 1, "a new scope")
+        page.browser.get("about:blank")
+        until(lambda: daemon.open_scopes() == 0, "no scope after leaving")
+
+    def test_a_running_job_shows_its_progress_and_can_be_cancelled(self):
+        page.drop("hours.wav", wav_bytes(np.zeros((50000, 2)), 1))
+        page.set(format="tar", width=64, height=64)
+        page.find("#render").click()
+        page.await_text("#jobs strong", "hours.wav")
+        page.await_text("#jobs .status", "left")
+        self.assertGreater(page.find("#jobs progress").get_property("value"), 0)
+        page.find("#jobs button").send_keys(Keys.ENTER)
+        until(lambda: "hours.wav" not in page.text("#jobs"), "the job off the list")
+        self.assertNotIn("hours.wav", [job["name"] for job in daemon.jobs()])
+
+    def test_a_bad_value_is_explained_at_its_control_until_it_is_mended(self):
+        page.set(sigma="1,5")
+        page.await_text("#picture-error", "sigma is 1,5")
+        self.assertEqual(page.find("[aria-invalid=true]"), page.find("#set-sigma"))
+        page.find("#reset").click()
+        until(lambda: not page.text("#picture-error") and not page.find_all("[aria-invalid]"), "no error")
+        self.expect_complaints("400")
+
+    def test_what_the_browser_cannot_decode_is_left_to_the_server(self):
+        aiff = subprocess.check_output("ffmpeg -v error -i - -f aiff -".split(), input=wav_bytes(tones(1), RATE))
+        page.drop("tones.aiff", aiff)
+        page.await_text("#source-error", "cannot decode")
+        page.set(format="png", width=160, height=120)
+        page.find("#render").click()
+        until(lambda: ("tones.aiff", "done") in [(job["name"], job["state"]) for job in daemon.jobs()], "a job")
+        until(lambda: not page.find("#upload").is_displayed(), "the upload's end")
+        page.drop("notes.txt", b"These are not the samples you are looking for.")
+        page.find("#render").click()
+        page.await_text("#render-error", "audio")
+        self.expect_complaints("415")
+
+    def test_every_setting_has_a_labelled_control_and_all_fit_a_phone(self):
+        page.resize(360, 740, touch=True)
+        page.run("for (const fold of document.querySelectorAll('details')) fold.open = true")
+        names = page.run("return [...document.querySelectorAll('.control label')].map((l) => l.control.id)")
+        self.assertCountEqual(names, [f"set-{name}" for name in daemon.settings() if name != "preset"])
+        self.assertEqual(page.run("return document.documentElement.scrollWidth"), 360)
+
+    def test_every_sample_draws(self):
+        for key in reversed(page.find_all("#samples button")):
+            before = page.picture()
+            key.click()
+            page.await_picture(lambda pixels: pixels.max() > 100 and not np.array_equal(pixels, before))
+            self.assertEqual(page.text(".messages").strip(), "")
+
+
+if __name__ == "__main__":
+    PROGRAM = sys.argv.pop(1)
+    unittest.main()

@@ -116,6 +116,7 @@ void reply_job_events(struct request *request, struct job *job)
 
     reply_header(request, "Cache-Control", "no-store");
     reply_header(request, "X-Accel-Buffering", "no"); /* else nginx holds the events back */
+    reply_keep_fresh(request);
     reply_stream(request, "text/event-stream", read_events, stream);
 }
 

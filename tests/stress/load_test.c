@@ -24,9 +24,11 @@ START_TEST(a_preview_gets_through_a_long_job_and_twenty_stalled_clients)
     phosphord_start("--max-memory 8G --client-timeout 1000");
     struct bytes wav = sound_wav(clip(), 3000);
     struct bytes due = HTTP(SMALL "&format=png", .body = clip_wav())->body;
-    const char *id = POST_JOB("/v1/jobs?fps=1000", .body = day_long_wav());
+    const char *id = POST_JOB("/v1/jobs?fps=50", .body = day_long_wav());
     for (int i = 0; i < STALLED; i++) {
-        struct answer *stalled = HTTP_BEGIN("/v1/render", .body = wav, .discard = true);
+        /* Bare frames pile up the furthest. */
+        const char *path = i % 4 ? "/v1/render?format=rgb" : "/v1/render";
+        struct answer *stalled = HTTP_BEGIN(path, .body = wav, .discard = true);
         http_read(stalled, 1);
         ASSERT_STATUS(stalled, 200);
     }
@@ -150,8 +152,7 @@ static void crowd(void)
 {
     const char *done = POST_JOB(SMALL_JOB, .body = clip_wav());
     job_await(done, "done");
-    const char *watched =
-        POST_JOB("/v1/jobs?width=16&height=16&fps=1&upsample=8&sigma=20", .body = day_long_wav());
+    const char *watched = POST_JOB(ENDLESS_JOB, .body = day_long_wav());
     static int streams[STREAMS];
     EACH (stream, streams) {
         *stream = wire_open(lasting_text("GET %s HTTP/1.1\r\nHost: localhost\r\n\r\n",
@@ -163,7 +164,7 @@ static void crowd(void)
         close(streams[i]);
     WAIT_UNTIL(discard_all_jobs() && stored_files() == 0);
     for (int i = 1; i < STREAMS; i += 2) {
-        wire_read(streams[i], "\r\n0\r\n\r\n");
+        wire_read(streams[i], "event: cancelled");
         close(streams[i]);
     }
 }

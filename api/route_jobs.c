@@ -112,7 +112,7 @@ void route_job_submit(struct request *request)
     else if (first)
         reply_accepted(request, first);
     else
-        submission_read(request, submit);
+        submission_read(request, FOR_JOB, submit);
 }
 
 /* Listing */

@@ -79,7 +79,7 @@ void route_render(struct request *request)
 {
     struct problem problem;
     if (request_can_stream(request, &problem))
-        submission_read(request, start_rendering);
+        submission_read(request, FOR_RENDER, start_rendering);
     else
         reply_problem(request, &problem);
 }

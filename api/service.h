@@ -36,6 +36,9 @@ struct upload;
 
 struct upload *upload_open(struct service *service, struct problem *problem);
 
+/* For a job's audio: it heads for the disk as it comes, so that syncing it later is quick. */
+void upload_will_last(struct upload *upload);
+
 /* May block on the disk, so it belongs on the thread pool. */
 bool upload_append(struct upload *upload, const void *bytes, size_t size, struct problem *problem);
 

@@ -217,7 +217,7 @@ static bool check_headers(struct receiver *receiver, struct problem *problem)
            check_size(receiver, request_length(receiver->request), problem);
 }
 
-static bool open_parts(struct receiver *receiver, struct problem *problem)
+static bool open_parts(struct receiver *receiver, enum submission_use use, struct problem *problem)
 {
     static const struct relay_listener LISTENER = {store, on_room, on_stored, on_relay_closed};
 
@@ -231,6 +231,8 @@ static bool open_parts(struct receiver *receiver, struct problem *problem)
     receiver->upload = upload_open(request_service(receiver->request), problem);
     if (!receiver->upload)
         return false;
+    if (use == FOR_JOB)
+        upload_will_last(receiver->upload);
     receiver->json = (struct json_body){
         .query = &receiver->query.pcm, .upload = receiver->upload, .fields = &receiver->body};
     if (receiver->kind != BODY_FORM)
@@ -246,7 +248,7 @@ static enum body_kind kind_of(const struct request *request)
     return request_has_type(request, "multipart/form-data") ? BODY_FORM : BODY_FILE;
 }
 
-void submission_read(struct request *request, submission_taker *take)
+void submission_read(struct request *request, enum submission_use use, submission_taker *take)
 {
     static const struct body_reader READER = {on_bytes, on_end};
 
@@ -263,7 +265,7 @@ void submission_read(struct request *request, submission_taker *take)
     request_add_cleanup(request, on_request_ended, receiver);
 
     struct problem problem;
-    if (check_headers(receiver, &problem) && open_parts(receiver, &problem))
+    if (check_headers(receiver, &problem) && open_parts(receiver, use, &problem))
         request_read_body(request, &READER, receiver);
     else
         refuse(receiver, &problem);

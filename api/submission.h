@@ -11,11 +11,16 @@ struct submission {
     const char *warning; /* about the way the audio was sent; a constant text, or NULL */
 };
 
+enum submission_use {
+    FOR_RENDER,
+    FOR_JOB, /* whose audio will be kept */
+};
+
 /* Takes over the upload, and answers the request. */
 typedef void submission_taker(struct request *request, const struct submission *submission);
 
 /* In a handler. Reads the query and the body, and then calls `take`, unless it has answered with a
  * problem or the request has ended. */
-void submission_read(struct request *request, submission_taker *take);
+void submission_read(struct request *request, enum submission_use use, submission_taker *take);
 
 #endif

@@ -12,6 +12,7 @@
 
 enum {
     MEMORY_EACH = 8 << 20,
+    WRITEBACK_BYTES = 4 << 20,
     MEMORY_ALL = 256 << 20, /* past this, even small uploads go to disk */
 };
 
@@ -21,6 +22,7 @@ struct upload {
     uint8_t *memory;
     int64_t capacity;
     bool on_disk;
+    bool will_last;
     bool kept; /* the file is no longer scratch */
     struct scratch file;
     uv_work_t removal;
@@ -34,6 +36,11 @@ struct upload *upload_open(struct service *service, struct problem *problem)
     else
         problem_no_memory(problem);
     return upload;
+}
+
+void upload_will_last(struct upload *upload)
+{
+    upload->will_last = true;
 }
 
 static void drop_memory(struct upload *upload)
@@ -80,6 +87,11 @@ static bool append_to_file(struct upload *upload, const uint8_t *bytes, size_t s
         }
         done += written;
     }
+    /* Whole blocks only: the next write would have to wait for a page that is on its way. */
+    int64_t first = upload->size / WRITEBACK_BYTES * WRITEBACK_BYTES;
+    int64_t end = (upload->size + (int64_t)size) / WRITEBACK_BYTES * WRITEBACK_BYTES;
+    if (upload->will_last && end > first)
+        sync_file_range(upload->file.descriptor, first, end - first, SYNC_FILE_RANGE_WRITE);
     upload->size += (int64_t)size;
     return true;
 }

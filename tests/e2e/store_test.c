@@ -143,15 +143,15 @@ static void assert_only_the_largest_job_fails(const char *words)
     const char *kept = POST_JOB(SMALL_JOB, .body = clip_wav());
     job_await(kept, "done");
     const char *small = POST_JOB(ENDLESS_JOB "&format=png&duration=all", .body = day_long_wav());
-    const char *slow = POST_JOB("/v1/jobs?width=16&height=16&format=rgb&fps=1000&duration=20",
-                                .body = day_long_wav()); /* 15 MB in the end */
+    const char *slow = POST_JOB("/v1/jobs?width=64&height=64&format=rgb&fps=1000&duration=1",
+                                .body = day_long_wav()); /* 12 MB in the end */
     const char *large = POST_JOB(ENDLESS_JOB "&format=rgb", .body = day_long_wav());
     json_t *error = json_object_get(job_await(large, "failed"), "error");
     ck_assert_int_eq(json_integer_value(json_object_get(error, "status")), 507);
     ASSERT_HOLDS(text_of(error, "detail"), words);
     ck_assert_int_ne(access(job_file_path(large, "result"), F_OK), 0);
 
-    ck_assert_uint_eq(job_result(slow)->size, 20000 * 16 * 16 * 3);
+    ck_assert_uint_eq(job_result(slow)->size, 1000 * 64 * 64 * 3);
     ck_assert(job_is(small, "running"));
     ASSERT_IS_CLIP(job_result(kept), "a job that was done");
     ASSERT_IS_CLIP(job_result(POST_JOB(SMALL_JOB, .body = clip_wav())), "a later job");

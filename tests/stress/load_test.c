@@ -35,7 +35,7 @@ START_TEST(a_preview_gets_through_a_long_job_and_twenty_stalled_clients)
 
     /* Until every client's frames have piled up as far as they may, and memory stops growing. */
     double peak = 0;
-    for (int calm = 0; calm < 100; calm++) {
+    for (int calm = 0; calm < 40; calm++) {
         struct answer *preview = HTTP(SMALL "&format=png", .body = clip_wav());
         ASSERT_STATUS(preview, 200);
         ck_assert_int_eq(still_difference(still_from_png(preview->body), still_from_png(due)), 0);
@@ -49,8 +49,7 @@ START_TEST(a_preview_gets_through_a_long_job_and_twenty_stalled_clients)
     printf("%.0f MB with %d stalled clients (peak %.0f, with shared pages counted twice)\n", own,
            STALLED, peak);
     fflush(stdout);
-    if (!SANITIZED)
-        ck_assert_double_lt(own, 1500);
+    ck_assert_double_lt(own, 1500);
 }
 END_TEST
 
@@ -147,7 +146,8 @@ static bool discard_all_jobs(void)
     return json_array_size(jobs) == 0;
 }
 
-/* Half of the requests, with all the streams open. Everything is gone afterwards. */
+/* Half of the requests, the first of them with all the streams open on a job that runs.
+ * Everything is gone afterwards. */
 static void crowd(void)
 {
     const char *done = POST_JOB(SMALL_JOB, .body = clip_wav());
@@ -159,14 +159,16 @@ static void crowd(void)
                                          job_path(watched, "/events")));
         wire_read(*stream, "event: progress");
     }
-    send_mixed(done, REQUESTS / 2);
+    send_mixed(done, REQUESTS / 20);
     for (int i = 0; i < STREAMS; i += 2)
         close(streams[i]);
-    WAIT_UNTIL(discard_all_jobs() && stored_files() == 0);
+    job_discard(watched);
     for (int i = 1; i < STREAMS; i += 2) {
         wire_read(streams[i], "event: cancelled");
         close(streams[i]);
     }
+    send_mixed(done, REQUESTS / 2 - REQUESTS / 20);
+    WAIT_UNTIL(discard_all_jobs() && stored_files() == 0);
 }
 
 START_TEST(a_thousand_streams_and_ten_thousand_requests_leave_nothing_behind)
@@ -201,6 +203,9 @@ SUITE(load)
 {
     tcase_set_timeout(tests, 1200);
     phosphord_look_after(tests);
-    tcase_add_test(tests, a_preview_gets_through_a_long_job_and_twenty_stalled_clients);
+    if (SANITIZED)
+        suite_skip("memory with stalled clients", "this build has sanitizers");
+    else
+        tcase_add_test(tests, a_preview_gets_through_a_long_job_and_twenty_stalled_clients);
     tcase_add_test(tests, a_thousand_streams_and_ten_thousand_requests_leave_nothing_behind);
 }

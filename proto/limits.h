@@ -19,7 +19,7 @@ struct limits {
     int64_t max_waiting_jobs;  /* beside those that run */
     int64_t max_running_jobs;  /* at once */
     int64_t max_ffmpeg;        /* children at once */
-    int64_t convert_timeout;   /* seconds that ffmpeg may take to convert one audio file */
+    int64_t ffmpeg_timeout;    /* seconds for one conversion, or for an encoder to make progress */
     int64_t max_scopes;
     int64_t scope_timeout;  /* seconds that a live scope may be idle */
     int64_t client_timeout; /* seconds that a client may neither send nor read */

@@ -98,8 +98,8 @@ static bool judge_end(struct conversion *conversion, struct problem *problem)
     if (end->timed_out)
         return problem_set(problem, HTTP_TOO_LARGE, NULL,
                            "ffmpeg took longer to read the audio than the limit of %" PRId64
-                           " s (--convert-timeout); send it as WAV or FLAC",
-                           conversion->limits->convert_timeout);
+                           " s (--ffmpeg-timeout); send it as WAV or FLAC",
+                           conversion->limits->ffmpeg_timeout);
     if (end->killed)
         return problem_set(problem, HTTP_INTERNAL_ERROR, NULL,
                            "ffmpeg did not finish reading the audio: %s", end->reason);
@@ -175,7 +175,7 @@ struct conversion *conversion_start(struct service *service, int file, bool wait
     struct child_spec spec = {.arguments = ARGUMENTS,
                               .file = file,
                               .waits = waits,
-                              .seconds = service->limits.convert_timeout,
+                              .seconds = service->limits.ffmpeg_timeout,
                               .memory = MEMORY_LIMIT};
     if (conversion->audio.upload)
         conversion->child = child_start(&service->ffmpeg, &spec, relay_output, conversion, problem);

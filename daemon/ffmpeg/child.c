@@ -73,6 +73,12 @@ static void tell(struct child *child)
         child->on_news(child->context);
 }
 
+static void note_progress(struct child *child)
+{
+    if (child->spec.is_fed && child->phase == RUNNING)
+        uv_timer_again(&child->timer);
+}
+
 /* Pipes */
 
 static void close_ours(struct pipe_end *end)
@@ -131,6 +137,8 @@ size_t child_write(struct child *child, int feed, const void *bytes, size_t size
 {
     struct pipe_end *end = &child->ours[FEEDS[feed]];
     ssize_t written = write_some(end->descriptor, bytes, size);
+    if (written > 0)
+        note_progress(child);
     /* A broken pipe is no news: the child's end will be. */
     if (written < 0 ? errno == EAGAIN : (size_t)written < size)
         uv_poll_start(&end->poll, UV_WRITABLE, on_pipe_ready);
@@ -146,17 +154,25 @@ ssize_t child_read(struct child *child, void *bytes, size_t size)
 {
     struct pipe_end *end = &child->ours[OUTPUT];
     ssize_t got = read(end->descriptor, bytes, size);
+    if (got > 0)
+        note_progress(child);
     if (got >= 0 || errno != EAGAIN)
         return got > 0 ? got : -1;
     uv_poll_start(&end->poll, UV_READABLE, on_pipe_ready);
     return 0;
 }
 
+static int bytes_in(const struct pipe_end *end)
+{
+    int size = 0;
+    ioctl(end->descriptor, FIONREAD, &size);
+    return size;
+}
+
 bool child_has_output(struct child *child)
 {
     struct pipe_end *end = &child->ours[OUTPUT];
-    int size = 0;
-    ioctl(end->descriptor, FIONREAD, &size);
+    int size = bytes_in(end);
     if (size == 0 && child->phase != ENDED)
         uv_poll_start(&end->poll, UV_READABLE, on_pipe_ready);
     return size > 0;
@@ -219,9 +235,18 @@ static void on_process_exit(uv_process_t *process, int64_t status, int signal_nu
     tell(child);
 }
 
+/* It has no frames to read, or a slow client has not taken its output. */
+static bool waits_for_us(const struct child *child)
+{
+    const struct pipe_end *feed = &child->ours[FEED_0];
+    return (feed->descriptor >= 0 && bytes_in(feed) == 0) || bytes_in(&child->ours[OUTPUT]) > 0;
+}
+
 static void on_overdue(uv_timer_t *timer)
 {
     struct child *child = timer->data;
+    if (child->spec.is_fed && waits_for_us(child))
+        return;
     child->end.timed_out = true;
     uv_process_kill(&child->process, SIGKILL);
 }
@@ -275,8 +300,8 @@ static void launch(struct child *child)
     child->phase = RUNNING;
     child->ffmpeg->running++;
     uv_poll_start(&child->ours[LOG].poll, UV_READABLE, on_log);
-    if (child->spec.seconds)
-        uv_timer_start(&child->timer, on_overdue, child->spec.seconds * 1000, 0);
+    uint64_t patience_ms = child->spec.seconds * 1000;
+    uv_timer_start(&child->timer, on_overdue, patience_ms, patience_ms);
 }
 
 static bool has_room(const struct ffmpeg *ffmpeg)

@@ -107,7 +107,7 @@ static void judge_end(struct encoder *encoder, const struct child_end *end)
         return;
     }
     problem_set(&problem, HTTP_INTERNAL_ERROR, NULL, "ffmpeg did not finish the video: %s",
-                end->reason);
+                end->timed_out ? "it made no progress (--ffmpeg-timeout)" : end->reason);
     fail(encoder, WORK_FAILED, &problem);
 }
 
@@ -135,7 +135,8 @@ static bool start_parts(struct encoder *encoder, struct service *service,
                                .is_fed = true,
                                .file = file,
                                .writes_file = to_file,
-                               .waits = to_file};
+                               .waits = to_file,
+                               .seconds = service->limits.ffmpeg_timeout};
     encoder->child = child_start(&service->ffmpeg, &child, advance, encoder, problem);
     if (!encoder->child)
         return false;

@@ -140,9 +140,28 @@ END_TEST
 
 START_TEST(a_conversion_that_takes_too_long_is_ended)
 {
-    phosphord_start(lasting_text("%s --convert-timeout 1", STUCK));
-    ASSERT_PROBLEM(HTTP(SMALL, .body = UNKNOWN_AUDIO), 413, NULL, "--convert-timeout");
+    phosphord_start(lasting_text("%s --ffmpeg-timeout 1", STUCK));
+    ASSERT_PROBLEM(HTTP(SMALL, .body = UNKNOWN_AUDIO), 413, NULL, "--ffmpeg-timeout");
     ck_assert_int_eq(proc_child(phosphord_pid(), "1000"), 0);
+}
+END_TEST
+
+START_TEST(an_encoder_that_hangs_is_ended)
+{
+    phosphord_start(lasting_text("%s --ffmpeg-timeout 1", STUCK));
+    struct bytes wav = _i ? clip_wav() : day_long_wav(); /* with all its frames fed, and without */
+    ASSERT_PROBLEM(HTTP(VIDEO, .body = wav), 500, NULL, "--ffmpeg-timeout");
+    ck_assert_int_eq(proc_child(phosphord_pid(), "1000"), 0);
+}
+END_TEST
+
+START_TEST(an_encoder_that_keeps_reading_may_outlast_the_timeout)
+{
+    const char *slow = "for i in 1 2 3 4 5 6 7 8 9 10; do head -c 4147200; sleep 0.4; done | wc -c";
+    phosphord_start(lasting_text("%s --ffmpeg-timeout 3", stand_in("libx264 aac", slow)));
+    struct answer *answer =
+        HTTP("/v1/render?width=1280&height=720&format=mp4", .body = sound_wav(clip(), 5));
+    ck_assert_str_eq(answer->body.data, "41472000\n");
 }
 END_TEST
 
@@ -268,6 +287,8 @@ SUITE(children)
     tcase_add_test(tests, a_child_inherits_nothing_and_is_confined);
     tcase_add_loop_test(tests, a_child_dies_with_the_daemon, 0, 2);
     tcase_add_test(tests, a_conversion_that_takes_too_long_is_ended);
+    tcase_add_loop_test(tests, an_encoder_that_hangs_is_ended, 0, 2);
+    tcase_add_test(tests, an_encoder_that_keeps_reading_may_outlast_the_timeout);
     tcase_add_test(tests, past_the_limit_comes_429_until_a_hang_up_which_leaves_no_child_or_file);
     tcase_add_test(tests, the_encoders_memory_counts_against_the_limit);
     tcase_add_test(tests, a_killed_converter_is_an_error_and_leaves_no_file);

@@ -51,9 +51,12 @@ static struct work *choose_work(const struct queue *queue)
     return second_best;
 }
 
-/* Nothing can overtake a batch at the worker, so only live work may lead while more is expected. */
+/* Work that has outlived a worker draws its next batch alone, so that another death is its own.
+ * Nothing can overtake a batch at the worker, so only live work may lead while more is expected. */
 static bool worker_wants(const struct queue *queue, const struct work *work)
 {
+    if (work->deaths > 0 || queue->last_turn_alone)
+        return queue_ready(queue) && queue->batches_sent == 0;
     bool may_lead = queue->seconds_sent < LEAD_SECONDS && (work->live || !queue_is_live(queue));
     return queue_ready(queue) && queue->batches_sent < (may_lead ? 2 * ENGINE_DEPTH : ENGINE_DEPTH);
 }
@@ -63,6 +66,7 @@ static void give_turn(struct queue *queue, struct work *work)
     TAILQ_REMOVE(&queue->works, work, link);
     TAILQ_INSERT_TAIL(&queue->works, work, link);
     queue->last_turn_urgent = is_urgent(work);
+    queue->last_turn_alone = work->deaths > 0;
     if (work->live)
         queue->live_until_ms = uv_now(queue->loop) + LIVE_MS;
 

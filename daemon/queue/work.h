@@ -27,6 +27,7 @@ struct queue {
 
     TAILQ_HEAD(, work) works; /* longest without a turn first */
     bool last_turn_urgent;
+    bool last_turn_alone;   /* no other batch may join it at the worker */
     double urgent_share;    /* seconds that urgent work may yet take before other work's turn */
     uint64_t live_until_ms; /* see queue_is_live() */
     uint64_t canvases_made;

@@ -72,8 +72,13 @@ static void stop_work(struct scope *scope)
 
 static void fail(struct scope *scope, const struct problem *problem)
 {
-    log_line("a live scope cannot draw: %s", problem->detail);
-    scope->problem = *problem;
+    /* The samples are kept, so the queue's advice to send them again would be wrong here. */
+    problem_set(&scope->problem, problem->status, NULL,
+                "this scope cannot draw frame %" PRId64 ", and tries again with the next upload or "
+                "patch: %s",
+                scope->reel.end,
+                problem->status == HTTP_UNAVAILABLE ? "the worker keeps dying" : problem->detail);
+    log_line("%s", scope->problem.detail);
     stop_work(scope);
 }
 

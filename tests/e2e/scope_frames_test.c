@@ -261,6 +261,35 @@ START_TEST(a_new_worker_costs_no_frame_sample_setting_stream_or_upload)
 }
 END_TEST
 
+START_TEST(a_scope_that_keeps_killing_the_worker_fails_alone_and_visibly)
+{
+    phosphord_use_faulty();
+    phosphord_start("FAULT=crash FAULT_FRAME=20");
+    const char *guilty = scope_make(LIVE "&upsample=1"), *innocent = scope_make(LIVE "&upsample=1");
+    scope_send(guilty, "", pcm_loop(20));
+
+    /* Both have a batch with the first worker that dies. */
+    kill(phosphord_worker(), SIGSTOP);
+    struct answer *failing = HTTP_BEGIN(AT(guilty, "/pcm"), .body = pcm_loop(1));
+    http_send_all(failing);
+    WAIT_UNTIL(json_is_true(scope_member(guilty, "uploading")));
+    struct answer *passing = HTTP_BEGIN(AT(innocent, "/pcm"), .body = pcm_loop(1));
+    http_send_all(passing);
+    WAIT_UNTIL(json_is_true(scope_member(innocent, "uploading")));
+    kill(phosphord_worker(), SIGCONT);
+
+    ASSERT_PROBLEM(http_whole(failing), 503, NULL, "cannot draw frame 20");
+    ck_assert_str_eq(json_string_value(scope_member(guilty, "state")), "failed");
+    ASSERT_STATUS(http_whole(passing), 200);
+
+    WAIT_UNTIL(HTTP("/healthz")->status == 200);
+    struct answer *tar =
+        HTTP_BEGIN(AT(scope_make(LIVE), "/pcm"), .body = pcm_loop(30), .headers = {WANTS_TAR});
+    http_finish(tar);
+    ck_assert(tar->status == 200 && tar->broken && film_is_cut(tar->body));
+}
+END_TEST
+
 SUITE(scope_frames)
 {
     phosphord_look_after(tests);
@@ -277,4 +306,5 @@ SUITE(scope_frames)
     tcase_add_test(tests, a_refused_change_alters_nothing);
     tcase_add_test(tests, a_new_worker_costs_a_scope_its_afterglow);
     tcase_add_test(tests, a_new_worker_costs_no_frame_sample_setting_stream_or_upload);
+    tcase_add_test(tests, a_scope_that_keeps_killing_the_worker_fails_alone_and_visibly);
 }

@@ -65,7 +65,7 @@ struct feed *feed_open(struct scope *scope, struct feed_terms terms, scope_news 
         return NULL;
     }
     *feed = (struct feed){.scope = scope,
-                          .follower = {on_news, context},
+                          .follower = {.on_news = on_news, .context = context},
                           .terms = terms,
                           .first_frame = scope_frames_due(scope)};
     scope_follow(scope, &feed->follower);

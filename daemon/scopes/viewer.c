@@ -30,7 +30,7 @@ struct viewer *viewer_open(struct scope *scope, enum view view, scope_news *on_n
     if (!viewer)
         return NULL;
     *viewer = (struct viewer){.scope = scope,
-                              .follower = {on_news, context},
+                              .follower = {.on_news = on_news, .context = context},
                               .view = view,
                               .shape = scope_shape(scope),
                               .next = MAX(scope->reel.end - 1, 0)};

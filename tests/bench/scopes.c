@@ -42,9 +42,9 @@ static size_t values_until(const struct signal *signal, int frame)
     return samples * signal->channels;
 }
 
-static float *make_pcm(const struct signal *signal, int frames)
+static float *make_pcm(const struct signal *signal)
 {
-    size_t count = values_until(signal, frames), channels = signal->channels;
+    size_t count = values_until(signal, FRAMES_MAX), channels = signal->channels;
     float *pcm = malloc(count * sizeof *pcm);
     if (!pcm)
         errx(EXIT_FAILURE, "out of memory");
@@ -160,7 +160,7 @@ void bench_scopes(struct bench *bench)
     const struct signal *signals[] = {&SIGNAL_FIGURE, &SIGNAL_MUSIC};
     for (size_t i = 0; i < 2; i++) {
         run.signal = signals[i];
-        run.pcm = make_pcm(run.signal, run.frames);
+        run.pcm = make_pcm(run.signal);
         play(&run, bench, 1, "");
         double alone_ms = report(&run, target, "alone");
 

@@ -177,10 +177,10 @@ START_TEST(an_allowed_page_gets_its_preflight_and_can_read_answers_and_errors)
     ASSERT_HOLDS(http_header(answers[0], "Access-Control-Allow-Methods"), "PATCH");
     ASSERT_HOLDS(http_header(answers[0], "Access-Control-Allow-Headers"), "Authorization");
     EACH (answer, answers) {
-        ck_assert_str_eq(http_header(*answer, "Access-Control-Allow-Origin"),
+        ck_assert_str_eq(http_header(answers[i], "Access-Control-Allow-Origin"),
                          "https://app.example.com");
-        ck_assert_str_eq(http_header(*answer, "Vary"), "Origin");
-        ASSERT_HOLDS(http_header(*answer, "Access-Control-Expose-Headers"), "Phosphor-Error");
+        ck_assert_str_eq(http_header(answers[i], "Vary"), "Origin");
+        ASSERT_HOLDS(http_header(answers[i], "Access-Control-Expose-Headers"), "Phosphor-Error");
     }
     ASSERT_STATUS(
         HTTP("/v1/info", .method = "OPTIONS", .headers = {"Origin: http://app.example.com", asks}),

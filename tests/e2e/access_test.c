@@ -176,7 +176,7 @@ START_TEST(an_allowed_page_gets_its_preflight_and_can_read_answers_and_errors)
     ASSERT_STATUS(answers[2], 401);
     ASSERT_HOLDS(http_header(answers[0], "Access-Control-Allow-Methods"), "PATCH");
     ASSERT_HOLDS(http_header(answers[0], "Access-Control-Allow-Headers"), "Authorization");
-    EACH (answer, answers) {
+    for (int i = 0; i < 3; i++) {
         ck_assert_str_eq(http_header(answers[i], "Access-Control-Allow-Origin"),
                          "https://app.example.com");
         ck_assert_str_eq(http_header(answers[i], "Vary"), "Origin");

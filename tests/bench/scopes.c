@@ -151,6 +151,16 @@ static void measure_beside_render(struct run *run, const struct bench *bench)
     report(run, UNTARGETED, "beside a 4K render");
 }
 
+/* With next to nothing to draw, what is left is the way through the daemon and the worker. */
+static void measure_daemons_share(struct run *run, const struct bench *bench)
+{
+    const char *query = "width=16&height=16&upsample=1&glow=0";
+    play(run, bench, 1, query);
+    report(run, UNTARGETED, "16x16, alone");
+    play(run, bench, SCOPES_MAX, query);
+    report(run, UNTARGETED, "16x16, 32 scopes at once");
+}
+
 void bench_scopes(struct bench *bench)
 {
     static struct run run;
@@ -174,8 +184,7 @@ void bench_scopes(struct bench *bench)
         }
         if (run.signal == &SIGNAL_MUSIC) {
             measure_beside_render(&run, bench);
-            play(&run, bench, 1, "width=16&height=16&upsample=1&glow=0");
-            report(&run, UNTARGETED, "with next to nothing to draw");
+            measure_daemons_share(&run, bench);
         }
         free(run.pcm);
     }

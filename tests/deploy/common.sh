@@ -84,6 +84,7 @@ fresh_root() {
     fi
     cp /etc/hosts /etc/resolv.conf "$root/etc/"
     echo force-unsafe-io >"$root/etc/dpkg/dpkg.cfg.d/unsafe-io"
+    echo 'Dpkg::Use-Pty false;' >"$root/etc/apt/apt.conf.d/no-pty"
     install <(printf '#!/bin/sh\nexit 101\n') "$root/usr/sbin/policy-rc.d"
 }
 

@@ -54,29 +54,15 @@ function assemble(info) {
   const fps = () => frameRate(settings.values().fps);
   const transport = new Transport(fps);
   const renderButton = find('render', HTMLButtonElement);
-
-  /** What a render would send. A still is taken at the playhead, unless `start` says otherwise. */
-  function order() {
-    const query = settings.query();
-    if (settings.values().scene !== 'scope') return { file: null, query };
-    if (query.format === 'png' && source?.clip)
-      query.start ??= Number((frameAt(source.clip, fps(), transport.position()) / fps()).toFixed(4));
-    return { file: source?.file ?? null, query };
-  }
-
-  function showOrder() {
-    const { file, query } = order();
-    showCurlLine(file, query);
-  }
+  const fileToSend = () => (settings.values().scene === 'scope' && source ? source.file : null);
 
   buildControls(settings);
   runMonitor(settings, transport, () => source?.clip ?? null);
-  settings.addEventListener('change', showOrder);
-  transport.addEventListener('change', showOrder);
-  renderButton.onclick = () => {
-    const { file, query } = order();
-    startRender(file, query, info.limits.max_body);
-  };
+  settings.addEventListener('change', () => showCurlLine(fileToSend(), settings.query()));
+  transport.addEventListener('change', () =>
+    settings.movePlayhead(source?.clip ? frameAt(source.clip, fps(), transport.position()) / fps() : 0),
+  );
+  renderButton.onclick = () => startRender(fileToSend(), settings.query(), info.limits.max_body);
   offerSources((chosen) => {
     source = chosen;
     transport.load(chosen);

@@ -19,6 +19,7 @@ export class Settings extends EventTarget {
     this.given = {};
     /** @type {Values} what suits the current audio; it counts as given */
     this.suggested = {};
+    this.playhead = 0;
     /** @type {Values} */
     this.standard = Object.fromEntries(
       Object.entries(this.table).map(([name, setting]) => [name, setting.default]),
@@ -35,15 +36,17 @@ export class Settings extends EventTarget {
     return defaults;
   }
 
-  /** @returns {Values} every value in force */
+  /** @returns {Values} every value in force. A still is of the playhead, unless `start` is given. */
   values() {
-    return { ...this.defaults(), ...this.given };
+    const values = { ...this.defaults(), ...this.given };
+    if (values.format === 'png' && values.scene === 'scope') values.start = this.given.start ?? this.playhead;
+    return values;
   }
 
   /** @returns {Values} the fewest values from which the server arrives at the same */
   query() {
     const defaults = this.defaults();
-    const changed = Object.entries(this.given).filter(
+    const changed = Object.entries(this.values()).filter(
       ([name, value]) => String(value) !== String(defaults[name]),
     );
     return { format: defaults.format, ...Object.fromEntries(changed) };
@@ -71,6 +74,12 @@ export class Settings extends EventTarget {
     this.suggested = values;
     Object.assign(this.given, values);
     this.dispatchEvent(new Event('change'));
+  }
+
+  /** @param {number} seconds */
+  movePlayhead(seconds) {
+    this.playhead = Number(seconds.toFixed(4));
+    if (this.values().format === 'png') this.dispatchEvent(new Event('change'));
   }
 
   reset() {

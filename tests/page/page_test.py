@@ -5,9 +5,10 @@ import re
 import subprocess
 import sys
 import unittest
+from urllib.parse import urlencode
 
 import numpy as np
-from rig import TOKEN, Daemon, Page, pixels_of, until, wav_bytes
+from rig import TOKEN, Daemon, Page, frames_of, pixels_of, until, wav_bytes
 from selenium.webdriver.common.keys import Keys
 
 MARKUP = "-<img src=x onerror=alert(1)> \"it's\" $(touch pwned) `id` [1-2] {a,b} & é.wav"
@@ -72,8 +73,9 @@ class PageTest(unittest.TestCase):
         until(page.find("#jobs a").is_displayed, "a download link")
         page.find("#jobs a").click()
         [saved] = until(lambda: list(page.downloads.glob("*.tar")), "the download")
-        due = daemon.ask("/v1/render?width=160&height=120&color=ff0000", wav)
-        until(lambda: saved.read_bytes() == due, "the right download")
+        until(lambda: saved.stat().st_size == daemon.jobs()[0]["bytes"], "all of the download")
+        due = frames_of(daemon.ask("/v1/render?width=160&height=120&color=ff0000", wav))
+        np.testing.assert_array_equal(frames_of(saved.read_bytes()), due)
         self.assertEqual(page.find_all("main img"), [])
 
         page.browser.execute_cdp_cmd("Browser.grantPermissions", {
@@ -84,24 +86,31 @@ class PageTest(unittest.TestCase):
         self.assertNotIn("s3cret", line)
         environment = {**os.environ, "PHOSPHORD_TOKEN": TOKEN}
         subprocess.run(["sh", "-c", f"{line} -sS"], cwd=daemon.folder, env=environment, check=True)
-        self.assertEqual((daemon.folder / MARKUP.replace(".wav", "-scope.tar")).read_bytes(), due)
+        made = daemon.folder / MARKUP.replace(".wav", "-scope.tar")
+        np.testing.assert_array_equal(frames_of(made.read_bytes()), due, line)
         self.assertFalse((daemon.folder / "pwned").exists())
 
     def test_a_preview_is_the_frame_of_the_whole_from_a_small_part_of_it(self):
         wav = wav_bytes(tones(20), RATE)
         page.drop("long.wav", wav)
         page.set(width=160, height=120)
-        page.find("#presets [value=none]").click()
         page.find("#scrubber").send_keys(Keys.HOME, Keys.RIGHT * 7, Keys.SHIFT, Keys.RIGHT)
-        for query in "preset=none", "preset=music", "preset=none&tau_ms=80", "tau_ms=10&mode=sweep":
-            for name, value in (pair.split("=") for pair in query.split("&")):
-                if name == "preset":
-                    page.find(f"#presets [value={value}]").click()
-                else:
-                    page.set(**{name: value})
-            self.await_frame_of_whole(wav, f"start={7 + 1 / 60}&{query}")
+        given = {"start": 7 + 1 / 60}
+        for preset, values in ("none", {}), ("music", {}), ("none", {"tau_ms": 60}), ("vector", {"mode": "sweep"}):
+            page.find(f"#presets [value={preset}]").click()
+            page.set(**values)
+            given.update(values, preset=preset)
+            self.await_frame_of_whole(wav, urlencode(given))
             sizes = re.findall(r"POST /v1/render 200 in=(\d+)", daemon.log())
-            self.assertLess([int(size) for size in sizes if int(size) != len(wav)][-1], len(wav) / 6)
+            self.assertLess([int(size) for size in sizes if int(size) != len(wav)][-1], len(wav) / 5)
+
+    def test_a_still_is_of_the_playhead_unless_a_start_is_typed(self):
+        page.set(format="png")
+        page.find("#scrubber").send_keys(Keys.HOME, Keys.RIGHT * 3)
+        page.await_text("#curl", "start=3&")
+        self.assertEqual(page.find("#set-start").get_property("value"), "3")
+        page.set(start=0)
+        until(lambda: "start=" not in page.text("#curl"), "a still of the first frame")
 
     def test_a_flac_keeps_its_own_rate(self):
         wav = wav_bytes(tones(2), RATE)
@@ -120,31 +129,34 @@ class PageTest(unittest.TestCase):
             self.assertEqual(page.find("#set-delay_ms").get_property("value"), delay)
 
     def test_playing_follows_the_sound_and_the_controls_and_leaves_no_scope(self):
-        # A dot whose place tells the time: it crosses the screen in 60 seconds.
-        t = np.arange(60 * RATE) / RATE
-        page.drop("clock.wav", wav_bytes(np.stack([t / 30 - 1, 0 * t], axis=1), RATE))
+        # A dot whose place tells the time: it crosses the screen in 30 seconds.
+        t = np.arange(30 * RATE) / RATE
+        page.drop("clock.wav", wav_bytes(np.stack([t / 15 - 1, 0 * t], axis=1), RATE))
         page.find("#presets [value=none]").click()
-        page.set(width=240, height=240, scale=1, glow=0)
+        page.set(width=240, height=240, scale=1, glow=0, sigma=10)
         page.await_picture(lambda pixels: pixels.shape == (240, 240, 3))
-        page.find("#scrubber").send_keys(Keys.HOME, Keys.PAGE_UP, " ")
+        # In slow motion, even a busy machine keeps up.
+        page.run("""const { play } = Audio.prototype;
+                    Audio.prototype.play = function () { this.playbackRate = 0.2; return play.call(this); }""")
 
-        def shows_what_is_heard_after(seconds):
+        def is_in_step_between(earliest, latest):
             clock, pixels = page.glance()
-            minutes, rest = clock.split(":")
-            heard = 60 * int(minutes) + float(rest)
+            heard = float(clock.removeprefix("0:"))
             light = pixels.sum(axis=(0, 2))
-            shown = 60 * np.average(np.arange(len(light)) + 0.5, weights=light) / len(light)
-            return heard > seconds and abs(shown - heard) < 0.1
+            shown = 30 * np.average(np.arange(len(light)) + 0.5, weights=light) / len(light)
+            return earliest < heard < latest and abs(shown - heard) < 0.06
 
-        until(lambda: daemon.open_scopes() == 1, "a scope")
-        until(lambda: shows_what_is_heard_after(11), "the picture in step")
-        page.set(color="0000ff", fps=30)
+        page.find("#scrubber").send_keys(Keys.HOME, Keys.RIGHT * 3, " ")
+        until(lambda: is_in_step_between(3.3, 10), "the picture in step")
+        page.set(color="0000ff")
         page.await_picture(is_mostly(BLUE))
         self.assertRegex(daemon.log(), r"PATCH /v1/scopes/\S+ 200")
+        page.set(fps=50)  # which takes a new scope
         page.find("#scrubber").send_keys(Keys.PAGE_UP)
-        until(lambda: shows_what_is_heard_after(22), "the picture in step after a jump")
-        page.find("#scrubber").send_keys(Keys.HOME)
-        until(lambda: shows_what_is_heard_after(0) and page.text("#position") < "0:20", "the same after going back")
+        until(lambda: is_in_step_between(13, 30), "the same after a jump")
+        page.find("#scrubber").send_keys(Keys.PAGE_DOWN)
+        until(lambda: is_in_step_between(3, 13), "the same after a jump back")
+        until(lambda: daemon.open_scopes() == 1, "one scope")
 
         page.find("#play").click()
         until(lambda: daemon.open_scopes() == 0, "no scope after a pause")

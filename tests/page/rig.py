@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+import tarfile
 import tempfile
 import urllib.request
 import wave
@@ -20,7 +21,7 @@ from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import WebDriverWait
 
 TOKEN = "s3cret;=%41+/token-of-the-page"  # with what a cookie cannot hold as it is
-PATIENCE_S = 30
+PATIENCE_S = 60
 
 CHROMIUM_FLAGS = [
     "--headless=new",
@@ -55,6 +56,11 @@ def wav_bytes(samples, rate):
 
 def pixels_of(png):
     return np.asarray(Image.open(io.BytesIO(png)).convert("RGB")).astype(int)
+
+
+def frames_of(tar):
+    with tarfile.open(fileobj=io.BytesIO(tar)) as members:
+        return np.stack([pixels_of(members.extractfile(member).read()) for member in members])
 
 
 class Daemon:

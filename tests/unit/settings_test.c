@@ -323,7 +323,7 @@ START_TEST(the_description_gives_default_range_and_help)
     ck_assert_int_eq(json_object_size(all), ROW_COUNT);
     json_t *png = json_loads("{\"type\": \"choice\", \"default\": \"fast\","
                              " \"range\": \"fast, small or truecolor\","
-                             " \"choices\": [\"fast\", \"small\", \"truecolor\"]}",
+                             " \"choices\": [\"fast\", \"small\", \"truecolor\"], \"implies\": {}}",
                              0, NULL);
     json_object_set_new(png, "help", json_string(ROWS[ROW_png].help));
     ck_assert(json_equal(json_object_get(all, "png"), png));

@@ -81,7 +81,7 @@ export class Live {
     const wentBack = now < this.heard - LEAST_PIECE;
     this.heard = now;
     if (wentBack) this.frames = [];
-    if (wentBack || this.fed < now * rate) this.fed = Math.floor((now + this.lead / 2) * rate);
+    if (wentBack || this.fed < now * rate) this.fed = Math.floor((now + this.lead - 2 * LEAST_PIECE) * rate);
     const end = Math.min(Math.floor((now + this.lead) * rate), this.clip.samples);
     const piece = (end - this.fed) / rate;
     if (!this.scope.path || piece <= (end < this.clip.samples ? LEAST_PIECE : 0)) {
@@ -98,8 +98,10 @@ export class Live {
   /** @param {number} took seconds @param {number} piece the seconds of audio that were drawn in them */
   adapt(took, piece) {
     this.lead = Math.max(LEAST_LEAD, Math.min(0.7 * this.lead + 0.3 * (3 * took), MOST_LEAD));
-    if (took > Math.max(piece, MOST_LEAD / 4)) this.sharpness = Math.max(0.85 * this.sharpness, LEAST_SHARPNESS);
-    else if (took < piece / 2) this.sharpness = Math.min(1.02 * this.sharpness, 1);
+    // The cost goes with the area. A short delay is the network's, and the lead takes care of it.
+    const bearable = Math.max(0.9 * piece, MOST_LEAD / 4);
+    const change = took > bearable ? Math.sqrt((0.8 * bearable) / took) : took < piece / 2 ? 1.02 : 1;
+    this.sharpness = Math.max(LEAST_SHARPNESS, Math.min(change * this.sharpness, 1));
   }
 
   async show() {

@@ -91,6 +91,8 @@ static void on_worker_started(void *context, const struct problem *failure)
         log_line("not drawing on a GPU: %s", engine->fallback_reason);
     log_line("version " PHOSPHORD_VERSION ", back end %s: %s", service_backend(service),
              engine->device);
+    if (!service->ffmpeg.encoders)
+        log_line("no video or compressed audio: %s", service->ffmpeg.absence.detail);
 
     jobs_start(service->jobs);
 
@@ -165,8 +167,6 @@ static int run_service(struct daemon *daemon)
     } else {
         service->loop = &daemon->loop;
         ffmpeg_find(&service->ffmpeg, &daemon->loop, daemon->options.ffmpeg, limits);
-        if (!service->ffmpeg.encoders)
-            log_line("no video or compressed audio: %s", service->ffmpeg.absence.detail);
         status = run_loop(daemon);
         ffmpeg_free(&service->ffmpeg);
         uv_loop_close(&daemon->loop);

@@ -2,18 +2,17 @@
 
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    PAGE = 4096
-};
+#include <sys/mman.h>
+#include <unistd.h>
 
 bool buffer_reserve(struct buffer *buffer, size_t size)
 {
     if (buffer->bytes && size <= buffer->size)
         return true;
     free(buffer->bytes);
-    size = size > 0 ? (size + PAGE - 1) / PAGE * PAGE : PAGE;
-    buffer->bytes = aligned_alloc(PAGE, size);
+    size_t page = getpagesize();
+    size = size > 0 ? (size + page - 1) / page * page : page;
+    buffer->bytes = aligned_alloc(page, size);
     buffer->size = buffer->bytes ? size : 0;
     return buffer->bytes != NULL;
 }
@@ -24,6 +23,12 @@ void buffer_trim(struct buffer *buffer, size_t size)
         return;
     free(buffer->bytes);
     *buffer = (struct buffer){0};
+}
+
+void buffer_rest(struct buffer *buffer, size_t size)
+{
+    if (buffer->size > size)
+        madvise(buffer->bytes + size, buffer->size - size, MADV_DONTNEED);
 }
 
 void buffer_copy(uint8_t *to, const uint8_t *from, size_t size, int threads)

@@ -18,6 +18,9 @@ bool buffer_reserve(struct buffer *buffer, size_t size);
 /* Frees the buffer if it is larger than `size`. */
 void buffer_trim(struct buffer *buffer, size_t size);
 
+/* Gives the pages past the first `size` bytes, a multiple of the page size, back to the system. */
+void buffer_rest(struct buffer *buffer, size_t size);
+
 /* memcpy() on several threads, since one cannot keep up with a GPU. */
 void buffer_copy(uint8_t *to, const uint8_t *from, size_t size, int threads);
 

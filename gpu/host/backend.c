@@ -6,9 +6,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* What an idle engine keeps resident: enough for a 1080p preview. */
+#define IDLE_SCRATCH_BYTES ((size_t)16 << 20)
+
 struct host {
     const struct kernels *kernels;
-    int threads;
+    int threads, screens;
     struct scratch scratch;
 };
 
@@ -44,9 +47,11 @@ static bool host_lost(const backend_device *device)
 static backend_screen *screen_open(backend_device *device, const struct look *look,
                                    const float *stored, struct problem *problem)
 {
-    (void)device;
+    struct host *host = device;
     struct host_screen *screen = host_screen_open(look, stored);
-    if (!screen)
+    if (screen)
+        host->screens++;
+    else
         problem_no_memory(problem);
     return screen;
 }
@@ -67,6 +72,8 @@ static void screen_close(backend_device *device, backend_screen *screen)
     struct host *host = device;
     host_screen_close(screen);
     buffer_trim(&host->scratch.memory, HOST_SCRATCH_BYTES);
+    if (--host->screens == 0)
+        buffer_rest(&host->scratch.memory, IDLE_SCRATCH_BYTES);
 }
 
 static bool host_begin(backend_device *device, int slot, const struct pass *pass,

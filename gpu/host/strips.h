@@ -5,7 +5,7 @@
 #include "gpu/backend.h"
 
 enum {
-    STRIP_ROWS = 64 /* fixed, so that the bytes do not depend on the number of threads */
+    STRIP_ROWS = 64 /* each pays for a code table, and for shading the row above it again */
 };
 
 struct strip {

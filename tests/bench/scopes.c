@@ -140,8 +140,8 @@ static double report(struct run *run, struct target target, const char *company)
 
 static void measure_beside_render(struct run *run, const struct bench *bench)
 {
-    struct path clip = bench_signal(bench, &SIGNAL_MUSIC, SECONDS_MAX, 6);
-    /* At this rate it outlasts the measurement on any machine. */
+    struct path clip = bench_signal(bench, &SIGNAL_MUSIC, SECONDS_MAX, 60);
+    /* 600,000 frames, which outlast the measurement. */
     struct process render = client_begin(
         bench, (struct request){.audio = clip.text, .query = "fps=1000&width=3840&height=2160"});
     play(run, bench, 1, "");

@@ -69,7 +69,7 @@ END_TEST
 
 START_TEST(a_job_that_could_never_run_is_refused_and_leaves_nothing)
 {
-    phosphord_start("--max-memory 200M");
+    phosphord_start("--max-memory 100M");
     ASSERT_PROBLEM(HTTP(SMALL_JOB "&sigma=-1", .body = clip_wav()), 400, "sigma", "-1");
     ASSERT_PROBLEM(HTTP(SMALL_JOB "&start=9", .body = clip_wav()), 400, "start", "");
     ASSERT_PROBLEM(HTTP(SMALL_JOB, .method = "POST"), 400, NULL, "no audio");

@@ -95,8 +95,9 @@ START_TEST(a_patch_may_repeat_what_is_fixed_bring_a_preset_or_withdraw_a_setting
     char *all = json_dumps(scope_member(scope, "settings"), 0);
     ASSERT_STATUS(scope_patch(scope_make(LIVE), all), 200);
     free(all);
-    ASSERT_STATUS(scope_patch(scope_make(LIVE), "{\"fps\": \"120/2\", \"upsample\": 4, \"rate\": 48000, "
-                                     "\"encoding\": \"S16LE\", \"channels\": \"2\"}"),
+    ASSERT_STATUS(scope_patch(scope_make(LIVE),
+                              "{\"fps\": \"120/2\", \"upsample\": 4, \"rate\": 48000, "
+                              "\"encoding\": \"S16LE\", \"channels\": \"2\"}"),
                   200);
 
     struct answer *answer = scope_patch(scope, "{\"preset\": \"sharposci\"}");

@@ -30,6 +30,7 @@ struct bench {
 
 void bench_rates(struct bench *bench);
 void bench_engine(struct bench *bench);
+void bench_wire(struct bench *bench);
 void bench_sizes(struct bench *bench);
 void bench_clients(struct bench *bench);
 void bench_preview(struct bench *bench);

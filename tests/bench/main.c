@@ -18,6 +18,7 @@ static const struct section {
 } SECTIONS[] = {
     {"rates", "frames a second at the client, against ffmpeg", bench_rates},
     {"engine", "the engine alone, from samples to PNGs in host memory", bench_engine},
+    {"wire", "what one loopback connection can carry", bench_wire},
     {"sizes", "fast PNGs against libpng's", bench_sizes},
     {"clients", "eight clients against one", bench_clients},
     {"preview", "the wait for one frame", bench_preview},

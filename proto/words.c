@@ -121,11 +121,21 @@ bool word_refuse(struct problem *problem, const char *name, const char *typed, c
     return refuse(problem, name, typed, "", right);
 }
 
+/* What is wrong with a number that may well look as if it were in range. */
+static const char *number_slip(const char *typed)
+{
+    if (strchr(typed, ','))
+        return " (a number has no comma; decimals follow a point)";
+    errno = 0;
+    if (fabs(strtod(typed, NULL)) < 1 && errno == ERANGE)
+        return " (too near 0 to compute with: write 0, or stay 1e-307 away from it)";
+    return "";
+}
+
 bool word_refuse_number(struct problem *problem, const char *name, const char *typed,
                         const char *right)
 {
-    const char *comma = " (a number has no comma; decimals follow a point)";
-    return refuse(problem, name, typed, typed && strchr(typed, ',') ? comma : "", right);
+    return refuse(problem, name, typed, typed ? number_slip(typed) : "", right);
 }
 
 bool word_refuse_twice(struct problem *problem, const char *name)

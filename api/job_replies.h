@@ -5,7 +5,8 @@
 #include "api/job_service.h"
 #include "api/request.h"
 
-/* The job that the path names. If there is none, it answers 404 and returns NULL. */
+/* The job that the path names. If there is none, or the query holds more than `name`, it answers
+ * with the problem and returns NULL. */
 struct job *job_of_request(struct request *request);
 
 /* Answers with the job's server-sent events. Check request_can_stream() first. */

@@ -16,19 +16,31 @@ enum {
     PAGE_MAX = 1000,
 };
 
+static bool take_name_alone(void *context, const char *name, const char *value,
+                            struct problem *problem)
+{
+    (void)context, (void)value;
+    return field_is(name, "name") ||
+           problem_set(problem, HTTP_BAD_REQUEST, name,
+                       "this route's query takes name, and no %.64s; a job keeps the settings that "
+                       "it was posted with, so post a new one for others",
+                       name);
+}
+
 struct job *job_of_request(struct request *request)
 {
     const char *id = request_path_value(request, "id");
     struct job *job = job_find(request_service(request), id);
-    if (!job) {
-        struct problem problem;
+    struct problem problem;
+    if (job && request_read_query(request, take_name_alone, NULL, &problem))
+        return job;
+    if (!job)
         problem_set(&problem, HTTP_NOT_FOUND, NULL,
                     "there is no job %s; it may have been deleted or have expired, and /v1/jobs "
                     "lists those that there are",
                     id);
-        reply_problem(request, &problem);
-    }
-    return job;
+    reply_problem(request, &problem);
+    return NULL;
 }
 
 /* Submitting */

@@ -1,5 +1,6 @@
 /* Bad requests get a problem that names the cause, and the daemon carries on. */
 #include "tests/e2e/e2e.h"
+#include "tests/support/job.h"
 
 #include <sndfile.h>
 
@@ -35,6 +36,19 @@ START_TEST(a_bad_query_names_its_setting)
     ASSERT_PROBLEM(HTTP(lasting_text("/v1/render?name=%0256d", 0), .body = clip_wav()), 400, "name",
                    "255");
     assert_carries_on();
+}
+END_TEST
+
+START_TEST(a_setting_in_the_query_of_a_job_that_exists_is_not_ignored)
+{
+    phosphord_start("");
+    const char *id = POST_JOB(SMALL_JOB, .body = clip_wav());
+    job_await(id, "done");
+    const char *rests[] = {"?format=mp4", "/result?format=mp4", "/frames/0.png?format=mp4",
+                           "/events?format=mp4"};
+    EACH (rest, rests)
+        ASSERT_PROBLEM(HTTP(job_path(id, *rest)), 400, "format", "post a new one");
+    ASSERT_IS_CLIP(HTTP(job_path(id, "/result?name=again")), "the result");
 }
 END_TEST
 
@@ -240,6 +254,7 @@ SUITE(errors)
 {
     phosphord_look_after(tests);
     tcase_add_test(tests, a_bad_query_names_its_setting);
+    tcase_add_test(tests, a_setting_in_the_query_of_a_job_that_exists_is_not_ignored);
     tcase_add_test(tests, quoted_input_stays_text_in_the_body_the_header_and_the_log);
     tcase_add_test(tests, bad_json_names_its_member);
     tcase_add_test(tests, a_bad_form_names_its_part);

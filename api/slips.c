@@ -65,9 +65,22 @@ bool slips_check(const struct slips *slips, enum audio_origin origin, enum pcm_e
     return true;
 }
 
+/* Only marks of four bytes or more, which honest samples all but never spell. */
+static bool is_audio_file(const char *head)
+{
+    static const char *const MARKS[] = {"RIFF", "RF64", "FORM", "fLaC", "OggS", "ID3\3", "ID3\4"};
+    for (size_t i = 0; i < sizeof MARKS / sizeof *MARKS; i++)
+        if (memcmp(head, MARKS[i], strlen(MARKS[i])) == 0)
+            return true;
+    return memcmp(head + 4, "ftyp", 4) == 0;
+}
+
 const char *slips_warning(const struct slips *slips, enum audio_origin origin,
                           enum pcm_encoding encoding)
 {
+    if (encoding != PCM_NONE && is_audio_file(slips->head))
+        return "the samples begin as an audio file does, but encoding has them drawn as raw PCM; "
+               "leave encoding out for a file, or convert it: ffmpeg -i song.wav -f s16le -";
     /* In u8 the three bytes are near full scale, which honest audio need never reach. */
     if (origin != ORIGIN_URLENCODED_BODY || slips->intact || slips->size < TELLING_SIZE ||
         encoding == PCM_U8)

@@ -180,6 +180,18 @@ START_TEST(audio_mangled_by_curl_d_gets_a_hint)
 }
 END_TEST
 
+START_TEST(a_file_that_is_sent_as_raw_pcm_gets_a_warning)
+{
+    phosphord_start("");
+    const char *raw = SMALL "&encoding=s16le&rate=48000";
+    struct bytes files[] = {clip_wav(), sound_file(clip(), SF_FORMAT_FLAC | SF_FORMAT_PCM_16),
+                            sound_file(clip(), SF_FORMAT_AIFF | SF_FORMAT_PCM_16)};
+    EACH (file, files)
+        ASSERT_HOLDS(http_header(HTTP(raw, .body = *file), "Phosphor-Warning"), "audio file");
+    ASSERT_IS_CLIP(HTTP(raw, .body = sound_raw(clip(), "s16le")), "raw PCM");
+}
+END_TEST
+
 START_TEST(json_without_its_type_gets_a_hint_but_raw_pcm_may_begin_with_a_brace)
 {
     phosphord_start("");
@@ -260,6 +272,7 @@ SUITE(errors)
     tcase_add_test(tests, a_bad_form_names_its_part);
     tcase_add_test(tests, what_is_not_audio_or_has_no_samples_is_refused);
     tcase_add_test(tests, audio_mangled_by_curl_d_gets_a_hint);
+    tcase_add_test(tests, a_file_that_is_sent_as_raw_pcm_gets_a_warning);
     tcase_add_test(tests, json_without_its_type_gets_a_hint_but_raw_pcm_may_begin_with_a_brace);
     tcase_add_test(tests, each_limit_lets_its_own_size_through_and_refuses_more);
     tcase_add_test(tests, the_default_limits_refuse_what_would_never_end);

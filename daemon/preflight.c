@@ -4,6 +4,7 @@
 #include "daemon/audio/container.h"
 #include "daemon/audio/conversion.h"
 #include "daemon/render/formats.h"
+#include "daemon/video/recipe.h"
 #include "gpu/plan.h"
 #include "proto/settings_parse.h"
 
@@ -123,6 +124,9 @@ static void check(uv_work_t *task)
 
     struct work_spec *spec = &preflight->work.spec;
     spec->drawing = (struct drawing){.settings = *settings, .encoding = format->encoding};
+    if (format->video)
+        spec->sink_memory =
+            recipe_memory(settings, queue_engine(preflight->service->queue)->threads);
     preflight->accepted =
         plan_takes_audio(settings) ? check_with_audio(preflight) : check_without_audio(preflight);
     spec->exposure = format->single_picture && spec->frames.count > 1;

@@ -35,7 +35,7 @@ void queue_free(struct queue *queue);
 /* Whether a worker is ready. */
 bool queue_ready(const struct queue *queue);
 
-/* From on_started on. It never changes. */
+/* From on_started on, and from any thread, since it never changes. */
 const struct engine_info *queue_engine(const struct queue *queue);
 
 /* Since the start. */

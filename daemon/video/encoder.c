@@ -143,9 +143,7 @@ static bool start_parts(struct encoder *encoder, struct service *service,
     encoder->soundtrack = soundtrack_open(service->loop, spec, advance, encoder);
     if (!encoder->soundtrack)
         return problem_no_memory(problem);
-    struct work_spec work = *spec;
-    work.sink_memory = recipe_memory(&spec->drawing.settings, cores);
-    encoder->work = queue_add(service->queue, &work, advance, encoder, problem);
+    encoder->work = queue_add(service->queue, spec, advance, encoder, problem);
     return encoder->work;
 }
 

@@ -189,6 +189,8 @@ START_TEST(the_encoders_memory_counts_against_the_limit)
     ASSERT_STATUS(HTTP("/v1/render?format=rgb&duration=0.02", .body = clip_wav()), 200);
     ASSERT_PROBLEM(HTTP("/v1/render?format=mp4&quality=best", .body = clip_wav()), 413, NULL,
                    "--max-memory");
+    ASSERT_PROBLEM(HTTP("/v1/jobs?format=mp4&quality=best", .body = clip_wav()), 413, NULL,
+                   "--max-memory");
 }
 END_TEST
 

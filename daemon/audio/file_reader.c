@@ -120,11 +120,12 @@ static bool read_file(struct reader *reader, struct span span, float *values,
         got = reader->floating ? read_floating(file, values, span.count)
                                : sf_readf_float(file->sound, values, span.count);
     file->position += got;
-    if (got == span.count)
+    /* A FLAC block that fails its checksum may be counted as read, and only the error tells. */
+    if (got == span.count && sf_error(file->sound) == SF_ERR_NO_ERROR)
         return true;
-    return problem_set(problem, HTTP_UNSUPPORTED_MEDIA, NULL,
-                       "the audio file is damaged, and cannot be read at %.3f s",
-                       (double)(span.first + got) / reader->format.rate);
+    return problem_set(
+        problem, HTTP_UNSUPPORTED_MEDIA, NULL, "the audio file is damaged between %.3f and %.3f s",
+        (double)span.first / reader->format.rate, (double)span_end(span) / reader->format.rate);
 }
 
 static void close_file(struct reader *reader)

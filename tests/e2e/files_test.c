@@ -78,6 +78,31 @@ START_TEST(a_file_that_is_cut_short_gives_what_it_holds_with_a_warning)
 }
 END_TEST
 
+START_TEST(a_flac_that_is_damaged_in_the_middle_gives_true_frames_or_an_error)
+{
+    phosphord_start("");
+    struct sound sound = sound_loop(48000, 2, 1);
+    struct bytes flac = sound_file(sound, SF_FORMAT_FLAC | SF_FORMAT_PCM_16);
+    flac.data[flac.size / 2] ^= 1;
+    bytes_print(&flac, "TAG%125s", "an ID3v1 tag at the end is no damage");
+    int refused = 0;
+    for (int frame = 0; frame < 60; frame++) {
+        const char *path = lasting_text(SMALL "&format=png&start=%f", frame / 60.0);
+        struct answer *answer = HTTP(path, .body = flac);
+        if (answer->status == 200) {
+            struct answer *due = HTTP(path, .body = sound_wav(sound, 1));
+            ck_assert_int_eq(
+                still_difference(still_from_png(answer->body), still_from_png(due->body)), 0);
+        } else {
+            ASSERT_PROBLEM(answer, 415, NULL, "damaged");
+            ck_assert(frame > 20 && frame < 50);
+            refused++;
+        }
+    }
+    ck_assert_int_gt(refused, 0);
+}
+END_TEST
+
 START_TEST(raw_pcm_that_ends_inside_a_sample_gets_a_warning)
 {
     phosphord_start("");
@@ -167,6 +192,7 @@ SUITE(files)
     tcase_add_test(tests, tags_before_and_after_the_samples_are_not_drawn);
     tcase_add_test(tests, a_piped_wav_is_read_to_its_end_whatever_its_header_claims);
     tcase_add_test(tests, a_file_that_is_cut_short_gives_what_it_holds_with_a_warning);
+    tcase_add_test(tests, a_flac_that_is_damaged_in_the_middle_gives_true_frames_or_an_error);
     tcase_add_test(tests, raw_pcm_that_ends_inside_a_sample_gets_a_warning);
     tcase_add_test(tests, the_first_channel_goes_right_and_the_second_up);
     tcase_add_test(tests, mono_is_not_drawn_as_a_diagonal);

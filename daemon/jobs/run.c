@@ -158,6 +158,7 @@ void run_write_failed(struct run *run, const struct problem *problem)
 void run_interrupt(struct run *run, const struct problem *blame)
 {
     run->interrupted = true;
+    run->pause_reason = "the worker stopped";
     if (blame)
         run->blame = *blame;
     run_end(run, RUN_PAUSED, NULL);

@@ -28,7 +28,8 @@ struct output {
 struct run {
     struct job *job;
     enum run_outcome outcome;
-    struct problem problem; /* why it failed */
+    struct problem problem;   /* why it failed */
+    const char *pause_reason; /* for the log; NULL if it steps aside for another job */
 
     struct stored_check *check; /* until it is done */
     bool has_spec;              /* whose source is still the run's */

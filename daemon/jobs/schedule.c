@@ -28,6 +28,7 @@ static void conclude(struct job *job)
     bool interrupted = !job->jobs->stopping && outcome == RUN_PAUSED && run->interrupted;
     if (interrupted && count_death(job, &problem))
         outcome = RUN_FAILED;
+    const char *why = run->pause_reason ? run->pause_reason : "another job must run alone";
     run_close(run);
     job->run = NULL;
 
@@ -36,10 +37,7 @@ static void conclude(struct job *job)
     else if (outcome != RUN_PAUSED)
         job_end(job, outcome == RUN_FAILED ? &problem : NULL);
     else if (job->record.state == JOB_RUNNING)
-        job_set_state(job, JOB_QUEUED,
-                      interrupted           ? "the worker stopped"
-                      : job->jobs->stopping ? "the server is stopping"
-                                            : "another job must run alone");
+        job_set_state(job, JOB_QUEUED, job->jobs->stopping ? "the server is stopping" : why);
 }
 
 /* Returns how many runs are left. */

@@ -19,6 +19,7 @@ struct video_output {
     const char *id;
     struct encoder *encoder;
     uint64_t measure_due_ms;
+    bool failure_told; /* the encoder's, to the run */
 
     /* The thread pool's while `busy`. */
     uv_work_t task;
@@ -91,6 +92,19 @@ static void tend(struct video_output *output)
     uv_queue_work(loop, &output->task, tend_file, on_file_tended);
 }
 
+/* ffmpeg cannot try a write again, so if another job gives way, the video starts over. */
+static void follow_failure(struct video_output *output)
+{
+    struct run *run = output->run;
+    if (!output->failure_told) {
+        output->failure_told = true;
+        run_write_failed(run, encoder_problem(output->encoder));
+    } else if (!run->wants_room) {
+        run->pause_reason = "the disk was full";
+        run_end(run, RUN_PAUSED, NULL);
+    }
+}
+
 static void follow_encoder(struct video_output *output)
 {
     struct run *run = output->run;
@@ -101,7 +115,7 @@ static void follow_encoder(struct video_output *output)
 
     output->is_whole = state == WORK_DONE;
     if (state == WORK_FAILED)
-        run_end(run, RUN_FAILED, encoder_problem(encoder));
+        follow_failure(output);
     else if (state == WORK_INTERRUPTED)
         run_interrupt(run, encoder_blame(encoder));
     else if (!run->wants_room &&

@@ -1,6 +1,7 @@
 /* The life of ffmpeg children, and a server without them. Where a child has to misbehave, a shell
  * script stands in for it. */
 #include "tests/e2e/e2e.h"
+#include "tests/support/job.h"
 #include "tests/support/media.h"
 
 #include <fcntl.h>
@@ -215,6 +216,21 @@ START_TEST(a_full_disk_is_told_apart_even_if_ffmpeg_exits_well)
 }
 END_TEST
 
+START_TEST(a_video_that_meets_a_full_disk_starts_over_once_a_larger_job_has_failed)
+{
+    const char *full_once = lasting_text("cat >/dev/null; if mkdir %s/struck 2>/dev/null; then "
+                                         "echo 'No space left on device' >&2; fi",
+                                         phosphord_state_dir());
+    phosphord_start(stand_in("libx264 aac", full_once));
+    const char *large = POST_JOB(ENDLESS_JOB, .body = day_long_wav());
+    job_await_frames(large);
+    job_await(POST_JOB(SMALL_JOB "&format=mp4", .body = clip_wav()), "done");
+    ASSERT_HOLDS(text_of(json_object_get(job_await(large, "failed"), "error"), "detail"),
+                 "No space left");
+    ck_assert(phosphord_has_logged("queued: the disk was full"));
+}
+END_TEST
+
 /* The rest take the real one. */
 
 /* At one frame a second, the sound soon fills every buffer on the way. */
@@ -295,6 +311,7 @@ SUITE(children)
     tcase_add_test(tests, the_encoders_memory_counts_against_the_limit);
     tcase_add_test(tests, a_killed_converter_is_an_error_and_leaves_no_file);
     tcase_add_test(tests, a_full_disk_is_told_apart_even_if_ffmpeg_exits_well);
+    tcase_add_test(tests, a_video_that_meets_a_full_disk_starts_over_once_a_larger_job_has_failed);
     if (!media_installed("the tests of a real encoder's life"))
         return;
     tcase_add_test(tests, a_video_whose_encoder_or_worker_is_ended_is_broken_off);

@@ -24,7 +24,6 @@ static bool read_head(struct unpacker *unpacker, struct frame_shape *shape)
     if (setjmp(png_jmpbuf(png)))
         return false;
     png_set_read_fn(png, &unpacker->file, read_bytes);
-    png_set_option(png, PNG_IGNORE_ADLER32, PNG_OPTION_ON); /* it never left this machine */
     png_read_info(png, info);
     png_set_expand(png);
     png_read_update_info(png, info);

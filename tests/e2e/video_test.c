@@ -24,13 +24,15 @@ enum {
 static void assert_well_described(const struct kind *kind, struct bytes video)
 {
     const char *const facts[][2] = {
-        {"codec_name", kind->picture},  {"pix_fmt", kind->pixels},    {"nb_read_packets", "75"},
-        {"r_frame_rate", "30000/1001"}, {"start_time", "0.000000"},   {"color_range", "tv"},
-        {"color_space", "bt709"},       {"color_primaries", "bt709"}, {"color_transfer", "bt709"},
+        {"codec_name", kind->picture},  {"pix_fmt", kind->pixels},   {"nb_read_packets", "75"},
+        {"r_frame_rate", "30000/1001"}, {"start_time", "0.000000"},  {"color_space", "bt709"},
+        {"color_primaries", "bt709"},   {"color_transfer", "bt709"},
     };
     EACH (fact, facts)
         ck_assert_str_eq(media_probe(video, "v", lasting_text("stream=%s", (*fact)[0])),
                          (*fact)[1]);
+    /* Asked of the frames, since a MOV's header has no field for it. */
+    ck_assert_int_eq(strncmp(media_probe(video, "v", "frame=color_range"), "tv", 2), 0);
     ck_assert_str_eq(media_probe(video, "a", "stream=codec_name"), kind->sound);
     /* A finished WebM counts Opus's priming, 6.5 ms, as the format asks. */
     ck_assert_double_eq_tol(media_number(video, "v", "format=duration"), 75 * 1.001 / 30, 0.01);

@@ -103,10 +103,12 @@ double media_number(struct bytes file, const char *streams, const char *entry)
 
 struct bytes media_pixels(struct bytes video, const char *pixel_format)
 {
-    /* ffmpeg's own VP9 decoder drops alpha. */
+    /* ffmpeg's own VP9 decoder drops alpha. The frames are numbered afresh at a rate of its liking,
+     * so that no version of it drops or repeats one. */
     bool vp9 = strcmp(media_probe(video, "v", "stream=codec_name"), "vp9") == 0;
     return output_of(
-        lasting_text("ffmpeg -nostdin -v error -xerror %s-i %s -vf setpts=PTS-STARTPTS -sws_flags "
+        lasting_text("ffmpeg -nostdin -v error -xerror %s-i %s -vf settb=1/25,setpts=N -r 25 "
+                     "-sws_flags "
                      "accurate_rnd+full_chroma_int -pix_fmt %s -f rawvideo -",
                      vp9 ? "-c:v libvpx-vp9 " : "", media_path(video), pixel_format));
 }

@@ -11,6 +11,7 @@
 # make gallery draws the pictures of docs/gallery.md again
 # make page-test    installs what is missing and tries the web page in headless Chromium
 # make openapi-test validates /openapi.json, and holds the daemon's answers to it
+# make release-test holds the build to the answers and the stored jobs of each release
 # V=1 shows each command.
 
 BUILD ?= $(if $(SANITIZE),build/sanitize,build)
@@ -107,6 +108,12 @@ $(BUILD)/test-stress: $(call objects,tests/e2e/e2e.c)
 
 stress: all $(BUILD)/test-stress
 	$(BUILD)/test-stress
+
+# Debian's own Python is the one that sees Debian's packages.
+.PHONY: release-test
+release-test: all
+	tests/tools/packages install use release
+	/usr/bin/python3 -B tests/releases/release_test.py $(BUILD)/phosphord
 
 # Fuzzing. Each tests/fuzz/NAME.c is one target, which `make fuzz/NAME` runs alone. NAME.dict may
 # list the words of its language. What it finds is left in build/fuzz/.

@@ -77,7 +77,7 @@ $(BUILD)/members: packages
 
 $(BUILD)/libphosphor.a: $(LIBRARY_OBJECTS) $(BUILD)/members
 	rm -f $@
-	$(AR) rcs $@ $(LIBRARY_OBJECTS)
+	$(AR) qcs $@ $(LIBRARY_OBJECTS)
 
 $(BUILD)/phosphord: $(call objects,daemon/main.c) $(BUILD)/libphosphor.a
 	$(LINK)
@@ -94,7 +94,7 @@ $(BUILD)/test-%: $$(call objects_in,tests/$$* tests/support tests/laws tests/sig
 $(BUILD)/phosphord-faulty: $(call objects,daemon/main.c tests/tools/faults.c) $(BUILD)/libphosphor.a
 	$(LINK) -Wl,--wrap=engine_begin
 
-$(BUILD)/phosphor-render: api/phosphor-render
+$(BUILD)/phosphor-render: api/client/phosphor-render
 	mkdir -p $(@D)
 	cp $< $@
 
@@ -136,7 +136,7 @@ $(FUZZ)/obj/%.c.o: %.c | packages
 
 $(FUZZ)/libphosphor.a: $(patsubst %,$(FUZZ)/obj/%.o,$(LIBRARY_SOURCES) $(wildcard tests/laws/*.c))
 	rm -f $@
-	$(AR) rcs $@ $^
+	$(AR) qcs $@ $^
 
 $(FUZZ)/fuzz-%: $(FUZZ)/obj/tests/fuzz/%.c.o $(FUZZ)/libphosphor.a
 	$(FUZZ_COMPILE) -fsanitize=fuzzer -o $@ $^ $(LIBS)

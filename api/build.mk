@@ -4,11 +4,11 @@
 
 PAGE_FILES := $(sort $(wildcard $(addprefix api/page/*.,html css js svg)))
 
-%/route_page.c.o tidy/api/route_page.c: C_OPTIONS += -DPAGE_FILES='"$(notdir $(PAGE_FILES))"'
+%/routes/page.c.o tidy/api/route_page.c: C_OPTIONS += -DPAGE_FILES='"$(notdir $(PAGE_FILES))"'
 
 # The folder itself changes when a file is removed.
-$(call objects,api/route_page.c): $(PAGE_FILES) api/page
-$(call objects,proto/openapi/openapi.c): $(wildcard proto/openapi/*.json)
+$(call objects,api/routes/page.c): $(PAGE_FILES) api/page
+$(call objects,api/openapi/openapi.c): $(wildcard api/openapi/*.json)
 
 lint: lint-page lint-python
 

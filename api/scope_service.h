@@ -1,9 +1,9 @@
-/* What the scope routes need from the service; daemon/scopes/ provides it. Loop thread only. */
+/* What the scope routes need from the service; daemon/live/ provides it. Loop thread only. */
 #ifndef API_SCOPE_SERVICE_H
 #define API_SCOPE_SERVICE_H
 
-#include "api/fields.h"
 #include "api/service.h"
+#include "proto/settings/fields.h"
 
 /* A pointer to a scope is good until the loop's next round; find it again after that. */
 struct scope;

@@ -4,9 +4,9 @@
 #ifndef API_SERVICE_H
 #define API_SERVICE_H
 
-#include "proto/audio.h"
-#include "proto/limits.h"
-#include "proto/settings.h"
+#include "proto/audio/audio.h"
+#include "proto/base/limits.h"
+#include "proto/settings/settings.h"
 
 #include <jansson.h>
 #include <sys/types.h>

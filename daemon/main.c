@@ -1,15 +1,15 @@
 /* Starts the daemon's parts in order, runs the loop, and stops them. */
-#include "api/server.h"
-#include "daemon/address.h"
+#include "api/access/configure.h"
+#include "api/http/server.h"
 #include "daemon/ffmpeg/launcher.h"
-#include "daemon/guard.h"
-#include "daemon/host.h"
 #include "daemon/jobs/jobs.h"
 #include "daemon/options.h"
 #include "daemon/service.h"
-#include "daemon/systemd.h"
+#include "daemon/system/address.h"
+#include "daemon/system/machine.h"
+#include "daemon/system/systemd.h"
 #include "daemon/worker/worker.h"
-#include "proto/log.h"
+#include "proto/base/log.h"
 
 #include <malloc.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 /* The service's part of /metrics. Nothing here asks the GPU or the disk: it is all the daemon's own
  * book-keeping. */
-#include "api/metrics.h"
+#include "daemon/system/prometheus.h"
 
 #include "api/job_service.h"
 #include "daemon/options.h"

@@ -1,7 +1,7 @@
 #include "daemon/options.h"
 
-#include "proto/settings.h"
-#include "proto/words.h"
+#include "proto/base/words.h"
+#include "proto/settings/settings.h"
 
 #include <ctype.h>
 #include <inttypes.h>

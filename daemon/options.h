@@ -3,8 +3,8 @@
 #ifndef DAEMON_OPTIONS_H
 #define DAEMON_OPTIONS_H
 
-#include "proto/limits.h"
-#include "proto/problem.h"
+#include "proto/base/limits.h"
+#include "proto/base/problem.h"
 
 #include <jansson.h>
 #include <stdio.h>

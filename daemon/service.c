@@ -1,9 +1,9 @@
 #include "daemon/service.h"
 
-#include "daemon/audio/conversion.h"
+#include "daemon/input/conversion.h"
 #include "daemon/options.h"
-#include "daemon/render/formats.h"
-#include "proto/settings_parse.h"
+#include "daemon/output/formats.h"
+#include "proto/settings/parse.h"
 
 const struct limits *service_limits(const struct service *service)
 {

@@ -4,9 +4,9 @@
 
 #include "api/service.h"
 #include "daemon/ffmpeg/ffmpeg.h"
+#include "daemon/live/scopes.h"
 #include "daemon/queue/queue.h"
-#include "daemon/scopes/scopes.h"
-#include "daemon/state.h"
+#include "daemon/system/state.h"
 
 struct service {
     uv_loop_t *loop;

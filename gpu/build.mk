@@ -1,6 +1,6 @@
 # The engine's share of the build: each level of SIMD for the CPU, and CUDA if there is an nvcc.
 
-SIMD_SOURCES := $(call sources,gpu/host/simd,*.c)
+SIMD_SOURCES := $(call sources,gpu/cpu/simd,*.c)
 SIMD_LEVELS := baseline $(if $(filter x86_64,$(shell uname -m)),avx2 avx512)
 # The kernels see finite numbers alone, and saying so turns clamp() into two instructions.
 SIMD_MATHS := -ffp-contract=fast -ffinite-math-only -fno-signed-zeros

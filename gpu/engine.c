@@ -1,12 +1,12 @@
 /* Does all that the back ends have in common, and checks what they are given. */
 #include "gpu/engine.h"
 
-#include "gpu/afterglow.h"
 #include "gpu/backend.h"
-#include "gpu/encode/encode.h"
-#include "gpu/encode/png_frame.h"
-#include "gpu/look.h"
-#include "gpu/palette.h"
+#include "gpu/codec/encode.h"
+#include "gpu/codec/png/chunks.h"
+#include "gpu/look/afterglow.h"
+#include "gpu/look/look.h"
+#include "gpu/look/palette.h"
 #include "gpu/plan.h"
 
 #include <omp.h>

@@ -6,7 +6,7 @@
 #ifndef GPU_ENGINE_H
 #define GPU_ENGINE_H
 
-#include "proto/drawing.h"
+#include "proto/drawing/drawing.h"
 
 enum {
     ENGINE_DEPTH = 2 /* batches that may be begun and not yet finished */

@@ -1,8 +1,8 @@
 #include "gpu/plan.h"
 
 #include "gpu/backend.h"
-#include "gpu/encode/encode.h"
-#include "gpu/look.h"
+#include "gpu/codec/encode.h"
+#include "gpu/look/look.h"
 #include "gpu/model/glow.h"
 
 /* A batch's work, as plan_frame_work() counts it, is at most this for each thread or for the GPU.

@@ -3,7 +3,7 @@
 #ifndef GPU_PLAN_H
 #define GPU_PLAN_H
 
-#include "proto/drawing.h"
+#include "proto/drawing/drawing.h"
 
 /* Whether the scene is drawn from audio. One that is not has frame 0 alone, and no samples. */
 bool plan_takes_audio(const struct settings *settings);

@@ -2,8 +2,8 @@
 #ifndef DAEMON_FFMPEG_FFMPEG_H
 #define DAEMON_FFMPEG_FFMPEG_H
 
-#include "proto/limits.h"
-#include "proto/problem.h"
+#include "proto/base/limits.h"
+#include "proto/base/problem.h"
 
 #include <sys/queue.h>
 #include <uv.h>

@@ -1,8 +1,8 @@
 /* From a request to a job on disk: the audio is kept, checked and synced, and only then recorded.
  * A crash before that leaves a file without a record, which the next start clears. */
+#include "daemon/input/upload.h"
 #include "daemon/jobs/stored_check.h"
-#include "daemon/random_id.h"
-#include "daemon/upload.h"
+#include "daemon/system/random_id.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "daemon/jobs/files.h"
 
-#include "daemon/state.h"
+#include "daemon/system/state.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
  * buffers. Two tasks take turns on the thread pool without waiting for each other: one writes a
  * batch, and the other pushes what is written to the disk and now and then records it as safe. */
 #include "daemon/jobs/run.h"
-#include "daemon/render/tar.h"
+#include "daemon/output/tar.h"
 
 #include <endian.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "daemon/jobs/job.h"
 
 #include "daemon/jobs/run.h"
-#include "proto/log.h"
+#include "proto/base/log.h"
 
 #include <stdlib.h>
 

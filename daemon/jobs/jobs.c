@@ -1,5 +1,5 @@
 #include "daemon/jobs/job.h"
-#include "proto/log.h"
+#include "proto/base/log.h"
 
 #include <dirent.h>
 #include <fcntl.h>

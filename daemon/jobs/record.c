@@ -1,6 +1,6 @@
 #include "daemon/jobs/job.h"
-#include "proto/settings_parse.h"
-#include "proto/text.h"
+#include "proto/base/text.h"
+#include "proto/settings/parse.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "daemon/jobs/run.h"
 
 #include "daemon/jobs/stored_check.h"
-#include "daemon/render/formats.h"
+#include "daemon/output/formats.h"
 
 #include <stdlib.h>
 

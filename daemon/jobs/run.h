@@ -5,7 +5,7 @@
 #define DAEMON_JOBS_RUN_H
 
 #include "daemon/jobs/job.h"
-#include "daemon/preflight.h"
+#include "daemon/pipeline/check.h"
 
 /* A later one overrides an earlier one. */
 enum run_outcome {

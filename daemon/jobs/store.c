@@ -1,6 +1,6 @@
 #include "daemon/jobs/store.h"
 
-#include "proto/settings_parse.h"
+#include "proto/settings/parse.h"
 
 #include <endian.h>
 #include <errno.h>

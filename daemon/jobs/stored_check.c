@@ -1,7 +1,7 @@
 #include "daemon/jobs/stored_check.h"
 
-#include "daemon/upload.h"
-#include "proto/log.h"
+#include "daemon/input/upload.h"
+#include "proto/base/log.h"
 
 #include <stdlib.h>
 #include <string.h>

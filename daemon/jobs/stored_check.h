@@ -4,7 +4,7 @@
 #define DAEMON_JOBS_STORED_CHECK_H
 
 #include "daemon/jobs/job.h"
-#include "daemon/preflight.h"
+#include "daemon/pipeline/check.h"
 
 struct stored_check;
 

@@ -1,7 +1,7 @@
 /* Has ffmpeg write a job's video. The file is of use only when it is whole, so nothing is recorded
  * on the way, and each run starts over. */
 #include "daemon/jobs/run.h"
-#include "daemon/video/encoder.h"
+#include "daemon/output/video/encoder.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #define DAEMON_QUEUE_BUDGET_H
 
 #include "gpu/plan.h"
-#include "proto/message.h"
+#include "proto/worker/message.h"
 
 enum {
     INPUTS_MAX = 5,          /* batches at the worker, or read ahead for it */

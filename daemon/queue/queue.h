@@ -6,9 +6,9 @@
 #ifndef DAEMON_QUEUE_QUEUE_H
 #define DAEMON_QUEUE_QUEUE_H
 
-#include "daemon/stage_time.h"
-#include "proto/drawing.h"
-#include "proto/limits.h"
+#include "daemon/system/stage_time.h"
+#include "proto/base/limits.h"
+#include "proto/drawing/drawing.h"
 
 #include <uv.h>
 

@@ -1,7 +1,7 @@
 #include "daemon/queue/supervisor.h"
 
 #include "daemon/worker/worker.h"
-#include "proto/log.h"
+#include "proto/base/log.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -4,8 +4,8 @@
 #ifndef DAEMON_QUEUE_SUPERVISOR_H
 #define DAEMON_QUEUE_SUPERVISOR_H
 
-#include "proto/limits.h"
-#include "proto/message.h"
+#include "proto/base/limits.h"
+#include "proto/worker/message.h"
 
 #include <sys/queue.h>
 #include <uv.h>

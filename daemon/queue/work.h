@@ -11,8 +11,8 @@
 #define DAEMON_QUEUE_WORK_H
 
 #include "daemon/queue/budget.h"
-#include "daemon/queue/pool.h"
 #include "daemon/queue/queue.h"
+#include "daemon/queue/shared_memory.h"
 #include "daemon/queue/supervisor.h"
 
 struct queue {

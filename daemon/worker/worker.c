@@ -2,8 +2,8 @@
 
 #include "gpu/engine.h"
 #include "gpu/plan.h"
-#include "proto/log.h"
-#include "proto/message.h"
+#include "proto/base/log.h"
+#include "proto/worker/message.h"
 
 #include <errno.h>
 #include <signal.h>

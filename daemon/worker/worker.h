@@ -1,5 +1,5 @@
 /* The worker process: this same program, run by the supervisor as `phosphord worker`. It owns the
- * engine and carries out orders (proto/message.h). It decides nothing and keeps no queue. */
+ * engine and carries out orders (proto/worker/message.h). It decides nothing and keeps no queue. */
 #ifndef DAEMON_WORKER_WORKER_H
 #define DAEMON_WORKER_WORKER_H
 

@@ -1,4 +1,4 @@
-/* A drawing's settings, turned into the constants that the kernels use. gpu/look.c makes one.
+/* A drawing's settings, turned into the constants that the kernels use. gpu/look/look.c makes one.
  *
  * Planes of light are stored in square tiles, tile after tile and row by row within each, so that
  * a dark tile is one block of memory that nobody touches. */
@@ -6,7 +6,7 @@
 #define GPU_MODEL_LOOK_H
 
 #include "gpu/model/maths.h"
-#include "proto/settings.h"
+#include "proto/settings/settings.h"
 
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
 /* From drive to a pixel's bytes. The curve itself is a table, indexed by a float's leading bits:
  * with one colour it gives a palette index for a drive, and with three planes an sRGB code for a
- * channel's linear light. gpu/palette.c fills it. */
+ * channel's linear light. gpu/look/palette.c fills it. */
 #ifndef GPU_MODEL_TONE_H
 #define GPU_MODEL_TONE_H
 

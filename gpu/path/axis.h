@@ -1,7 +1,7 @@
 #ifndef GPU_PATH_AXIS_H
 #define GPU_PATH_AXIS_H
 
-#include "proto/timing.h"
+#include "proto/drawing/timing.h"
 
 /* One axis over a span of sample numbers, which may reach past both ends of the audio. */
 struct axis {

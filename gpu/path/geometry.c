@@ -1,7 +1,7 @@
 #include "gpu/path/geometry.h"
 
-#include "gpu/look.h"
-#include "proto/settings_auto.h"
+#include "gpu/look/look.h"
+#include "proto/settings/auto.h"
 
 #define FURTHEST 1e15f /* pixels; a stroke's squared length still fits in a float */
 

@@ -3,7 +3,7 @@
 #define GPU_PATH_GEOMETRY_H
 
 #include "gpu/model/beam.h"
-#include "proto/drawing.h"
+#include "proto/drawing/drawing.h"
 
 /* Applies the mode's axes, swap, flips, rotation, scale, offset and scatter to the strokes of the
  * upsampled samples `samples`. */

@@ -4,7 +4,7 @@
 
 #include "gpu/model/beam.h"
 #include "gpu/path/upsample.h"
-#include "proto/drawing.h"
+#include "proto/drawing/drawing.h"
 
 /* The first input sample that the trigger reads in order to draw from input sample `first` on. */
 int64_t sweep_first_read(const struct drawing *drawing, int64_t first);

@@ -1,10 +1,10 @@
 #include "gpu/path/trace.h"
 
-#include "gpu/look.h"
+#include "gpu/look/look.h"
 #include "gpu/path/gain.h"
 #include "gpu/path/geometry.h"
 #include "gpu/path/sweep.h"
-#include "proto/settings_auto.h"
+#include "proto/settings/auto.h"
 
 #define LOUDEST 1e36f /* leaves room in a float for gain and for the filter's overshoot */
 

@@ -6,7 +6,7 @@
 
 #include "gpu/buffer.h"
 #include "gpu/model/beam.h"
-#include "proto/drawing.h"
+#include "proto/drawing/drawing.h"
 
 struct trace_frame {
     int first, count; /* its strokes */

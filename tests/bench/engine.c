@@ -1,7 +1,7 @@
 /* The engine alone: samples in memory in, finished PNGs in host memory out. */
 #include "gpu/engine.h"
 #include "gpu/plan.h"
-#include "proto/settings_parse.h"
+#include "proto/settings/parse.h"
 #include "tests/bench/bench.h"
 
 #include <err.h>

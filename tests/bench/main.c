@@ -1,5 +1,5 @@
 /* The benchmark. It needs phosphord beside it, curl and ffmpeg on PATH, and no source tree. */
-#include "proto/words.h"
+#include "proto/base/words.h"
 #include "tests/bench/bench.h"
 
 #include <err.h>

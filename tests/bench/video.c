@@ -1,6 +1,6 @@
 /* What a video costs beyond its encoder, and how fast each kind is made. */
-#include "daemon/host.h"
-#include "daemon/video/recipe.h"
+#include "daemon/output/video/recipe.h"
+#include "daemon/system/machine.h"
 #include "tests/bench/bench.h"
 
 #include <err.h>

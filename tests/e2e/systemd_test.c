@@ -1,5 +1,5 @@
 /* Readiness, the watchdog and socket activation, with the test standing in for systemd. */
-#include "daemon/address.h"
+#include "daemon/system/address.h"
 #include "tests/e2e/e2e.h"
 
 #include <sys/un.h>

@@ -2,7 +2,7 @@
 #ifndef TESTS_LAWS_MESSAGES_H
 #define TESTS_LAWS_MESSAGES_H
 
-#include "proto/message.h"
+#include "proto/worker/message.h"
 
 enum {
     EXAMPLE_SHARED_SIZE = 1 << 20

@@ -2,7 +2,7 @@
 #ifndef TESTS_LAWS_QUERY_H
 #define TESTS_LAWS_QUERY_H
 
-#include "proto/settings_parse.h"
+#include "proto/settings/parse.h"
 
 /* Text that is a JSON object is read as one. */
 bool query_draft(const char *query, struct settings_draft *draft, struct problem *problem);

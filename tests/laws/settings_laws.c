@@ -1,5 +1,5 @@
-#include "proto/settings_auto.h"
-#include "proto/settings_row.h"
+#include "proto/settings/auto.h"
+#include "proto/settings/row.h"
 #include "tests/laws/laws.h"
 #include "tests/laws/query.h"
 
@@ -31,7 +31,7 @@ static bool is_in_range(const struct settings *settings)
 #define FLAG(...)
 #define CHOICE(name, ...) good &= row_choice(&ROWS[ROW_##name], settings->name).text[0] != '\0';
 #define CUSTOM(...)
-#include "proto/settings_table.h"
+#include "proto/settings/table.h"
     struct fraction fps = settings->fps;
     return good && fps.denominator > 0 && fps.numerator < INT64_C(1) << 40 &&
            fps.numerator >= fps.denominator && fps.numerator <= 1000 * fps.denominator &&

@@ -1,6 +1,6 @@
 /* The same pixels in every form. */
-#include "gpu/look.h"
-#include "gpu/palette.h"
+#include "gpu/look/look.h"
+#include "gpu/look/palette.h"
 #include "gpu/plan.h"
 #include "tests/picture/measure.h"
 #include "tests/picture/reference.h"

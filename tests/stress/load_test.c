@@ -1,6 +1,6 @@
 /* Many clients, of whom few behave. Under a sanitizer, the daemon's clean stop after each test
  * shows that no memory has leaked; without one, its resident size does. */
-#include "daemon/host.h"
+#include "daemon/system/machine.h"
 #include "tests/e2e/e2e.h"
 #include "tests/support/job.h"
 

@@ -1,6 +1,6 @@
 /* Prints the tables of docs/settings.md. */
-#include "proto/presets.h"
-#include "proto/settings_row.h"
+#include "proto/settings/presets.h"
+#include "proto/settings/row.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "api/json_text.h"
+#include "api/body/json_text.h"
 #include "tests/support/bytes.h"
 #include "tests/unit/cases.h"
 

@@ -1,6 +1,6 @@
 /* Seeded random input against the laws of tests/laws/. */
-#include "api/range.h"
-#include "proto/settings_row.h"
+#include "api/http/range.h"
+#include "proto/settings/row.h"
 #include "tests/laws/laws.h"
 #include "tests/laws/query.h"
 #include "tests/support/suite.h"

@@ -1,6 +1,6 @@
-#include "api/routes.h"
-#include "proto/openapi/openapi.h"
-#include "proto/settings_row.h"
+#include "api/openapi/openapi.h"
+#include "api/routes/routes.h"
+#include "proto/settings/row.h"
 #include "tests/unit/cases.h"
 
 #include <string.h>
@@ -36,7 +36,7 @@ START_TEST(every_route_is_in_the_document)
 {
     for (size_t i = 0; i < ROUTE_COUNT; i++)
         ck_assert_msg(operation_of(ROUTES[i].method, ROUTES[i].pattern),
-                      "%s %s is not in proto/openapi/paths.json", ROUTES[i].method,
+                      "%s %s is not in api/openapi/paths.json", ROUTES[i].method,
                       ROUTES[i].pattern);
 }
 END_TEST
@@ -48,7 +48,7 @@ START_TEST(every_operation_in_the_document_is_a_route)
     json_object_foreach (json_object_get(document, "paths"), pattern, path)
         json_object_foreach (path, method, operation)
             ck_assert_msg(strcmp(method, "parameters") == 0 || is_route(method, pattern),
-                          "%s %s is not in api/routes.c", method, pattern);
+                          "%s %s is not in api/routes/routes.c", method, pattern);
 }
 END_TEST
 

@@ -1,7 +1,7 @@
-#include "daemon/address.h"
-#include "daemon/host.h"
 #include "daemon/options.h"
-#include "proto/drawing.h"
+#include "daemon/system/address.h"
+#include "daemon/system/machine.h"
+#include "proto/drawing/drawing.h"
 #include "tests/unit/cases.h"
 
 #include <sched.h>

@@ -1,4 +1,4 @@
-#include "api/path.h"
+#include "api/http/path.h"
 #include "tests/unit/cases.h"
 
 static const char FRAME[] = "/v1/jobs/{id}/frames/{n}.png";

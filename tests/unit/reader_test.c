@@ -1,4 +1,4 @@
-#include "daemon/audio/reader.h"
+#include "daemon/input/reader.h"
 #include "tests/unit/cases.h"
 #include "tests/unit/service_fixture.h"
 

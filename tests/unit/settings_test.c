@@ -1,6 +1,6 @@
-#include "proto/presets.h"
-#include "proto/settings_auto.h"
-#include "proto/settings_row.h"
+#include "proto/settings/auto.h"
+#include "proto/settings/presets.h"
+#include "proto/settings/row.h"
 #include "tests/laws/query.h"
 #include "tests/unit/cases.h"
 

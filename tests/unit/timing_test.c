@@ -1,4 +1,4 @@
-#include "proto/timing.h"
+#include "proto/drawing/timing.h"
 #include "tests/support/suite.h"
 
 #include <math.h>

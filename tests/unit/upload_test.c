@@ -1,4 +1,4 @@
-#include "daemon/upload.h"
+#include "daemon/input/upload.h"
 #include "tests/support/suite.h"
 #include "tests/unit/service_fixture.h"
 

@@ -1,0 +1,41 @@
+/* Who may use the server: the token, and the Host and Origin that a browser sends. */
+#ifndef API_ACCESS_ACCESS_H
+#define API_ACCESS_ACCESS_H
+
+#include "proto/base/problem.h"
+
+#include <nettle/sha2.h>
+
+enum {
+    ACCESS_NAMES_MAX = 32,
+    ACCESS_NAME_SIZE = 272, /* a scheme, the longest host name, and a port */
+    TOKEN_MAX = 1024,
+};
+
+struct access_names {
+    int count;
+    char text[ACCESS_NAMES_MAX][ACCESS_NAME_SIZE]; /* as a browser writes them; "*" is any */
+};
+
+/* Plain data. All zero, it needs no token, takes any Host, and refuses foreign pages. */
+struct access {
+    bool needs_token;
+    uint8_t token_digest[SHA256_DIGEST_SIZE]; /* the token itself is not kept */
+    bool on_loopback;
+    struct access_names hosts, origins;
+};
+
+void access_set_token(struct access *access, const char *token, size_t size);
+
+/* Each takes one name as an operator would type it. */
+bool access_allow_host(struct access *access, const char *typed, struct problem *problem);
+bool access_allow_origin(struct access *access, const char *typed, struct problem *problem);
+
+struct request;
+
+/* Loop thread, before the route. Adds the CORS headers that the answer needs. Returns false once
+ * it has answered by itself, with a refusal or to a preflight. */
+bool access_admits(const struct access *access, struct request *request, const char *method,
+                   const char *path);
+
+#endif

@@ -1,0 +1,116 @@
+#include "api/access/configure.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define TOKEN_VARIABLE "PHOSPHORD_TOKEN"
+#define CREDENTIAL "phosphord.token"
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+/* `source` says where the text is from. No message quotes any of it. */
+static bool take_token(const char *text, size_t size, const char *source, struct access *access,
+                       struct problem *problem)
+{
+    const char *end = text + size;
+    if (size >= strlen(BYTE_ORDER_MARK) && !memcmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+        text += strlen(BYTE_ORDER_MARK);
+    while (text < end && isspace((unsigned char)*text))
+        text++;
+    while (text < end && isspace((unsigned char)end[-1]))
+        end--;
+
+    const char *fault = text == end ? "is empty" : NULL;
+    for (const char *at = text; at < end && !fault; at++)
+        if (!isgraph((unsigned char)*at))
+            fault = memchr(text, '\0', end - text) ? "is binary or UTF-16; save it as UTF-8 text"
+                    : *at == '\n' || *at == '\r'   ? "has more than one line"
+                                                   : "has a space or a character that is not ASCII";
+    if (!fault && size > TOKEN_MAX)
+        fault = "is too long";
+    if (fault)
+        return problem_set(problem, HTTP_BAD_REQUEST, NULL,
+                           "the token in %.200s %s; it must be one word of up to %d visible ASCII "
+                           "characters",
+                           source, fault, TOKEN_MAX);
+    access_set_token(access, text, end - text);
+    return true;
+}
+
+static bool read_token_file(const char *path, struct access *access, struct problem *problem)
+{
+    char text[TOKEN_MAX + 1];
+    FILE *file = fopen(path, "re");
+    size_t size = file ? fread(text, 1, sizeof text, file) : 0;
+    bool good = file && !ferror(file) ? take_token(text, size, path, access, problem)
+                                      : problem_set(problem, HTTP_BAD_REQUEST, NULL,
+                                                    "cannot read the token file %.200s: %m", path);
+    if (file)
+        fclose(file);
+    return good;
+}
+
+/* From the first of the flag, the variable and systemd's credential, if there is any. */
+static bool find_token(const struct options *options, const char *variable, struct access *access,
+                       struct problem *problem)
+{
+    if (options->token_file)
+        return read_token_file(options->token_file, access, problem);
+    if (variable && *variable)
+        return take_token(variable, strlen(variable), TOKEN_VARIABLE, access, problem);
+
+    const char *credentials = getenv("CREDENTIALS_DIRECTORY");
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" CREDENTIAL, credentials ? credentials : "");
+    return !credentials || euidaccess(path, F_OK) != 0 || read_token_file(path, access, problem);
+}
+
+static bool set_token(const struct options *options, struct access *access, struct problem *problem)
+{
+    char *variable = getenv(TOKEN_VARIABLE);
+    bool good = find_token(options, variable, access, problem);
+    if (variable)
+        explicit_bzero(variable, strlen(variable)); /* unsetenv() leaves it in /proc */
+    unsetenv(TOKEN_VARIABLE);
+    return good;
+}
+
+typedef bool name_taker(struct access *access, const char *typed, struct problem *problem);
+
+static bool allow_each(const struct option_list *list, name_taker *allow, struct access *access,
+                       struct problem *problem)
+{
+    bool good = true;
+    for (int i = 0; good && i < list->count; i++) {
+        char *names = strdup(list->texts[i]), *rest = names;
+        good = names || problem_no_memory(problem);
+        for (char *name; good && (name = strsep(&rest, ", "));)
+            good = !*name || allow(access, name, problem);
+        free(names);
+    }
+    return good;
+}
+
+bool guard_configure(const struct options *options, const struct address *address,
+                     struct access *access, struct problem *problem)
+{
+    *access = (struct access){.on_loopback = address_is_loopback(address)};
+    if (!set_token(options, access, problem) ||
+        !allow_each(&options->allow_host, access_allow_host, access, problem) ||
+        !allow_each(&options->allow_origin, access_allow_origin, access, problem))
+        return false;
+    if (access->needs_token && options->no_auth)
+        return problem_set(problem, HTTP_BAD_REQUEST, NULL,
+                           "there is both a token and --no-auth; give only one of them");
+    /* A name that leads to loopback, such as the machine's own, is how clients will ask for it. */
+    if (access->on_loopback)
+        return access_allow_host(access, options->listen, problem);
+    return access->needs_token || options->no_auth ||
+           problem_set(problem, HTTP_BAD_REQUEST, NULL,
+                       "%s is not a loopback address, so anyone who can reach it could use this "
+                       "server; give --token-file or " TOKEN_VARIABLE ", or --no-auth if that is "
+                       "meant",
+                       address_format(address).text);
+}

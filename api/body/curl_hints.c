@@ -1,0 +1,90 @@
+#include "api/body/curl_hints.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+    TELLING_SIZE = 2048 /* this much real audio all but surely holds a NUL, CR or LF */
+};
+
+enum audio_origin slips_body_origin(const struct request *request)
+{
+    return request_has_type(request, "application/x-www-form-urlencoded") ? ORIGIN_URLENCODED_BODY
+                                                                          : ORIGIN_BODY;
+}
+
+void slips_watch(struct slips *slips, const char *bytes, size_t size)
+{
+    size_t room = sizeof slips->head - 1;
+    if (slips->size < room)
+        memcpy(slips->head + slips->size, bytes, MIN(size, room - slips->size));
+    slips->size += size;
+    slips->intact = slips->intact || memchr(bytes, '\0', size) || memchr(bytes, '\n', size) ||
+                    memchr(bytes, '\r', size);
+}
+
+/* What follows `word` and any spaces before it, or NULL if `text` does not begin so. */
+static const char *after(const char *text, const char *word)
+{
+    if (!text)
+        return NULL;
+    text += strspn(text, " \t\r\n");
+    return strncmp(text, word, strlen(word)) == 0 ? text + strlen(word) : NULL;
+}
+
+/* No audio file begins with a brace. Raw PCM may, but not with one of our members after it. */
+static bool is_json(const char *head, enum pcm_encoding encoding)
+{
+    const char *unmarked = after(head, "\xEF\xBB\xBF");
+    const char *inside = after(unmarked ? unmarked : head, "{");
+    if (encoding == PCM_NONE)
+        return inside;
+    return after(inside, "\"audio\"") || after(inside, "\"settings\"");
+}
+
+bool slips_check(const struct slips *slips, enum audio_origin origin, enum pcm_encoding encoding,
+                 struct problem *problem)
+{
+    bool is_body = origin == ORIGIN_BODY || origin == ORIGIN_URLENCODED_BODY;
+    if (is_body && is_json(slips->head, encoding))
+        return problem_set(problem, HTTP_UNSUPPORTED_MEDIA, NULL,
+                           "the body looks like JSON, but was not sent as such; add the header "
+                           "Content-Type: application/json, as curl --json does");
+    if (slips->size == 0 || slips->intact || encoding != PCM_NONE)
+        return true;
+
+    if (origin == ORIGIN_FORM_TEXT)
+        return problem_set(problem, HTTP_UNSUPPORTED_MEDIA, "audio",
+                           "the part audio holds text, not a file; with curl, put @ before the "
+                           "file's name: -F audio=@song.wav");
+    if (origin == ORIGIN_URLENCODED_BODY || after(slips->head, "RIFF"))
+        return problem_set(problem, HTTP_UNSUPPORTED_MEDIA, NULL,
+                           "the body is text, or audio that curl -d @file has mangled by dropping "
+                           "bytes; send audio with curl -T file or --data-binary @file, and put "
+                           "settings in the query");
+    return true;
+}
+
+/* Only marks of four bytes or more, which honest samples all but never spell. */
+static bool is_audio_file(const char *head)
+{
+    static const char *const MARKS[] = {"RIFF", "RF64", "FORM", "fLaC", "OggS", "ID3\3", "ID3\4"};
+    for (size_t i = 0; i < sizeof MARKS / sizeof *MARKS; i++)
+        if (memcmp(head, MARKS[i], strlen(MARKS[i])) == 0)
+            return true;
+    return memcmp(head + 4, "ftyp", 4) == 0;
+}
+
+const char *slips_warning(const struct slips *slips, enum audio_origin origin,
+                          enum pcm_encoding encoding)
+{
+    if (encoding != PCM_NONE && is_audio_file(slips->head))
+        return "the samples begin as an audio file does, but encoding has them drawn as raw PCM; "
+               "leave encoding out for a file, or convert it: ffmpeg -i song.wav -f s16le -";
+    /* In u8 the three bytes are near full scale, which honest audio need never reach. */
+    if (origin != ORIGIN_URLENCODED_BODY || slips->intact || slips->size < TELLING_SIZE ||
+        encoding == PCM_U8)
+        return NULL;
+    return "the samples hold none of the bytes that curl -d @file drops; if they were sent that "
+           "way they are mangled, so use curl -T file or --data-binary @file";
+}

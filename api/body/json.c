@@ -1,0 +1,246 @@
+#include "api/body/json.h"
+
+#include "api/body/json_text.h"
+#include "proto/base/words.h"
+
+#include <nettle/base64.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+    PIECE_SIZE = 64 << 10 /* bytes that are decoded before they go to the upload */
+};
+
+/* Files `value` under a name that may come in several spellings. Null stands for nothing. */
+static bool keep_once(json_t **slot, const char *name, json_t *value, struct problem *problem)
+{
+    if (*slot)
+        return problem_set(problem, HTTP_BAD_REQUEST, name,
+                           "%s is given twice; each name may stand only once", name);
+    *slot = json_is_null(value) ? NULL : value;
+    return true;
+}
+
+static bool read_data(struct json_body *body, json_t *data, struct problem *problem)
+{
+    if (!json_is_string(data))
+        return problem_set(problem, HTTP_BAD_REQUEST, "data",
+                           "data must be a string of base64; numbers go in samples");
+
+    const char *begin = json_string_value(data), *end = begin + json_string_length(data);
+    const char *text = begin;
+    if (strncmp(text, "data:", strlen("data:")) == 0 && strchr(text, ','))
+        text = strchr(text, ',') + 1; /* a data URL, as a browser's FileReader makes it */
+
+    struct base64_decode_ctx decoder;
+    base64_decode_init(&decoder);
+    while (text < end) {
+        uint8_t piece[PIECE_SIZE];
+        size_t size = 0;
+        for (; text < end && size < sizeof piece; text++) {
+            int got = base64_decode_single(&decoder, piece + size, *text);
+            if (got < 0)
+                return problem_set(problem, HTTP_BAD_REQUEST, "data",
+                                   "data is not base64 at character %td, '%.8s'; it may hold only "
+                                   "A-Z, a-z, 0-9, + and /, with = at its end",
+                                   text - begin + 1, text);
+            size += got;
+        }
+        if (!upload_append(body->upload, piece, size, problem))
+            return false;
+    }
+    return base64_decode_final(&decoder) ||
+           problem_set(problem, HTTP_BAD_REQUEST, "data",
+                       "data is base64 that is cut short or lacks the = signs at its end");
+}
+
+/* A sample is an array with a number for each channel; for mono, a bare number will do. */
+static size_t width_of(const json_t *sample)
+{
+    return json_is_array(sample) ? json_array_size(sample) : 1;
+}
+
+static bool read_number(const json_t *value, double *number)
+{
+    if (json_is_string(value))
+        return word_number(word_from(json_string_value(value)).text, number);
+    *number = json_number_value(value);
+    return json_is_number(value);
+}
+
+static bool read_sample(json_t *sample, size_t index, size_t channels, double *values,
+                        struct problem *problem)
+{
+    if (width_of(sample) != channels)
+        return problem_set(problem, HTTP_BAD_REQUEST, "samples",
+                           "samples[%zu] has %zu values, and the first has %zu; each sample needs "
+                           "one for every channel",
+                           index, width_of(sample), channels);
+    for (size_t i = 0; i < channels; i++) {
+        json_t *value = json_is_array(sample) ? json_array_get(sample, i) : sample;
+        if (!read_number(value, values + i))
+            return problem_set(problem, HTTP_BAD_REQUEST, "samples",
+                               "samples[%zu] holds something that is not a finite number; a sample "
+                               "is such as [0.5, -0.25]",
+                               index);
+    }
+    return true;
+}
+
+/* The samples go on as raw doubles, so nothing that the client says may contradict that. */
+static bool describe_samples(struct json_body *body, size_t channels, struct problem *problem)
+{
+    struct pcm_format *pcm = &body->fields->pcm;
+    int named = body->query->audio.channels ? body->query->audio.channels : pcm->audio.channels;
+    if (channels < 1 || channels > CHANNELS_MAX)
+        return problem_set(problem, channels ? HTTP_TOO_LARGE : HTTP_BAD_REQUEST, "samples",
+                           "samples[0] has %zu values; it needs one for each of 1 to %d channels, "
+                           "as in [[x, y], [x, y], ...]",
+                           channels, CHANNELS_MAX);
+    if (named && (size_t)named != channels)
+        return problem_set(problem, HTTP_BAD_REQUEST, "channels",
+                           "channels is %d, but samples[0] has %zu; write each sample as [x, y]",
+                           named, channels);
+    if (pcm->encoding != PCM_NONE || body->query->encoding != PCM_NONE)
+        return problem_set(problem, HTTP_BAD_REQUEST, "encoding",
+                           "encoding belongs with data; samples are plain numbers from -1 to 1");
+    if (!pcm->audio.rate && !body->query->audio.rate)
+        return problem_set(problem, HTTP_BAD_REQUEST, "rate",
+                           "samples need their rate beside them, such as \"rate\": 48000");
+    pcm->encoding = BYTE_ORDER == LITTLE_ENDIAN ? PCM_F64LE : PCM_F64BE;
+    pcm->audio.channels = channels;
+    return true;
+}
+
+static bool read_samples(struct json_body *body, json_t *samples, struct problem *problem)
+{
+    size_t count = json_array_size(samples);
+    if (count == 0)
+        return problem_set(problem, HTTP_BAD_REQUEST, "samples",
+                           "there are no samples; samples must be an array such as [[x, y], ...]");
+    size_t channels = width_of(json_array_get(samples, 0));
+    if (!describe_samples(body, channels, problem))
+        return false;
+
+    for (size_t index = 0; index < count;) {
+        double piece[PIECE_SIZE / sizeof(double)];
+        size_t used = 0;
+        for (; index < count && used + channels <= sizeof piece / sizeof *piece; index++) {
+            if (!read_sample(json_array_get(samples, index), index, channels, piece + used,
+                             problem))
+                return false;
+            used += channels;
+        }
+        if (!upload_append(body->upload, piece, used * sizeof *piece, problem))
+            return false;
+    }
+    return true;
+}
+
+static bool read_pcm_member(struct pcm_format *pcm, const char *name, json_t *value,
+                            struct problem *problem)
+{
+    if (json_is_null(value))
+        return true;
+    if (json_is_string(value))
+        return pcm_format_set(pcm, name, json_string_value(value), problem);
+    if (!json_is_number(value))
+        return problem_set(problem, HTTP_BAD_REQUEST, name, "%s must be a number or a string",
+                           name);
+    char text[32];
+    snprintf(text, sizeof text, "%.15g", json_number_value(value));
+    return pcm_format_set(pcm, name, text, problem);
+}
+
+static bool read_audio(struct json_body *body, json_t *audio, struct problem *problem)
+{
+    json_t *data = NULL, *samples = NULL, *value;
+    const char *name;
+    json_object_foreach (audio, name, value) {
+        bool good;
+        if (field_is(name, "data"))
+            good = keep_once(&data, "data", value, problem);
+        else if (field_is(name, "samples"))
+            good = keep_once(&samples, "samples", value, problem);
+        else if (pcm_format_has(name))
+            good = read_pcm_member(&body->fields->pcm, name, value, problem);
+        else
+            good = problem_set(problem, HTTP_BAD_REQUEST, name,
+                               "audio has no member %.64s; it takes data or samples, and encoding, "
+                               "rate and channels",
+                               name);
+        if (!good)
+            return false;
+    }
+    if (!data == !samples)
+        return problem_set(problem, HTTP_BAD_REQUEST, "audio",
+                           "audio must be an object with either data or samples: "
+                           "{\"data\": BASE64} or {\"samples\": [[x, y], ...], \"rate\": 48000}");
+    body->has_audio = true;
+    return data ? read_data(body, data, problem) : read_samples(body, samples, problem);
+}
+
+static bool read_root(struct json_body *body, json_t *root, struct problem *problem)
+{
+    json_t *audio = NULL, *settings = NULL, *value;
+    const char *name;
+    json_object_foreach (root, name, value) {
+        bool good;
+        if (field_is(name, "audio"))
+            good = keep_once(&audio, "audio", value, problem);
+        else if (field_is(name, "settings"))
+            good = keep_once(&settings, "settings", value, problem);
+        else
+            good = problem_set(problem, HTTP_BAD_REQUEST, name,
+                               "the body has no member %.64s; it takes {\"audio\": {...}, "
+                               "\"settings\": {...}}, and all else goes inside those",
+                               name);
+        if (!good)
+            return false;
+    }
+    if (settings && !json_is_object(settings))
+        return problem_set(problem, HTTP_BAD_REQUEST, "settings",
+                           "settings must be an object, such as {\"color\": \"ffb000\"}");
+    return (!settings || settings_draft_set_json(&body->fields->settings, settings, problem)) &&
+           (!audio || read_audio(body, audio, problem));
+}
+
+bool json_body_read(struct json_body *body, char *text, size_t size, int64_t max_values,
+                    struct problem *problem)
+{
+    json_t *root = json_text_parse(text, size, max_values, problem);
+    bool good = root && read_root(body, root, problem);
+    json_decref(root);
+    return good;
+}
+
+static bool read_field(struct fields *fields, const char *name, json_t *value, json_t *settings,
+                       struct problem *problem)
+{
+    if (pcm_format_has(name))
+        return read_pcm_member(&fields->pcm, name, value, problem);
+    if (field_is(name, "name"))
+        return json_is_string(value)
+                   ? fields_set(fields, name, json_string_value(value), problem)
+                   : problem_set(problem, HTTP_BAD_REQUEST, "name", "name must be a string");
+    if (field_is(name, "settings"))
+        return problem_set(problem, HTTP_BAD_REQUEST, "settings",
+                           "this body is flat; send {\"color\": \"ffb000\"} with no settings "
+                           "around it");
+    if (json_is_null(value))
+        return settings_draft_withdraw(&fields->settings, name, problem);
+    return json_object_set(settings, name, value) == 0 || problem_no_memory(problem);
+}
+
+bool json_fields_read(struct fields *fields, json_t *object, struct problem *problem)
+{
+    json_t *settings = json_object(), *value;
+    const char *name;
+    bool good = true;
+    json_object_foreach (object, name, value)
+        good = good && read_field(fields, name, value, settings, problem);
+    good = good && settings_draft_set_json(&fields->settings, settings, problem);
+    json_decref(settings);
+    return good;
+}

@@ -1,0 +1,84 @@
+#include "api/body/json_text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    WRAPPED_LINE_MIN = 60 /* base64 tools wrap at 60, 64 or 76 characters */
+};
+
+/* Returns the place of the quote that ends the string. "$(base64 file)" in a shell puts bare line
+ * ends into a string, which JSON forbids; they become spaces, which base64 skips. */
+static size_t pass_string(char *text, size_t begin, size_t size)
+{
+    size_t i = begin;
+    for (; i < size && text[i] != '"'; i++) {
+        if (text[i] == '\\')
+            i++;
+        else if ((text[i] == '\n' || text[i] == '\r') && i - begin >= WRAPPED_LINE_MIN)
+            text[i] = ' ';
+    }
+    return i;
+}
+
+/* Every value but the outermost follows a comma, or is the first in its array or object. */
+static int64_t count_values(char *text, size_t size)
+{
+    int64_t count = 1;
+    bool just_opened = false;
+    for (size_t i = 0; i < size; i++) {
+        char c = text[i];
+        if (c == ' ' || c == '\t' || c == '\r' || c == '\n')
+            continue;
+        count += c == ',' || (just_opened && c != ']' && c != '}');
+        just_opened = c == '[' || c == '{';
+        if (c == '"')
+            i = pass_string(text, i + 1, size);
+    }
+    return count;
+}
+
+static const char *advice(const json_error_t *error)
+{
+    switch (json_error_code(error)) {
+    case json_error_invalid_utf8:
+        return "JSON must be saved as UTF-8, and an audio file needs another Content-Type";
+    case json_error_duplicate_key:
+        return "each name may stand only once";
+    case json_error_premature_end_of_input:
+        return "it seems to be cut short";
+    default:
+        return "it must be strict JSON in UTF-8, without comments, spare commas or NaN";
+    }
+}
+
+json_t *json_text_parse(char *text, size_t size, int64_t max_values, struct problem *problem)
+{
+    static const char BYTE_ORDER_MARK[3] = "\xEF\xBB\xBF";
+    if (size >= sizeof BYTE_ORDER_MARK && !memcmp(text, BYTE_ORDER_MARK, sizeof BYTE_ORDER_MARK)) {
+        text += sizeof BYTE_ORDER_MARK;
+        size -= sizeof BYTE_ORDER_MARK;
+    }
+
+    int64_t count = count_values(text, size);
+    if (count > max_values) {
+        problem_set(problem, HTTP_TOO_LARGE, NULL,
+                    "the JSON body holds %" PRId64 " values, and the limit is %" PRId64
+                    " (--max-json-values); send the audio as a file instead: curl -T song.wav",
+                    count, max_values);
+        return NULL;
+    }
+
+    json_error_t error;
+    json_t *value = json_loadb(text, size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);
+    if (json_is_object(value))
+        return value;
+    if (value)
+        problem_set(problem, HTTP_BAD_REQUEST, NULL, "the JSON body must be an object: {...}");
+    else
+        problem_set(problem, HTTP_BAD_REQUEST, NULL,
+                    "the body is not valid JSON at line %d, column %d: %s; %s", error.line,
+                    error.column, error.text, advice(&error));
+    json_decref(value);
+    return NULL;
+}

@@ -1,0 +1,272 @@
+/* The three bodies take the same way, through a relay to the thread pool and into an upload. A file
+ * goes as it is, a form is taken apart before the relay, and JSON after it. */
+#include "api/body/submission.h"
+
+#include "api/body/curl_hints.h"
+#include "api/body/form.h"
+#include "api/body/json.h"
+#include "api/http/reply.h"
+#include "daemon/system/relay.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    BLOCK_SIZE = 512 << 10,
+    JSON_GROWTH = 4, /* the memory that JSON takes while it is parsed, by its size */
+};
+
+enum body_kind {
+    BODY_FILE,
+    BODY_FORM,
+    BODY_JSON,
+};
+
+/* A submission on its way in. It lives until both the request has ended and the relay has closed.
+ */
+struct receiver {
+    int holders;
+    struct request *request;
+    submission_taker *take;
+    const struct limits *limits;
+    enum body_kind kind;
+    int64_t received;
+    struct fields query, body;
+    struct relay *relay; /* NULL once the work is handed on or refused */
+    struct upload *upload;
+    struct form *form;
+    struct json_body json;
+    struct slips slips;
+};
+
+/* Bytes of all the JSON bodies in memory, which unlike the others cannot go to disk. */
+static int64_t json_held;
+
+static void let_go(struct receiver *receiver)
+{
+    if (--receiver->holders == 0)
+        free(receiver);
+}
+
+static void on_relay_closed(void *context)
+{
+    struct receiver *receiver = context;
+    if (receiver->upload)
+        upload_discard(receiver->upload);
+    if (receiver->kind == BODY_JSON)
+        json_held -= receiver->received;
+    let_go(receiver);
+}
+
+static void stop(struct receiver *receiver)
+{
+    struct relay *relay = receiver->relay;
+    form_close(receiver->form);
+    receiver->form = NULL;
+    receiver->relay = NULL;
+    if (relay)
+        relay_close(relay);
+}
+
+static void on_request_ended(void *context)
+{
+    stop(context);
+    let_go(context);
+}
+
+static void refuse(struct receiver *receiver, const struct problem *problem)
+{
+    reply_problem(receiver->request, problem);
+    stop(receiver);
+}
+
+static bool check_size(const struct receiver *receiver, int64_t size, struct problem *problem)
+{
+    const struct limits *limits = receiver->limits;
+    if (size > limits->max_body)
+        return problem_set(problem, HTTP_TOO_LARGE, NULL,
+                           "the body is over the limit of %" PRId64
+                           " bytes (--max-body); send a shorter piece, or compress it as FLAC",
+                           limits->max_body);
+    if (receiver->kind == BODY_JSON && size > limits->max_json)
+        return problem_set(
+            problem, HTTP_TOO_LARGE, NULL,
+            "the JSON body is over the limit of %" PRId64
+            " bytes (--max-json); send the audio as a file instead: curl -T song.wav",
+            limits->max_json);
+    return true;
+}
+
+static bool take_audio(void *context, const char *bytes, size_t size, struct problem *problem)
+{
+    struct receiver *receiver = context;
+    slips_watch(&receiver->slips, bytes, size);
+    return relay_add(receiver->relay, bytes, size, problem);
+}
+
+static bool take_json(struct receiver *receiver, const char *bytes, size_t size,
+                      struct problem *problem)
+{
+    if (json_held > receiver->received && json_held > receiver->limits->max_memory / JSON_GROWTH)
+        return problem_set(problem, HTTP_TOO_MANY_REQUESTS, NULL,
+                           "too much JSON is on its way in; try again shortly, or send the audio "
+                           "as a file");
+    return relay_add(receiver->relay, bytes, size, problem);
+}
+
+static bool take_bytes(struct receiver *receiver, const char *bytes, size_t size,
+                       struct problem *problem)
+{
+    receiver->received += size;
+    json_held += receiver->kind == BODY_JSON ? size : 0;
+    if (!check_size(receiver, receiver->received, problem))
+        return false;
+    if (receiver->kind == BODY_FORM)
+        return form_add(receiver->form, bytes, size, problem);
+    return receiver->kind == BODY_JSON ? take_json(receiver, bytes, size, problem)
+                                       : take_audio(receiver, bytes, size, problem);
+}
+
+static bool on_bytes(void *context, const char *bytes, size_t size)
+{
+    struct receiver *receiver = context;
+    if (relay_is_full(receiver->relay))
+        return false;
+    struct problem problem;
+    if (!take_bytes(receiver, bytes, size, &problem))
+        refuse(receiver, &problem);
+    return true;
+}
+
+static void on_end(void *context)
+{
+    struct receiver *receiver = context;
+    struct problem problem;
+    if (receiver->form && !form_end(receiver->form, &problem))
+        refuse(receiver, &problem);
+    else
+        relay_end(receiver->relay);
+}
+
+/* On the thread pool. */
+static bool store(void *context, char *bytes, size_t size, struct problem *problem)
+{
+    struct receiver *receiver = context;
+    if (receiver->kind == BODY_JSON)
+        return json_body_read(&receiver->json, bytes, size, receiver->limits->max_json_values,
+                              problem);
+    return upload_append(receiver->upload, bytes, size, problem);
+}
+
+static void on_room(void *context)
+{
+    struct receiver *receiver = context;
+    request_wake(receiver->request);
+}
+
+static bool resolve(const struct fields *fields, struct work_request *work, struct problem *problem)
+{
+    work->pcm = fields->pcm;
+    return pcm_format_finish(&work->pcm, problem) &&
+           settings_resolve(&fields->settings, &work->settings, problem);
+}
+
+static enum audio_origin origin_of(const struct receiver *receiver)
+{
+    if (receiver->form)
+        return form_has_file(receiver->form) ? ORIGIN_FORM_FILE : ORIGIN_FORM_TEXT;
+    return slips_body_origin(receiver->request);
+}
+
+static void hand_on(struct receiver *receiver)
+{
+    fields_overlay(&receiver->body, &receiver->query);
+    enum audio_origin origin = origin_of(receiver);
+    enum pcm_encoding encoding = receiver->body.pcm.encoding;
+    struct submission submission = {.name = receiver->body.name,
+                                    .warning = slips_warning(&receiver->slips, origin, encoding)};
+    struct problem problem;
+    if (!resolve(&receiver->body, &submission.work, &problem) ||
+        !slips_check(&receiver->slips, origin, encoding, &problem)) {
+        refuse(receiver, &problem);
+        return;
+    }
+    if (receiver->json.has_audio || receiver->slips.size > 0) {
+        submission.work.upload = receiver->upload;
+        receiver->upload = NULL;
+    }
+    receiver->take(receiver->request, &submission);
+    stop(receiver);
+}
+
+static void on_stored(void *context, const struct problem *problem)
+{
+    if (problem)
+        refuse(context, problem);
+    else
+        hand_on(context);
+}
+
+/* All that can be refused before the body is spent on it. */
+static bool check_headers(struct receiver *receiver, struct problem *problem)
+{
+    struct work_request trial; /* beside a file, the query is all that there will be */
+    return request_is_uncompressed(receiver->request, problem) &&
+           request_read_query(receiver->request, fields_set, &receiver->query, problem) &&
+           (receiver->kind != BODY_FILE || resolve(&receiver->query, &trial, problem)) &&
+           check_size(receiver, request_length(receiver->request), problem);
+}
+
+static bool open_parts(struct receiver *receiver, enum submission_use use, struct problem *problem)
+{
+    static const struct relay_listener LISTENER = {store, on_room, on_stored, on_relay_closed};
+
+    receiver->relay =
+        relay_open(request_loop(receiver->request),
+                   receiver->kind == BODY_JSON ? SIZE_MAX : BLOCK_SIZE, &LISTENER, receiver);
+    if (!receiver->relay)
+        return problem_no_memory(problem);
+    receiver->holders++;
+
+    receiver->upload = upload_open(request_service(receiver->request), problem);
+    if (!receiver->upload)
+        return false;
+    if (use == FOR_JOB)
+        upload_will_last(receiver->upload);
+    receiver->json = (struct json_body){
+        .query = &receiver->query.pcm, .upload = receiver->upload, .fields = &receiver->body};
+    if (receiver->kind != BODY_FORM)
+        return true;
+    receiver->form = form_open(receiver->request, &receiver->body, take_audio, receiver, problem);
+    return receiver->form;
+}
+
+static enum body_kind kind_of(const struct request *request)
+{
+    if (request_has_type(request, "application/json"))
+        return BODY_JSON;
+    return request_has_type(request, "multipart/form-data") ? BODY_FORM : BODY_FILE;
+}
+
+void submission_read(struct request *request, enum submission_use use, submission_taker *take)
+{
+    static const struct body_reader READER = {on_bytes, on_end};
+
+    struct receiver *receiver = malloc(sizeof *receiver);
+    if (!receiver) {
+        reply_no_memory(request);
+        return;
+    }
+    *receiver = (struct receiver){.holders = 1,
+                                  .request = request,
+                                  .take = take,
+                                  .limits = service_limits(request_service(request)),
+                                  .kind = kind_of(request)};
+    request_add_cleanup(request, on_request_ended, receiver);
+
+    struct problem problem;
+    if (check_headers(receiver, &problem) && open_parts(receiver, use, &problem))
+        request_read_body(request, &READER, receiver);
+    else
+        refuse(receiver, &problem);
+}

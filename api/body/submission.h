@@ -1,0 +1,26 @@
+/* From a request with audio, in any of the three bodies, to work that the service can take. Loop
+ * thread only. */
+#ifndef API_BODY_SUBMISSION_H
+#define API_BODY_SUBMISSION_H
+
+#include "api/http/request.h"
+
+struct submission {
+    struct work_request work;
+    const char *name;    /* the client's label, else the file's name, else empty; for this call */
+    const char *warning; /* about the way the audio was sent; a constant text, or NULL */
+};
+
+enum submission_use {
+    FOR_RENDER,
+    FOR_JOB, /* whose audio will be kept */
+};
+
+/* Takes over the upload, and answers the request. */
+typedef void submission_taker(struct request *request, const struct submission *submission);
+
+/* In a handler. Reads the query and the body, and then calls `take`, unless it has answered with a
+ * problem or the request has ended. */
+void submission_read(struct request *request, enum submission_use use, submission_taker *take);
+
+#endif

@@ -1,0 +1,201 @@
+/* paths.json and components.json, with the settings and the PCM encodings filled in, and these
+ * shorthands spelt out:
+ *
+ *   "x-settings": true     the operation takes every setting in its query
+ *   "x-problems": [404]    its errors, besides those that any request can meet
+ *   "x-also": "put"        another method that means the same; "head" means it without bodies
+ *   "x-headers": ["ETag"]  an answer's headers, from components.json
+ */
+#include "api/openapi/openapi.h"
+
+#include "proto/base/embed.h"
+#include "proto/base/problem.h"
+#include "proto/settings/parse.h"
+#include "proto/settings/row.h"
+
+#include <stdio.h>
+#include <string.h>
+
+EMBED(OPENAPI_PATHS, ".incbin \"api/openapi/paths.json\"");
+EMBED(OPENAPI_COMPONENTS, ".incbin \"api/openapi/components.json\"");
+
+static const char *text_in(const json_t *object, const char *name)
+{
+    return json_string_value(json_object_get(object, name));
+}
+
+static json_t *reference(const char *section, const char *name)
+{
+    return json_pack("{so}", "$ref", json_sprintf("#/components/%s/%s", section, name));
+}
+
+/* Removes a member, and hands it to the caller; NULL if there is none. */
+static json_t *take(json_t *object, const char *name)
+{
+    json_t *member = json_incref(json_object_get(object, name));
+    json_object_del(object, name);
+    return member;
+}
+
+/* Settings */
+
+static json_t *json_type_of(const char *type)
+{
+    if (strcmp(type, "integer") == 0 || strcmp(type, "number") == 0 || strcmp(type, "boolean") == 0)
+        return json_string(type);
+    if (strcmp(type, "fraction") == 0 || strcmp(type, "time") == 0)
+        return json_pack("[ss]", "number", "string");
+    return strcmp(type, "triangle") == 0 ? json_pack("[ss]", "string", "array")
+                                         : json_string("string");
+}
+
+/* `about` is a setting as /v1/info has it. The default is only told in words: a client that sent
+ * every default would override the preset. */
+static json_t *setting_schema(const json_t *about, const char *standard)
+{
+    /* clang-format off */
+    return json_pack("{so so sO* sO* sO*}",
+                     "type", json_type_of(text_in(about, "type")),
+                     "description", json_sprintf("%s Values: %s. Default: %s.",
+                                                 text_in(about, "help"), text_in(about, "range"),
+                                                 standard),
+                     "minimum", json_object_get(about, "minimum"),
+                     "maximum", json_object_get(about, "maximum"),
+                     "enum", json_object_get(about, "choices"));
+    /* clang-format on */
+}
+
+static json_t *schema_part(const json_t *components, const char *schema, const char *part)
+{
+    return json_object_get(json_object_get(json_object_get(components, "schemas"), schema), part);
+}
+
+static void add_encodings(json_t *components)
+{
+    for (enum pcm_encoding encoding = PCM_U8; encoding <= PCM_F64BE; encoding++)
+        json_array_append_new(schema_part(components, "Encoding", "enum"),
+                              json_string(pcm_encoding_name(encoding)));
+}
+
+static void add_settings(json_t *components)
+{
+    json_t *settings = settings_describe();
+    for (const struct row *row = ROWS; row < ROWS + ROW_COUNT; row++) {
+        json_t *schema = setting_schema(json_object_get(settings, row->name), row->standard);
+        json_object_set_new(json_object_get(components, "parameters"), row->name,
+                            json_pack("{ss ss ss sO}", "name", row->name, "in", "query",
+                                      "description", row->help, "schema", schema));
+        json_object_set_new(schema_part(components, "ScopeFields", "properties"), row->name,
+                            json_pack("{s[O {ss}]}", "anyOf", schema, "type", "null"));
+        json_object_set_new(schema_part(components, "Settings", "properties"), row->name, schema);
+    }
+    json_decref(settings);
+}
+
+/* Shorthands */
+
+static void spell_headers(json_t *responses)
+{
+    const char *status;
+    json_t *response;
+    json_object_foreach (responses, status, response) {
+        json_t *names = take(response, "x-headers");
+        if (names)
+            json_object_set_new(response, "headers", json_object());
+        for (size_t i = 0; i < json_array_size(names); i++) {
+            const char *name = json_string_value(json_array_get(names, i));
+            json_object_set_new(json_object_get(response, "headers"), name,
+                                reference("headers", name));
+        }
+        json_decref(names);
+    }
+}
+
+static void add_problem(json_t *responses, int status)
+{
+    char name[32];
+    snprintf(name, sizeof name, "Problem%d", status);
+    json_object_set_new(responses, name + strlen("Problem"), reference("responses", name));
+}
+
+static void spell_problems(json_t *operation, json_t *responses)
+{
+    json_t *statuses = take(operation, "x-problems");
+    for (size_t i = 0; i < json_array_size(statuses); i++)
+        add_problem(responses, (int)json_integer_value(json_array_get(statuses, i)));
+    json_decref(statuses);
+    if (!json_object_get(operation, "security"))
+        add_problem(responses, HTTP_UNAUTHORIZED);
+    add_problem(responses, HTTP_FORBIDDEN);
+    add_problem(responses, HTTP_INTERNAL_ERROR);
+}
+
+static void spell_settings(json_t *operation)
+{
+    if (json_object_del(operation, "x-settings") < 0)
+        return;
+    for (const struct row *row = ROWS; row < ROWS + ROW_COUNT; row++)
+        json_array_append_new(json_object_get(operation, "parameters"),
+                              reference("parameters", row->name));
+}
+
+static json_t *twin_of(const json_t *operation, const char *method)
+{
+    json_t *twin = json_deep_copy(operation), *response;
+    json_object_set_new(twin, "operationId",
+                        json_sprintf("%s_%s", text_in(operation, "operationId"), method));
+    const char *status;
+    if (strcmp(method, "head") == 0)
+        json_object_foreach (json_object_get(twin, "responses"), status, response)
+            json_object_del(response, "content");
+    return twin;
+}
+
+static void spell_path(json_t *path)
+{
+    const char *method;
+    json_t *operation, *twins = json_object();
+    json_object_foreach (path, method, operation) {
+        json_t *responses = json_object_get(operation, "responses");
+        if (!responses)
+            continue; /* the path's own parameters */
+        spell_headers(responses);
+        spell_problems(operation, responses);
+        spell_settings(operation);
+        json_t *also = take(operation, "x-also");
+        if (also)
+            json_object_set_new(twins, json_string_value(also),
+                                twin_of(operation, json_string_value(also)));
+        json_decref(also);
+    }
+    json_object_update_new(path, twins);
+}
+
+json_t *openapi_document(const char *version)
+{
+    json_t *paths = json_loads(OPENAPI_PATHS, JSON_REJECT_DUPLICATES, NULL);
+    json_t *components = json_loads(OPENAPI_COMPONENTS, JSON_REJECT_DUPLICATES, NULL);
+    add_settings(components);
+    add_encodings(components);
+    spell_headers(json_object_get(components, "responses"));
+    const char *pattern;
+    json_t *path;
+    json_object_foreach (paths, pattern, path)
+        spell_path(path);
+
+    /* The server is wherever the document is, under a proxy's prefix too. Without --token-file, no
+     * token is needed. */
+    /* clang-format off */
+    return json_pack("{ss s{ss ss ss s{ss ss}} s[{ss}] s[{s[]} {s[]} {}] so so}",
+                     "openapi", "3.1.0",
+                     "info",
+                         "title", "phosphord",
+                         "version", version,
+                         "summary", "Audio in, oscilloscope frames out.",
+                         "license", "name", "MIT", "identifier", "MIT",
+                     "servers", "url", ".",
+                     "security", "bearer", "cookie",
+                     "paths", paths,
+                     "components", components);
+    /* clang-format on */
+}

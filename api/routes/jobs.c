@@ -1,0 +1,231 @@
+/* /v1/jobs and /v1/jobs/{id}: submitting, listing, looking and deleting. */
+#include "api/body/submission.h"
+#include "api/http/reply.h"
+#include "api/routes/job_replies.h"
+#include "api/routes/routes.h"
+#include "proto/base/words.h"
+#include "proto/settings/fields.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    KEY_MAX = 255,
+    PAGE_DEFAULT = 100,
+    PAGE_MAX = 1000,
+};
+
+static bool take_name_alone(void *context, const char *name, const char *value,
+                            struct problem *problem)
+{
+    (void)context, (void)value;
+    return field_is(name, "name") ||
+           problem_set(problem, HTTP_BAD_REQUEST, name,
+                       "this route's query takes name, and no %.64s; a job keeps the settings that "
+                       "it was posted with, so post a new one for others",
+                       name);
+}
+
+struct job *job_of_request(struct request *request)
+{
+    const char *id = request_path_value(request, "id");
+    struct job *job = job_find(request_service(request), id);
+    struct problem problem;
+    if (job && request_read_query(request, take_name_alone, NULL, &problem))
+        return job;
+    if (!job)
+        problem_set(&problem, HTTP_NOT_FOUND, NULL,
+                    "there is no job %s; it may have been deleted or have expired, and /v1/jobs "
+                    "lists those that there are",
+                    id);
+    reply_problem(request, &problem);
+    return NULL;
+}
+
+/* Submitting */
+
+struct submitting {
+    struct request *request;
+    struct admission *admission; /* until it is done */
+};
+
+static bool wants_events(const struct request *request)
+{
+    return request_accepts(request, "text/event-stream");
+}
+
+static void reply_accepted(struct request *request, struct job *job)
+{
+    reply_header(request, "Location", "/v1/jobs/%s", job_facts(job).id);
+    if (wants_events(request))
+        reply_job_events(request, job);
+    else
+        reply_json(request, HTTP_ACCEPTED, job_describe(job));
+}
+
+static void on_admitted(void *context, struct job *job, const struct problem *problem)
+{
+    struct submitting *submitting = context;
+    submitting->admission = NULL;
+    if (job)
+        reply_accepted(submitting->request, job);
+    else
+        reply_problem(submitting->request, problem);
+}
+
+static void close_submitting(void *context)
+{
+    struct submitting *submitting = context;
+    if (submitting->admission)
+        admission_cancel(submitting->admission);
+    free(submitting);
+}
+
+static void submit(struct request *request, const struct submission *submission)
+{
+    struct submitting *submitting = malloc(sizeof *submitting);
+    if (!submitting) {
+        upload_discard(submission->work.upload);
+        reply_no_memory(request);
+        return;
+    }
+    struct job_request wanted = {.work = submission->work,
+                                 .name = submission->name,
+                                 .idempotency_key = request_header(request, "Idempotency-Key"),
+                                 .warning = submission->warning};
+    submitting->request = request;
+    submitting->admission = job_submit(request_service(request), &wanted, on_admitted, submitting);
+    request_add_cleanup(request, close_submitting, submitting);
+    if (!submitting->admission)
+        reply_no_memory(request);
+}
+
+static bool check_key(const char *key, struct problem *problem)
+{
+    return !key || (*key && strlen(key) <= KEY_MAX) ||
+           problem_set(problem, HTTP_BAD_REQUEST, NULL,
+                       "Idempotency-Key has %zu bytes; it must have from 1 to %d, such as a UUID",
+                       strlen(key), KEY_MAX);
+}
+
+/* A repeat and a full queue are answered before the body, which spares the client its upload. But
+ * a request with a key may repeat one that is just now taking the last place. */
+void route_job_submit(struct request *request)
+{
+    struct service *service = request_service(request);
+    const char *key = request_header(request, "Idempotency-Key");
+    struct job *first = key ? job_find_by_key(service, key) : NULL;
+    struct problem problem;
+    if (!check_key(key, &problem) ||
+        (wants_events(request) && !request_can_stream(request, &problem)) ||
+        (!key && !jobs_take_more(service, &problem)))
+        reply_problem(request, &problem);
+    else if (first)
+        reply_accepted(request, first);
+    else
+        submission_read(request, FOR_JOB, submit);
+}
+
+/* Listing */
+
+struct page {
+    const struct service *service;
+    double limit;
+    double below; /* the number of a job */
+    bool has_state;
+    enum job_state state;
+};
+
+/* `next` is a job's number rather than its id, so that it outlasts the job. */
+static bool read_after(struct page *page, const char *word)
+{
+    const struct job *job = job_find(page->service, word);
+    if (job)
+        page->below = (double)job_facts(job).number;
+    return job || word_whole(word, 1, 1e15, &page->below);
+}
+
+static bool take_page_member(void *context, const char *name, const char *value,
+                             struct problem *problem)
+{
+    struct page *page = context;
+    struct word word = word_from(value ? value : "");
+    if (field_is(name, "limit"))
+        return word_whole(word.text, 1, PAGE_MAX, &page->limit) ||
+               word_refuse(problem, "limit", value, "a whole number from 1 to 1000");
+    if (field_is(name, "after"))
+        return read_after(page, word.text) ||
+               word_refuse(problem, "after", value, "the last page's next, or the id of a job");
+    if (field_is(name, "state")) {
+        page->has_state = true;
+        return job_state_from_name(word.text, &page->state) ||
+               word_refuse(problem, "state", value, "queued, running, done or failed");
+    }
+    return field_is(name, "name") ||
+           problem_set(problem, HTTP_BAD_REQUEST, name,
+                       "the list of jobs does not take %.64s; it takes limit, after and state",
+                       name);
+}
+
+void route_job_list(struct request *request)
+{
+    struct page page = {.service = request_service(request), .limit = PAGE_DEFAULT, .below = 1e18};
+    struct problem problem;
+    if (!request_read_query(request, take_page_member, &page, &problem)) {
+        reply_problem(request, &problem);
+        return;
+    }
+    json_t *jobs = json_array(), *next = NULL;
+    int64_t last = 0;
+    for (const struct job *job = job_newest(page.service); job && !next; job = job_older(job)) {
+        struct job_facts facts = job_facts(job);
+        if ((double)facts.number >= page.below || (page.has_state && facts.state != page.state))
+            continue;
+        if ((double)json_array_size(jobs) == page.limit)
+            next = json_sprintf("%" PRId64, last);
+        else
+            json_array_append_new(jobs, job_describe(job));
+        last = facts.number;
+    }
+    reply_json(request, HTTP_OK, json_pack("{so so?}", "jobs", jobs, "next", next));
+}
+
+/* One job */
+
+void route_job(struct request *request)
+{
+    const struct job *job = job_of_request(request);
+    if (job)
+        reply_json(request, HTTP_OK, job_describe(job));
+}
+
+static void on_gone(void *request, const struct problem *problem)
+{
+    if (problem)
+        reply_problem(request, problem);
+    else
+        reply_bytes(request, HTTP_NO_CONTENT, NULL, NULL, 0);
+}
+
+static void close_watch(void *watch)
+{
+    job_unwatch(watch);
+    free(watch);
+}
+
+void route_job_delete(struct request *request)
+{
+    struct job *job = job_of_request(request);
+    if (!job)
+        return;
+    struct job_watch *watch = malloc(sizeof *watch);
+    if (!watch) {
+        reply_no_memory(request);
+        return;
+    }
+    *watch = (struct job_watch){.on_gone = on_gone, .context = request};
+    request_add_cleanup(request, close_watch, watch);
+    job_watch(job, watch);
+    job_delete(job);
+}

@@ -1,0 +1,22 @@
+/* What every answer that holds a result says about it. */
+#ifndef API_ROUTES_RESULT_H
+#define API_ROUTES_RESULT_H
+
+#include "api/http/request.h"
+
+const char *result_media_type(enum format_choice format);
+
+/* The format's name, which is also the ending of its files. */
+const char *result_ending(enum format_choice format);
+
+/* Adds Phosphor-Backend, and Phosphor-Warning for each warning. */
+void result_add_remarks(struct request *request, const struct warnings *warnings);
+
+/* Adds those, and Phosphor-Frames. */
+void result_add_headers(struct request *request, int64_t frames, const struct warnings *warnings);
+
+/* The same for a result that was drawn earlier, perhaps on another back end. */
+void result_add_headers_of(struct request *request, const char *backend, int64_t frames,
+                           const struct warnings *warnings);
+
+#endif

@@ -1,0 +1,89 @@
+#include "api/routes/routes.h"
+
+#include "api/http/reply.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Wherever audio is sent, PUT means POST, for the sake of curl -T. */
+const struct route ROUTES[] = {
+    /* clang-format off */
+    {"POST",   "/v1/render", route_render},
+    {"PUT",    "/v1/render", route_render},
+    {"POST",   "/v1/jobs",                     route_job_submit},
+    {"PUT",    "/v1/jobs",                     route_job_submit},
+    {"GET",    "/v1/jobs",                     route_job_list},
+    {"HEAD",   "/v1/jobs",                     route_job_list},
+    {"GET",    "/v1/jobs/{id}",                route_job},
+    {"HEAD",   "/v1/jobs/{id}",                route_job},
+    {"DELETE", "/v1/jobs/{id}",                route_job_delete},
+    {"GET",    "/v1/jobs/{id}/events",         route_job_events},
+    {"GET",    "/v1/jobs/{id}/frames/{n}.png", route_job_frame},
+    {"HEAD",   "/v1/jobs/{id}/frames/{n}.png", route_job_frame},
+    {"GET",    "/v1/jobs/{id}/result",         route_job_result},
+    {"HEAD",   "/v1/jobs/{id}/result",         route_job_result},
+    {"POST",   "/v1/scopes",                route_scope_create},
+    {"GET",    "/v1/scopes/{id}",           route_scope_state},
+    {"PATCH",  "/v1/scopes/{id}",           route_scope_change},
+    {"DELETE", "/v1/scopes/{id}",           route_scope_delete},
+    {"POST",   "/v1/scopes/{id}/pcm",       route_scope_pcm},
+    {"PUT",    "/v1/scopes/{id}/pcm",       route_scope_pcm},
+    {"GET",    "/v1/scopes/{id}/frame.png", route_scope_frame},
+    {"GET",    "/v1/scopes/{id}/stream",    route_scope_stream},
+    {"GET",    "/v1/info",   route_info},
+    {"HEAD",   "/v1/info",   route_info},
+    {"GET",    "/healthz",   route_health},
+    {"HEAD",   "/healthz",   route_health},
+    {"GET",    "/metrics",   route_metrics},
+    {"GET",    "/",             route_page},
+    {"HEAD",   "/",             route_page},
+    {"GET",    "/page/{file}",  route_page_file},
+    {"HEAD",   "/page/{file}",  route_page_file},
+    {"GET",    "/openapi.json", route_openapi},
+    {"HEAD",   "/openapi.json", route_openapi},
+    /* clang-format on */
+};
+
+const size_t ROUTE_COUNT = sizeof ROUTES / sizeof *ROUTES;
+
+static void refuse_path(struct request *request, const char *method, const char *path)
+{
+    /* After a '/' at the end of the URL, curl -T adds the name of the file. */
+    bool may_hold_file_name = strcmp(method, "PUT") == 0;
+    struct problem problem;
+    problem_set(&problem, HTTP_NOT_FOUND, NULL,
+                "there is nothing at %.200s; audio goes to /v1/render%s, and /v1/info lists the "
+                "settings",
+                path, may_hold_file_name ? ", with no '/' at the end" : "");
+    reply_problem(request, &problem);
+}
+
+static void refuse_method(struct request *request, const char *method, const char *path,
+                          const char *allowed)
+{
+    struct problem problem;
+    problem_set(&problem, HTTP_METHOD_NOT_ALLOWED, NULL, "%.200s does not take %.16s; it takes %s",
+                path, method, allowed);
+    reply_header(request, "Allow", "%s", allowed);
+    reply_problem(request, &problem);
+}
+
+void routes_dispatch(struct request *request, const char *method, const char *path,
+                     struct path_values *values)
+{
+    char allowed[sizeof "GET, HEAD, POST, PUT, PATCH, DELETE, OPTIONS"] = "";
+    for (size_t i = 0; i < ROUTE_COUNT; i++) {
+        if (!path_match(ROUTES[i].pattern, path, values))
+            continue;
+        if (strcmp(ROUTES[i].method, method) == 0) {
+            ROUTES[i].handle(request);
+            return;
+        }
+        size_t used = strlen(allowed);
+        snprintf(allowed + used, sizeof allowed - used, "%s%s", used ? ", " : "", ROUTES[i].method);
+    }
+    if (allowed[0])
+        refuse_method(request, method, path, allowed);
+    else
+        refuse_path(request, method, path);
+}

@@ -1,0 +1,146 @@
+/* /v1/scopes/{id}/pcm: raw samples, drawn as they arrive. */
+#include "api/body/curl_hints.h"
+#include "api/http/reply.h"
+#include "api/routes/result.h"
+#include "api/routes/routes.h"
+#include "api/routes/scope_request.h"
+#include "api/routes/tar_guard.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct feeding {
+    struct request *request;
+    struct feed *feed; /* NULL once it is answered, bar with a tar */
+    struct feed_terms terms;
+    enum pcm_encoding encoding;
+    size_t taken; /* of the bytes that are being offered */
+    struct slips slips;
+    bool streaming;
+    struct tar_guard tar;
+};
+
+static void close_feed(struct feeding *feeding)
+{
+    if (feeding->feed)
+        feed_close(feeding->feed);
+    feeding->feed = NULL;
+}
+
+static ssize_t read_tar(void *feed, uint8_t *buffer, size_t size)
+{
+    return feed_read_tar(feed, buffer, size);
+}
+
+static void answer(struct feeding *feeding, struct feed_receipt *receipt)
+{
+    struct request *request = feeding->request;
+    const char *slip =
+        slips_warning(&feeding->slips, slips_body_origin(request), feeding->encoding);
+    if (slip)
+        warnings_add(&receipt->warnings, "%s", slip);
+    result_add_headers(request, receipt->frames, &receipt->warnings);
+    reply_header(request, "Phosphor-First-Frame", "%" PRId64, receipt->first_frame);
+
+    if (feeding->terms.wants_tar) {
+        feeding->streaming = true;
+        feeding->tar = (struct tar_guard){.read = read_tar, .context = feeding->feed};
+        reply_stream(request, result_media_type(FORMAT_TAR), tar_guard_read, &feeding->tar);
+    } else {
+        reply_json(request, HTTP_OK,
+                   json_pack("{sI}", "frames_done", (json_int_t)receipt->frames_done));
+        close_feed(feeding);
+    }
+}
+
+static void answer_if_due(struct feeding *feeding)
+{
+    struct feed_receipt receipt;
+    if (feed_problem(feeding->feed)) {
+        reply_problem(feeding->request, feed_problem(feeding->feed));
+        close_feed(feeding);
+    } else if (feed_is_ready(feeding->feed, &receipt)) {
+        answer(feeding, &receipt);
+    }
+}
+
+static void on_news(void *context)
+{
+    struct feeding *feeding = context;
+    if (!feeding->streaming)
+        answer_if_due(feeding);
+    request_wake(feeding->request);
+}
+
+static bool on_bytes(void *context, const char *bytes, size_t size)
+{
+    struct feeding *feeding = context;
+    feeding->taken += feed_add(feeding->feed, bytes + feeding->taken, size - feeding->taken);
+    if (feeding->taken < size && !feed_problem(feeding->feed))
+        return false;
+    feeding->taken = 0;
+    slips_watch(&feeding->slips, bytes, size);
+    answer_if_due(feeding);
+    return true;
+}
+
+static void on_end(void *context)
+{
+    struct feeding *feeding = context;
+    feed_end(feeding->feed);
+    answer_if_due(feeding);
+}
+
+static void on_request_ended(void *context)
+{
+    close_feed(context);
+    free(context);
+}
+
+static bool check_headers(const struct request *request, struct feed_terms terms,
+                          struct problem *problem)
+{
+    if (request_has_type(request, "application/json") ||
+        request_has_type(request, "multipart/form-data"))
+        return problem_set(problem, HTTP_UNSUPPORTED_MEDIA, NULL,
+                           "a live scope takes raw PCM alone, not JSON or a form; send it as "
+                           "curl -T - does");
+    if (terms.wants_tar && terms.length == LENGTH_CHUNKED)
+        return problem_set(problem, HTTP_LENGTH_REQUIRED, NULL,
+                           "a body that is answered with a tar needs a Content-Length; to see the "
+                           "frames of an endless upload, read /v1/scopes/ID/stream");
+    return request_is_uncompressed(request, problem) &&
+           (!terms.wants_tar || request_can_stream(request, problem));
+}
+
+void route_scope_pcm(struct request *request)
+{
+    static const struct body_reader READER = {on_bytes, on_end};
+
+    struct scope_option end = {"end", {"false", "true", "0", "1"}, "true, false, 1 or 0", 0};
+    struct scope *scope = scope_of_request(request, &end);
+    if (!scope)
+        return;
+    struct feeding *feeding = malloc(sizeof *feeding);
+    if (!feeding) {
+        reply_no_memory(request);
+        return;
+    }
+    struct feed_terms terms = {
+        .ends_audio = end.chosen % 2,
+        .wants_tar = request_accepts(request, result_media_type(FORMAT_TAR)),
+        .length = request_length(request),
+    };
+    *feeding =
+        (struct feeding){.request = request, .terms = terms, .encoding = scope_encoding(scope)};
+    request_add_cleanup(request, on_request_ended, feeding);
+
+    struct problem problem;
+    if (check_headers(request, terms, &problem))
+        feeding->feed = feed_open(scope, terms, on_news, feeding, &problem);
+    if (feeding->feed)
+        request_read_body(request, &READER, feeding);
+    else
+        reply_problem(request, &problem);
+}

@@ -1,0 +1,20 @@
+/* What the scope routes share. Loop thread only. */
+#ifndef API_ROUTES_SCOPE_REQUEST_H
+#define API_ROUTES_SCOPE_REQUEST_H
+
+#include "api/http/request.h"
+#include "api/scope_service.h"
+
+/* The one member, beside `name`, that a route's query may have. */
+struct scope_option {
+    const char *name;
+    const char *values[4]; /* in lower case; the first is the default */
+    const char *right;     /* completes "it must be" */
+    int chosen;            /* an index into `values` */
+};
+
+/* Finds the scope of the request's path, and reads its query into `option`, which may be NULL.
+ * Returns NULL once it has answered with a problem. */
+struct scope *scope_of_request(struct request *request, struct scope_option *option);
+
+#endif

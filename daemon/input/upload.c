@@ -1,0 +1,198 @@
+#include "daemon/input/upload.h"
+
+#include "daemon/service.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+enum {
+    MEMORY_EACH = 8 << 20,
+    WRITEBACK_BYTES = 4 << 20,
+    MEMORY_ALL = 256 << 20, /* past this, even small uploads go to disk */
+};
+
+struct upload {
+    struct service *service;
+    int64_t size;
+    uint8_t *memory;
+    int64_t capacity;
+    bool on_disk;
+    bool will_last;
+    bool kept; /* the file is no longer scratch */
+    struct scratch file;
+    uv_work_t removal;
+};
+
+struct upload *upload_open(struct service *service, struct problem *problem)
+{
+    struct upload *upload = calloc(1, sizeof *upload);
+    if (upload)
+        upload->service = service;
+    else
+        problem_no_memory(problem);
+    return upload;
+}
+
+void upload_will_last(struct upload *upload)
+{
+    upload->will_last = true;
+}
+
+static void drop_memory(struct upload *upload)
+{
+    atomic_fetch_sub(&upload->service->upload_memory, upload->capacity);
+    free(upload->memory);
+    upload->memory = NULL;
+    upload->capacity = 0;
+}
+
+/* Whether the upload can stay in memory at `size` bytes. */
+static bool grow_memory(struct upload *upload, int64_t size)
+{
+    if (size <= upload->capacity)
+        return true;
+    if (size > MEMORY_EACH)
+        return false;
+
+    int64_t capacity = MIN(MAX(size, 2 * upload->capacity), MEMORY_EACH);
+    int64_t growth = capacity - upload->capacity;
+    bool allowed = atomic_fetch_add(&upload->service->upload_memory, growth) + growth <= MEMORY_ALL;
+    uint8_t *memory = allowed ? realloc(upload->memory, capacity) : NULL;
+    if (!memory) {
+        atomic_fetch_sub(&upload->service->upload_memory, growth);
+        return false;
+    }
+    upload->memory = memory;
+    upload->capacity = capacity;
+    return true;
+}
+
+static bool append_to_file(struct upload *upload, const uint8_t *bytes, size_t size,
+                           struct problem *problem)
+{
+    struct state *state = &upload->service->state;
+    if (!state_reserve(state, (int64_t)size, problem))
+        return false;
+    for (size_t done = 0; done < size;) {
+        ssize_t written = TEMP_FAILURE_RETRY(
+            pwrite(upload->file.descriptor, bytes + done, size - done, upload->size + done));
+        if (written < 0) {
+            state_unreserve(state, (int64_t)size);
+            return state_write_failed(problem);
+        }
+        done += written;
+    }
+    /* Whole blocks only: the next write would have to wait for a page that is on its way. */
+    int64_t first = upload->size / WRITEBACK_BYTES * WRITEBACK_BYTES;
+    int64_t end = (upload->size + (int64_t)size) / WRITEBACK_BYTES * WRITEBACK_BYTES;
+    if (upload->will_last && end > first)
+        sync_file_range(upload->file.descriptor, first, end - first, SYNC_FILE_RANGE_WRITE);
+    upload->size += (int64_t)size;
+    return true;
+}
+
+static bool move_to_disk(struct upload *upload, struct problem *problem)
+{
+    if (!state_make_scratch(&upload->service->state, &upload->file, problem))
+        return false;
+    size_t held = upload->size;
+    upload->on_disk = true;
+    upload->size = 0;
+    bool moved = append_to_file(upload, upload->memory, held, problem);
+    drop_memory(upload);
+    return moved;
+}
+
+bool upload_append(struct upload *upload, const void *bytes, size_t size, struct problem *problem)
+{
+    if (size == 0)
+        return true;
+    if (!upload->on_disk && grow_memory(upload, upload->size + (int64_t)size)) {
+        memcpy(upload->memory + upload->size, bytes, size);
+        upload->size += (int64_t)size;
+        return true;
+    }
+    return (upload->on_disk || move_to_disk(upload, problem)) &&
+           append_to_file(upload, bytes, size, problem);
+}
+
+int upload_file(struct upload *upload, struct problem *problem)
+{
+    return upload->on_disk || move_to_disk(upload, problem) ? upload->file.descriptor : -1;
+}
+
+int64_t upload_size(const struct upload *upload)
+{
+    return upload->size;
+}
+
+ssize_t upload_read(const struct upload *upload, int64_t offset, void *bytes, size_t size)
+{
+    if (offset < 0 || offset >= upload->size)
+        return 0;
+    size = MIN(size, (size_t)(upload->size - offset));
+    if (upload->on_disk)
+        return TEMP_FAILURE_RETRY(pread(upload->file.descriptor, bytes, size, offset));
+    memcpy(bytes, upload->memory + offset, size);
+    return (ssize_t)size;
+}
+
+bool upload_keep(struct upload *upload, int folder, const char *name, struct problem *problem)
+{
+    if (upload_file(upload, problem) < 0)
+        return false;
+    upload->kept = renameat(upload->service->state.folder, upload->file.name, folder, name) == 0;
+    return upload->kept || state_write_failed(problem);
+}
+
+struct upload *upload_reopen(struct service *service, int folder, const char *name,
+                             struct problem *problem)
+{
+    struct upload *upload = upload_open(service, problem);
+    if (!upload)
+        return NULL;
+    upload->file.descriptor = openat(folder, name, O_RDONLY | O_CLOEXEC);
+    if (upload->file.descriptor < 0) {
+        problem_set(problem, HTTP_INTERNAL_ERROR, NULL, "the stored audio cannot be read: %m");
+        free(upload);
+        return NULL;
+    }
+    upload->on_disk = upload->kept = true;
+    upload->size = lseek(upload->file.descriptor, 0, SEEK_END);
+    return upload;
+}
+
+/* Thread pool: deleting gigabytes takes a while. */
+static void remove_file(uv_work_t *request)
+{
+    struct upload *upload = request->data;
+    if (upload->kept)
+        close(upload->file.descriptor);
+    else
+        state_remove_scratch(&upload->service->state, &upload->file);
+}
+
+static void on_removed(uv_work_t *request, int status)
+{
+    (void)status;
+    free(request->data);
+}
+
+void upload_discard(struct upload *upload)
+{
+    if (!upload)
+        return;
+    if (upload->on_disk) {
+        state_unreserve(&upload->service->state, upload->kept ? 0 : upload->size);
+        upload->removal.data = upload;
+        uv_queue_work(upload->service->loop, &upload->removal, remove_file, on_removed);
+    } else {
+        drop_memory(upload);
+        free(upload);
+    }
+}

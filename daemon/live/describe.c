@@ -1,0 +1,80 @@
+/* What a scope tells of itself. */
+#include "daemon/live/scope.h"
+
+#include <inttypes.h>
+
+const char *scope_id(const struct scope *scope)
+{
+    return scope->id;
+}
+
+enum pcm_encoding scope_encoding(const struct scope *scope)
+{
+    return scope->history.pcm.encoding;
+}
+
+struct frame_shape scope_shape(const struct scope *scope)
+{
+    const struct settings *settings = &scope->setup.drawing.settings;
+    return (struct frame_shape){settings->width, settings->height,
+                                settings->background.transparent ? 4 : 3};
+}
+
+bool scope_latest(const struct scope *scope, struct scope_frame *frame, struct problem *problem)
+{
+    const struct shot *shot = reel_at(&scope->reel, scope->reel.end - 1);
+    if (!shot)
+        return problem_set(problem, HTTP_CONFLICT, NULL,
+                           "this scope has no frame yet; send it at least one frame of PCM");
+    *frame = (struct scope_frame){shot->number, shot->png, shot->size};
+    return true;
+}
+
+void scope_warnings(const struct scope *scope, struct warnings *warnings)
+{
+    const struct history *history = &scope->history;
+    *warnings = scope->setup.warnings;
+    if (history->not_finite > 0)
+        warnings_add(warnings,
+                     "%" PRId64 " samples so far were not finite (NaN or infinite), and count as 0",
+                     history->not_finite);
+    if (scope->source.ended && history->part_size > 0)
+        warnings_add(warnings,
+                     "the audio ends after %zu of a sample's %zu bytes, which are not drawn; check "
+                     "encoding and channels",
+                     history->part_size, history_sample_size(history));
+}
+
+static json_t *describe_warnings(const struct scope *scope)
+{
+    struct warnings warnings;
+    scope_warnings(scope, &warnings);
+    json_t *texts = json_array();
+    for (int i = 0; i < warnings.count; i++)
+        json_array_append_new(texts, json_string(warnings.text[i]));
+    return texts;
+}
+
+json_t *scope_describe(const struct scope *scope)
+{
+    const struct pcm_format *pcm = &scope->history.pcm;
+    bool failed = scope->problem.status;
+    /* clang-format off */
+    return json_pack("{ss ss ss sI sb si ss s{ss si si sI} so so ss?}",
+                     "id", scope->id,
+                     "name", scope->setup.asked.name,
+                     "state", failed ? "failed" : scope_is_over(scope) ? "ended" : "live",
+                     "frames_done", (json_int_t)scope->reel.end,
+                     "uploading", scope->being_fed,
+                     "viewers", scope->viewers,
+                     "backend", service_backend(scope->service),
+                     "audio",
+                         "encoding", pcm_encoding_name(pcm->encoding),
+                         "rate", pcm->audio.rate,
+                         "channels", pcm->audio.channels,
+                         "samples", (json_int_t)scope->history.end,
+                     "settings", settings_to_json(&scope->setup.drawing.settings),
+                     "warnings", describe_warnings(scope),
+                     "error", failed ? scope->problem.detail : NULL);
+    /* clang-format on */
+}

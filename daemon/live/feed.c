@@ -1,0 +1,164 @@
+/* One upload into a scope. No answer can begin before the body's end, so for a tar it is the body
+ * that is held, in the history, and the frames are drawn as fast as the client reads them. */
+#include "daemon/live/scope.h"
+#include "daemon/output/piece.h"
+#include "daemon/output/tar.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    TAR_FRAMES_MAX = 120
+};
+
+static const uint8_t ZEROS[TAR_END_SIZE];
+
+static const struct problem DELETED = {HTTP_NOT_FOUND, "", "the scope was deleted"};
+static const struct problem ENDED = {
+    HTTP_CONFLICT, "", "this scope's audio was ended with end=true; make a new scope for more"};
+
+struct feed {
+    struct scope *scope;
+    struct follower follower;
+    struct feed_terms terms;
+    int64_t first_frame;
+    bool whole;    /* its body */
+    bool too_late; /* it has bytes for audio that has ended */
+
+    /* The tar's present member, or its end. */
+    struct shot *shot;
+    struct pieces left;
+    uint8_t header_bytes[TAR_BLOCK];
+    ssize_t ending; /* RENDER_WAIT until nothing follows the pieces */
+};
+
+/* Makes room for the whole body. */
+static bool prepare_tar(struct scope *scope, int64_t length, struct problem *problem)
+{
+    const struct drawing *drawing = &scope->setup.drawing;
+    int64_t sample_size = (int64_t)history_sample_size(&scope->history);
+    int64_t most = timing_first_sample(TAR_FRAMES_MAX, drawing->audio.rate, drawing->settings.fps);
+    if (length > most * sample_size)
+        return problem_set(problem, HTTP_TOO_LARGE, NULL,
+                           "the body has %" PRId64 " bytes, and one that is answered with a tar "
+                           "may have %" PRId64 ", which is %d frames; send it in parts",
+                           length, most * sample_size, TAR_FRAMES_MAX);
+    int64_t frames =
+        timing_frame_count(length / sample_size + 2, drawing->audio.rate, drawing->settings.fps);
+    return scope_prepare(scope, (int)frames + 1, problem);
+}
+
+struct feed *feed_open(struct scope *scope, struct feed_terms terms, scope_news *on_news,
+                       void *context, struct problem *problem)
+{
+    if (scope->being_fed) {
+        problem_set(problem, HTTP_CONFLICT, NULL,
+                    "this scope takes one upload at a time, and another is under way");
+        return NULL;
+    }
+    if (!(terms.wants_tar ? prepare_tar(scope, terms.length, problem)
+                          : scope_prepare(scope, 0, problem)))
+        return NULL;
+    struct feed *feed = malloc(sizeof *feed);
+    if (!feed) {
+        problem_no_memory(problem);
+        return NULL;
+    }
+    *feed = (struct feed){.scope = scope,
+                          .follower = {.on_news = on_news, .context = context},
+                          .terms = terms,
+                          .first_frame = scope_frames_due(scope)};
+    scope_follow(scope, &feed->follower);
+    scope->being_fed = true;
+    scope->reel.pinned = terms.wants_tar;
+    scope->reel.pin = feed->first_frame;
+    return feed;
+}
+
+const struct problem *feed_problem(const struct feed *feed)
+{
+    if (feed->scope->deleted)
+        return &DELETED;
+    if (feed->too_late)
+        return &ENDED;
+    return feed->scope->problem.status ? &feed->scope->problem : NULL;
+}
+
+size_t feed_add(struct feed *feed, const char *bytes, size_t size)
+{
+    feed->too_late = feed->scope->source.ended;
+    return feed_problem(feed) ? 0 : scope_add(feed->scope, bytes, size);
+}
+
+void feed_end(struct feed *feed)
+{
+    feed->whole = true;
+    if (feed->terms.ends_audio)
+        scope_end_audio(feed->scope);
+}
+
+bool feed_is_ready(const struct feed *feed, struct feed_receipt *receipt)
+{
+    const struct scope *scope = feed->scope;
+    int64_t due = scope_frames_due(scope);
+    int64_t awaited = feed->terms.wants_tar ? MIN(due, feed->first_frame + 1) : due;
+    if (!feed->whole || scope->reel.end < awaited)
+        return false;
+    receipt->first_frame = feed->first_frame;
+    receipt->frames = due - feed->first_frame;
+    receipt->frames_done = due;
+    scope_warnings(scope, &receipt->warnings);
+    return true;
+}
+
+static void begin_member(struct feed *feed, uint32_t size)
+{
+    tar_frame_header(feed->header_bytes, feed->scope->reel.pin++ - feed->first_frame, size);
+    feed->left.header = (struct piece){feed->header_bytes, TAR_BLOCK};
+}
+
+static bool advance(void *context)
+{
+    struct feed *feed = context;
+    struct reel *reel = &feed->scope->reel;
+    shot_release(&feed->shot);
+    if (feed->ending)
+        return false;
+
+    if (reel->pin < reel->end) {
+        struct shot *shot = feed->shot = shot_hold(reel_at(reel, reel->pin));
+        begin_member(feed, shot->size);
+        feed->left.body = (struct piece){shot->png, shot->size};
+        feed->left.padding = (struct piece){ZEROS, tar_padding(shot->size)};
+    } else if (reel->pin == scope_frames_due(feed->scope)) {
+        feed->ending = RENDER_END;
+        feed->left.header = (struct piece){ZEROS, TAR_END_SIZE};
+    } else if (feed_problem(feed)) {
+        feed->ending = RENDER_BROKEN;
+        begin_member(feed, TAR_BLOCK); /* which never comes, so the tar does not look whole */
+    } else {
+        scope_collect_soon(feed->scope);
+        return false;
+    }
+    return true;
+}
+
+ssize_t feed_read_tar(struct feed *feed, uint8_t *buffer, size_t size)
+{
+    size_t done = pieces_read(&feed->left, advance, feed, buffer, size);
+    return done > 0 ? (ssize_t)done : feed->ending;
+}
+
+void feed_close(struct feed *feed)
+{
+    struct scope *scope = feed->scope;
+    /* The rest of that sample will never come, and the next upload would be out of step. */
+    if (!feed->whole && !scope->source.ended)
+        scope->history.part_size = 0;
+    scope->being_fed = scope->reel.pinned = false;
+    scope_touch(scope);
+    scope_collect_soon(scope);
+    scope_leave(scope, &feed->follower);
+    shot_release(&feed->shot);
+    free(feed);
+}

@@ -1,0 +1,71 @@
+/* The inside of a live scope. Loop thread only.
+ *
+ *   feed -> history -> the queue's work -> reel -> viewers, and the feed's tar
+ *
+ * The feed waits while the history is full of samples that are not yet drawn, and drawing waits
+ * while the reel is full of frames that a tar has not yet sent. Nothing waits for a viewer. */
+#ifndef DAEMON_LIVE_SCOPE_H
+#define DAEMON_LIVE_SCOPE_H
+
+#include "api/scope_service.h"
+#include "daemon/live/frame_ring.h"
+#include "daemon/live/sample_ring.h"
+#include "daemon/live/setup.h"
+#include "daemon/service.h"
+#include "daemon/system/random_id.h"
+
+/* A feed or a viewer, as its scope sees it. */
+struct follower {
+    scope_news *on_news;
+    void *context;
+    LIST_ENTRY(follower) link;
+};
+
+struct scope {
+    struct source source; /* first, so that the queue's pointer to it leads here */
+    struct service *service;
+    char id[RANDOM_ID_SIZE];
+    LIST_ENTRY(scope) link;
+    int holders; /* the timer, each piece of work and each follower */
+    bool deleted;
+    uv_timer_t idle;
+
+    struct setup setup;
+    struct history history;
+    int frames_ahead; /* how many frames' samples the history holds beside those that are past */
+    struct reel reel;
+
+    struct work *work;      /* NULL once it is done or has failed */
+    struct problem problem; /* why it failed; the status is 0 if it has not */
+
+    LIST_HEAD(, follower) followers;
+    bool being_fed;
+    int viewers;
+};
+
+/* The scope's memory lasts until each follower has left. */
+void scope_follow(struct scope *scope, struct follower *follower);
+void scope_leave(struct scope *scope, struct follower *follower);
+
+/* Starts the idle time afresh. */
+void scope_touch(struct scope *scope);
+
+/* Makes sure that the scope is drawing, after a failure too, and that it can take the samples of
+ * `frames` frames without any being drawn. */
+bool scope_prepare(struct scope *scope, int frames, struct problem *problem);
+
+/* Returns how many of the bytes there was room for. */
+size_t scope_add(struct scope *scope, const char *bytes, size_t size);
+
+void scope_end_audio(struct scope *scope);
+
+/* How many frames there will be once the samples so far are drawn. */
+int64_t scope_frames_due(const struct scope *scope);
+
+/* Whether no frame will ever be added to the reel. */
+bool scope_is_over(const struct scope *scope);
+
+/* The reel's pin has moved or gone, so frames that it held back can come in. */
+void scope_collect_soon(struct scope *scope);
+
+#endif

@@ -1,0 +1,124 @@
+#include "daemon/live/setup.h"
+
+#include "daemon/input/reader.h"
+#include "gpu/plan.h"
+#include "proto/settings/auto.h"
+#include "proto/settings/row.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+/* Samples are kept for settings that may be patched in later, up to these. */
+enum {
+    LATER_SWEEP_MS = 1000,
+    LATER_BYTES = 16 << 20,
+};
+
+static int64_t samples_back(const struct drawing *drawing)
+{
+    struct drawing later = *drawing;
+    later.settings.auto_gain = true;
+    later.settings.delay_ms = ROWS[ROW_delay_ms].high;
+    int64_t delayed = plan_max_samples(&later, 0);
+    later.settings.mode = MODE_SWEEP;
+    later.settings.sweep_ms = LATER_SWEEP_MS;
+    int64_t wanted = MAX(delayed, plan_max_samples(&later, 0));
+    int64_t afforded = LATER_BYTES / (drawing->audio.channels * (int64_t)sizeof(float));
+    return MAX(plan_max_samples(drawing, 0), MIN(wanted, afforded));
+}
+
+/* A scope has no result of its own for these settings to shape. */
+static void drop_result_settings(struct settings *settings, struct warnings *warnings)
+{
+    if (settings->format != FORMAT_TAR)
+        warnings_add(warnings, "format does not apply to a live scope; its stream takes "
+                               "?format=rgb");
+    if (settings->start != 0)
+        warnings_add(warnings, "start does not apply to a live scope");
+    if (settings->duration != (settings->format == FORMAT_PNG ? 0 : INFINITY))
+        warnings_add(warnings, "duration does not apply to a live scope");
+    settings->format = FORMAT_TAR;
+    settings->start = 0;
+    settings->duration = INFINITY;
+}
+
+static bool resolve(struct setup *setup, struct problem *problem)
+{
+    setup->drawing = (struct drawing){.audio = setup->asked.pcm.audio, .encoding = FRAME_PNG};
+    setup->warnings.count = 0;
+    if (!settings_resolve(&setup->asked.settings, &setup->drawing.settings, problem))
+        return false;
+    return plan_takes_audio(&setup->drawing.settings) ||
+           problem_set(problem, HTTP_BAD_REQUEST, "scene",
+                       "this scene takes no audio, so it cannot be live; /v1/render draws it");
+}
+
+static bool finish(struct setup *setup, struct problem *problem)
+{
+    struct drawing *drawing = &setup->drawing;
+    drop_result_settings(&drawing->settings, &setup->warnings);
+    setup->samples_back = samples_back(drawing);
+    return settings_check_audio(&drawing->settings, &drawing->audio, &setup->warnings, problem);
+}
+
+bool setup_begin(struct setup *setup, const struct fields *fields, const struct limits *limits,
+                 struct problem *problem)
+{
+    setup->asked = *fields;
+    struct pcm_format *pcm = &setup->asked.pcm;
+    if (pcm->encoding == PCM_NONE)
+        return problem_set(problem, HTTP_BAD_REQUEST, "encoding",
+                           "encoding is missing; a live scope takes raw PCM, and needs its format, "
+                           "as in ?encoding=s16le&rate=48000");
+    return pcm_format_finish(pcm, problem) &&
+           opening_allows(&(struct opening){.limits = limits, .problem = problem}, pcm->audio) &&
+           resolve(setup, problem) && finish(setup, problem);
+}
+
+static bool refuse_change(const char *name, struct problem *problem)
+{
+    return problem_set(problem, HTTP_BAD_REQUEST, name,
+                       "%s cannot change in a live scope; leave it out, or make a new scope", name);
+}
+
+static bool check_pcm(const struct pcm_format *now, const struct pcm_format *asked,
+                      struct problem *problem)
+{
+    if (asked->encoding != now->encoding)
+        return refuse_change("encoding", problem);
+    if (asked->audio.rate != now->audio.rate)
+        return refuse_change("rate", problem);
+    return asked->audio.channels == now->audio.channels || refuse_change("channels", problem);
+}
+
+/* Puts a setting that cannot change back as it was. Only a preset may have asked otherwise. */
+static bool keep(enum row_number number, bool differs, const struct setup *setup,
+                 const struct settings_draft *patch, struct setup *changed, struct problem *problem)
+{
+    const struct row *row = &ROWS[number];
+    if (differs && (patch->given | patch->withdrawn) >> number & 1)
+        return refuse_change(row->name, problem);
+    if (differs && changed->drawing.settings.preset != PRESET_NONE)
+        warnings_add(&changed->warnings,
+                     "%s stays as it was, since no preset can change it in a live scope",
+                     row->name);
+    row_copy(row, &changed->drawing.settings, &setup->drawing.settings);
+    return true;
+}
+
+bool setup_patch(const struct setup *setup, const struct fields *patch, struct setup *changed,
+                 struct problem *problem)
+{
+    changed->asked = setup->asked;
+    fields_overlay(&changed->asked, patch);
+    if (!check_pcm(&setup->asked.pcm, &changed->asked.pcm, problem) || !resolve(changed, problem))
+        return false;
+
+    const struct settings *now = &setup->drawing.settings, *asked = &changed->drawing.settings;
+    int rate = setup->drawing.audio.rate;
+    bool other_fps = !row_equal(&ROWS[ROW_fps], now, asked);
+    bool other_upsample = settings_upsample(now, rate) != settings_upsample(asked, rate);
+    return keep(ROW_fps, other_fps, setup, &patch->settings, changed, problem) &&
+           keep(ROW_upsample, other_upsample, setup, &patch->settings, changed, problem) &&
+           finish(changed, problem);
+}

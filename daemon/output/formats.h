@@ -1,0 +1,38 @@
+/* The kinds of result, and the sinks that turn a work's frames into their bytes. */
+#ifndef DAEMON_OUTPUT_FORMATS_H
+#define DAEMON_OUTPUT_FORMATS_H
+
+#include "api/service.h"
+#include "daemon/ffmpeg/ffmpeg.h"
+#include "daemon/queue/queue.h"
+
+/* Loop thread only. A sink takes the frames of its work, but does not own it. */
+struct sink {
+    /* As render_read(). After RENDER_WAIT, the work's next news is the time to ask again. */
+    ssize_t (*read)(struct sink *sink, uint8_t *buffer, size_t size);
+    void (*close)(struct sink *sink);
+};
+
+struct format {
+    const char *name;
+    enum frame_encoding encoding;
+    bool single_picture; /* several frames make one exposure */
+    bool video;          /* daemon/output/video/encoder.h makes it, and it has no sink */
+    struct sink *(*open_sink)(struct work *work); /* returns NULL if memory has run out */
+};
+
+/* All of these may be called on any thread. */
+
+const struct format *format_of(enum format_choice choice);
+
+/* Refuses a format that this server cannot make. */
+bool format_available(const struct ffmpeg *ffmpeg, enum format_choice choice,
+                      struct problem *problem);
+
+/* A new array with the names of the formats that it can make. */
+json_t *formats_describe(const struct ffmpeg *ffmpeg);
+
+/* A new object with the reason for each of the others, under its name. */
+json_t *formats_describe_missing(const struct ffmpeg *ffmpeg);
+
+#endif

@@ -1,0 +1,161 @@
+#include "daemon/output/video/recipe.h"
+
+#include "daemon/output/video/soundtrack.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/param.h>
+
+enum {
+    USUAL_RATE = 48000,
+    THREADS_MAX = 32,
+    THREAD_BYTES_A_PIXEL = 10,
+};
+
+/* Without these, ffmpeg would hold back seconds of input to find out what it has been told. */
+#define NO_PROBING "-probesize 32 -analyzeduration 0 -fpsprobesize 0"
+
+/* Said of the input and of the output, so that no version of ffmpeg sees a reason to convert. */
+#define COLOURS                                                                                    \
+    "-color_range tv -colorspace bt709 -color_primaries bt709 -color_trc bt709 "                   \
+    "-chroma_sample_location center"
+
+/* delay_moov lets the header hold the edit list that makes the first frame's time 0. */
+#define FRAGMENTS "-frag_duration 1000000 -frag_size 8000000 -movflags delay_moov+default_base_moof"
+
+struct recipe {
+    const char *picture_encoder, *picture_options;
+    const char *qualities[QUALITY_BEST + 1];
+    int bytes_a_pixel[QUALITY_BEST + 1]; /* of the encoder's memory, about */
+    const char *sound_encoder, *sound_options;
+    int kept_rates[6]; /* any other becomes USUAL_RATE */
+    const char *stream_options, *file_options;
+};
+
+/* docs/video.md has the measurements behind the qualities. */
+static const struct recipe RECIPES[] = {
+    [FORMAT_MP4] =
+        {
+            .picture_encoder = "libx264",
+            .picture_options = "",
+            /* The third AQ mode spends bits on the dark glow, where bands would show. */
+            .qualities = {"-preset ultrafast -crf 23", "-preset veryfast -crf 18 -aq-mode 3",
+                          "-preset medium -crf 14 -aq-mode 3"},
+            .bytes_a_pixel = {30, 70, 165},
+            .sound_encoder = "aac",
+            .sound_options = "-b:a 320k",
+            .kept_rates = {44100},
+            .stream_options = "-f mp4 " FRAGMENTS "+write_colr",
+            .file_options = "-f mp4 -movflags faststart+write_colr",
+        },
+    [FORMAT_WEBM] =
+        {
+            .picture_encoder = "libvpx-vp9",
+            .picture_options = "-b:v 0 -row-mt 1",
+            .qualities = {"-deadline realtime -cpu-used 8 -crf 32",
+                          "-deadline realtime -cpu-used 6 -crf 20",
+                          "-deadline good -cpu-used 3 -crf 15"},
+            .bytes_a_pixel = {70, 70, 110},
+            .sound_encoder = "libopus",
+            .sound_options = "-b:a 256k",
+            .stream_options = "-f webm",
+            .file_options = "-f webm",
+        },
+    [FORMAT_MOV] =
+        {
+            .picture_encoder = "prores_ks",
+            .picture_options = "-profile:v 4444 -vendor apl0",
+            .qualities = {"-qscale:v 11", "-qscale:v 4", "-qscale:v 1"},
+            .bytes_a_pixel = {20, 20, 20},
+            .sound_encoder = "pcm_s24le",
+            .sound_options = "",
+            .kept_rates = {44100, 88200, 96000, 176400, 192000},
+            .stream_options = "-f mov " FRAGMENTS "+write_colr",
+            .file_options = "-f mov -movflags write_colr",
+        },
+};
+
+bool recipe_possible(const struct ffmpeg *ffmpeg, enum format_choice format,
+                     struct problem *problem)
+{
+    return ffmpeg_has(ffmpeg, RECIPES[format].picture_encoder, problem) &&
+           ffmpeg_has(ffmpeg, RECIPES[format].sound_encoder, problem);
+}
+
+/* As x264 would choose, but from the cores that the daemon may use rather than the host's. */
+static int threads_for(int cores)
+{
+    return MIN(cores * 3 / 2, THREADS_MAX);
+}
+
+uint64_t recipe_memory(const struct settings *settings, int cores)
+{
+    int each = RECIPES[settings->format].bytes_a_pixel[settings->quality] *
+                   (settings->background.transparent ? 2 : 1) +
+               THREAD_BYTES_A_PIXEL * threads_for(cores);
+    return (uint64_t)settings->width * settings->height * each;
+}
+
+static const char *pixel_format(const struct drawing *drawing)
+{
+    bool alpha = drawing->settings.background.transparent;
+    if (drawing->encoding == FRAME_YUV420)
+        return alpha ? "yuva420p" : "yuv420p";
+    return alpha ? "yuva444p10le" : "yuv444p10le";
+}
+
+static int stored_rate(const struct recipe *recipe, int rate)
+{
+    for (const int *kept = recipe->kept_rates; *kept; kept++)
+        if (*kept == rate)
+            return rate;
+    return USUAL_RATE;
+}
+
+/* AAC and Opus begin with some milliseconds of priming, which must not put the sound out of step.
+ * Returns what follows the last sound filter. */
+static const char *priming_remedy(const struct ffmpeg *ffmpeg, enum format_choice format,
+                                  bool to_file)
+{
+    /* Many readers ignore the edit list of a fragmented file, so the priming's packet is dropped,
+     * and the first 1024 samples fade in. ffmpeg 4 cannot do that, and relies on the list. */
+    if (format == FORMAT_MP4 && !to_file && ffmpeg->generation >= 59)
+        return " -bsf:a noise=drop=lt(pts\\,0)";
+    /* Before version 6 the muxer takes Opus's 312 samples off twice. */
+    if (format == FORMAT_WEBM && ffmpeg->generation < 60)
+        return ",asetpts=PTS+312";
+    return "";
+}
+
+void recipe_write(char arguments[CHILD_ARGUMENTS_SIZE], const struct ffmpeg *ffmpeg,
+                  const struct work_spec *spec, int cores, bool to_file)
+{
+    const struct settings *settings = &spec->drawing.settings;
+    const struct recipe *recipe = &RECIPES[settings->format];
+    const char *pixels = pixel_format(&spec->drawing);
+    struct audio_format sound = soundtrack_format(&spec->drawing);
+    int rate = stored_rate(recipe, sound.rate);
+    int64_t samples = timing_first_sample(spec->frames.count, rate, settings->fps);
+
+    /* The + makes a pixel conversion an error. DURATION is for the header of a streamed WebM. */
+    /* clang-format off */
+    snprintf(arguments, CHILD_ARGUMENTS_SIZE,
+             "-v error -xerror -filter_threads 1 "
+             NO_PROBING " -thread_queue_size 2 -f rawvideo -pixel_format %s -video_size %dx%d "
+             "-framerate %" PRId64 "/%" PRId64 " " COLOURS " -i " CHILD_FEED_0 " "
+             NO_PROBING " -f f32le -ar %d -ac %d -i " CHILD_FEED_1 " "
+             "-c:v %s %s %s -threads:v %d -pix_fmt +%s " COLOURS " "
+             "-af aresample=%d,atrim=end_sample=%" PRId64 "%s -c:a %s %s "
+             "-metadata DURATION=%.6f %s -y %s",
+             pixels, settings->width, settings->height,
+             settings->fps.numerator, settings->fps.denominator,
+             sound.rate, sound.channels,
+             recipe->picture_encoder, recipe->picture_options, recipe->qualities[settings->quality],
+             threads_for(cores), pixels,
+             rate, samples,
+             priming_remedy(ffmpeg, settings->format, to_file),
+             recipe->sound_encoder, recipe->sound_options, (double)samples / rate,
+             to_file ? recipe->file_options : recipe->stream_options,
+             to_file ? CHILD_FILE : CHILD_OUTPUT);
+    /* clang-format on */
+}

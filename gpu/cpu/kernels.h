@@ -1,0 +1,78 @@
+/* The CPU's inner loops. The files of simd/ are plain C that the compiler vectorises. They are
+ * compiled once for each level of SIMD, and the best that the processor has is chosen at start. */
+#ifndef GPU_CPU_KERNELS_H
+#define GPU_CPU_KERNELS_H
+
+#include "gpu/backend.h"
+#include "gpu/model/glow.h"
+
+enum {
+    RUN_LENGTH = 32,                 /* segments that share a bounding box */
+    ROW_MARGIN = 2 * TILE_SIDE + 16, /* spare floats on both sides of a scratch row */
+};
+
+/* One plane of one frame. */
+struct layer {
+    int count; /* of segments */
+    struct segment *segments;
+    struct box *run_boxes;
+    float *drive; /* in tiles, of which only the lit ones are written */
+    uint8_t *lit;
+    float *near_source;             /* the capped drive on the near halo's grid */
+    float *wide_source, *wide_glow; /* the same on the wide one's, and that blurred */
+};
+
+/* One plane of a screen. */
+struct plane {
+    float *stored; /* in tiles; 0 in those that are not charged */
+    uint8_t *charged;
+    double *exposure; /* or NULL */
+};
+
+/* One row of the glow's grid, stretched to the picture's width. */
+struct glow_row {
+    float *values;
+    int left, right; /* outside these pixels it is too faint to be seen */
+};
+
+/* What a thread works in. Rows have a picture's width, and ROW_MARGIN on both sides. */
+struct workbench {
+    float *fresh; /* a row of tiles: the energy that this frame stores */
+    float *rows[3];
+    float *drive[PLANES_MAX];
+    uint16_t *cells[PLANES_MAX];
+    struct glow_row glow[PLANES_MAX][2];
+    int glow_cell_row; /* the upper of the two that `glow` holds */
+};
+
+/* A band is one row of tiles. */
+#define HOST_KERNELS(KERNEL)                                                                       \
+    /* Makes a frame's segments, and the boxes of their runs. */                                   \
+    KERNEL(prepare, const struct look *look, const struct trace *trace, int frame, int plane,      \
+           struct layer *layer)                                                                    \
+    /* Takes a band of phosphor through a frame, and leaves its drive in the layer. */             \
+    KERNEL(draw_band, const struct look *look, int band, const struct plane *plane,                \
+           const struct layer *layer, struct workbench *bench)                                     \
+    /* Fills a band of the near halo's source. */                                                  \
+    KERNEL(shrink_band, const struct look *look, int band, const struct layer *layer)              \
+    KERNEL(blur_wide, const struct look *look, const struct layer *layer, struct workbench *bench) \
+    /* Both halos along one row of the near grid. */                                               \
+    KERNEL(glow_row, const struct look *look, const struct layer *layer, int cell_row,             \
+           struct workbench *bench, struct glow_row *row)                                          \
+    /* One row's pixels. A thread sets glow_cell_row to INT_MIN before each run of rows. */        \
+    KERNEL(shade_row, const struct pass *pass, const struct layer *layers, int y,                  \
+           struct workbench *bench, uint8_t *pixels)                                               \
+    KERNEL(filter_up, const uint8_t *above, const uint8_t *row, int size, uint8_t *filtered)
+
+struct kernels {
+    const char *name;
+#define MEMBER(name, ...) void (*(name))(__VA_ARGS__);
+    HOST_KERNELS(MEMBER)
+#undef MEMBER
+};
+
+/* The best for this processor. PHOSPHORD_SIMD, set to a level's name, asks for no more than that.
+ */
+const struct kernels *kernels_choose(void);
+
+#endif

@@ -1,0 +1,90 @@
+#include "gpu/cpu/scratch.h"
+
+/* A group gives the threads enough tasks between barriers; a larger one only leaves the cache. */
+enum {
+    GROUP_MIN_FRAMES = 4,
+    GROUP_MIN_PIXELS = 1 << 23,
+};
+
+static float *take_row(struct layout *layout, const struct look *look)
+{
+    size_t count = (size_t)look->tile_columns * TILE_SIDE + 2 * (size_t)ROW_MARGIN;
+    float *row = layout_take(layout, count * sizeof *row);
+    return row ? row + ROW_MARGIN : NULL;
+}
+
+static struct thread_scratch take_thread(struct layout *layout, const struct look *look)
+{
+    struct thread_scratch own = {0};
+    size_t width = (size_t)look->tile_columns * TILE_SIDE;
+    own.bench.fresh = layout_take(layout, width * TILE_SIDE * sizeof(float));
+    for (int i = 0; i < 3; i++)
+        own.bench.rows[i] = take_row(layout, look);
+    for (int plane = 0; plane < look->planes; plane++) {
+        own.bench.drive[plane] = take_row(layout, look);
+        own.bench.cells[plane] = layout_take(layout, width * sizeof(uint16_t));
+        own.bench.glow[plane][0].values = take_row(layout, look);
+        own.bench.glow[plane][1].values = take_row(layout, look);
+    }
+    own.pixel_rows[0] = layout_take(layout, width * look->pixel_bytes);
+    own.pixel_rows[1] = layout_take(layout, width * look->pixel_bytes);
+    own.filtered = layout_take(layout, filtered_bytes(look, STRIP_ROWS));
+    own.deflater = layout_take(layout, strip_work_bytes());
+    return own;
+}
+
+static struct layer take_layer(struct layout *layout, const struct look *look, size_t segments)
+{
+    struct layer layer = {0};
+    layer.drive = layout_take(layout, look_plane_size(look) * sizeof(float));
+    layer.lit = layout_take(layout, look_tiles(look));
+    layer.near_source = layout_take(layout, halo_cells(&look->near) * sizeof(float));
+    layer.wide_source = layout_take(layout, halo_cells(&look->wide) * sizeof(float));
+    layer.wide_glow = layout_take(layout, halo_cells(&look->wide) * sizeof(float));
+    layer.segments = layout_take(layout, segments * sizeof(struct segment));
+    layer.run_boxes = layout_take(layout, (segments / RUN_LENGTH + 1) * sizeof(struct box));
+    return layer;
+}
+
+static size_t lay_out(struct scratch *scratch, const struct pass *pass, int threads, void *base)
+{
+    const struct look *look = pass->look;
+    struct layout layout = {base, 0};
+    int layers = scratch->frames * look->planes, strips = scratch->frames * strip_count(look);
+    scratch->layers = layout_take(&layout, layers * sizeof(struct layer));
+    scratch->strips = layout_take(&layout, strips * sizeof(struct strip));
+    scratch->threads = layout_take(&layout, threads * sizeof(struct thread_scratch));
+
+    for (int i = 0; i < threads; i++) {
+        struct thread_scratch own = take_thread(&layout, look);
+        if (base)
+            scratch->threads[i] = own;
+    }
+    for (int i = 0; i < layers; i++) {
+        struct layer layer = take_layer(&layout, look, pass->trace->longest_frame);
+        if (base)
+            scratch->layers[i] = layer;
+    }
+    for (int i = 0; i < strips && pass->deflate; i++) {
+        uint8_t *deflated = layout_take(&layout, strip_room(look));
+        if (base)
+            scratch->strips[i].deflated = deflated;
+    }
+    return layout.size;
+}
+
+bool scratch_arrange(struct scratch *scratch, const struct pass *pass, int threads)
+{
+    int wanted = max_int(max_int(threads, GROUP_MIN_FRAMES),
+                         (int)(GROUP_MIN_PIXELS / look_plane_size(pass->look)));
+    scratch->frames = pass->still ? 1 : min_int(wanted, pass->trace->frame_count);
+    size_t size = lay_out(scratch, pass, threads, NULL);
+    while (size > HOST_SCRATCH_BYTES && scratch->frames > 1) {
+        scratch->frames--;
+        size = lay_out(scratch, pass, threads, NULL);
+    }
+    if (!buffer_reserve(&scratch->memory, size > HOST_SCRATCH_BYTES ? size : HOST_SCRATCH_BYTES))
+        return false;
+    lay_out(scratch, pass, threads, scratch->memory.bytes);
+    return true;
+}

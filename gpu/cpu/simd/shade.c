@@ -1,0 +1,139 @@
+/* From drive and glow to a row of pixels. With a palette, only the stretch of the row that holds
+ * any light is worked out. */
+#include "gpu/cpu/simd/level.h"
+#include "gpu/model/graticule.h"
+
+/* Tiles of a row, from `first` up to `end`. */
+struct stretch {
+    int first, end;
+};
+
+/* Brings the bench's two rows of glow to those that pixel row `y` lies between. */
+static float advance_glow(const struct look *look, const struct layer *layers, int y,
+                          struct workbench *bench)
+{
+    struct between at = halo_locate(y, look->near.shift, look->near.rows);
+    for (int plane = 0; plane < look->planes && at.cell != bench->glow_cell_row; plane++) {
+        struct glow_row *rows = bench->glow[plane];
+        if (at.cell - 1 == bench->glow_cell_row) {
+            struct glow_row old = rows[0];
+            rows[0] = rows[1];
+            rows[1] = old;
+        } else {
+            SIMD(glow_row)(look, &layers[plane], at.cell, bench, &rows[0]);
+        }
+        SIMD(glow_row)(look, &layers[plane], at.cell + 1, bench, &rows[1]);
+    }
+    bench->glow_cell_row = at.cell;
+    return at.share;
+}
+
+static struct stretch find_light(const struct look *look, const struct layer *layer, int y,
+                                 const struct glow_row *glow)
+{
+    if (look->planes > 1 || look->graticule.shown)
+        return (struct stretch){0, look->tile_columns};
+
+    struct stretch light = {look->tile_columns, 0};
+    const uint8_t *lit = layer->lit + look_tile_at(look, 0, y);
+    const uint8_t *first = memchr(lit, true, look->tile_columns);
+    const uint8_t *last = memrchr(lit, true, look->tile_columns);
+    if (first)
+        light = (struct stretch){(int)(first - lit), (int)(last - lit) + 1};
+    for (int i = 0; i < 2 && look->glows; i++) {
+        light.first = min_int(light.first, glow[i].left / TILE_SIDE);
+        light.end = max_int(light.end, (glow[i].right + TILE_SIDE - 1) / TILE_SIDE);
+    }
+    return light;
+}
+
+static void gather_drive(const struct look *look, const struct layer *layer, int y,
+                         struct stretch light, const struct glow_row *glow, float share,
+                         float *restrict drive)
+{
+    static const float dark[TILE_SIDE];
+    const uint8_t *lit = layer->lit + look_tile_at(look, 0, y);
+    const float *tiles = layer->drive + look_index_at(look, 0, y);
+    const float *above = glow[0].values, *below = glow[1].values;
+    bool glows = look->glows;
+
+    for (int tile = light.first; tile < light.end; tile++) {
+        const float *own = lit[tile] ? tiles + tile * TILE_PIXELS : dark;
+        int x = tile * TILE_SIDE;
+        if (!glows) {
+            memcpy(drive + x, own, sizeof dark);
+            continue;
+        }
+#pragma omp simd
+        for (int i = 0; i < TILE_SIDE; i++)
+            drive[x + i] = own[i] + lerp(above[x + i], below[x + i], share);
+    }
+}
+
+static void add_graticule(const struct look *shared, int y, float weight, float *restrict drive)
+{
+    const struct look look = *shared;
+#pragma omp simd
+    for (int x = 0; x < look.width; x++)
+        drive[x] += weight * graticule_drive(&look, x, y);
+}
+
+static void tone_indexed(const struct pass *pass, struct stretch light, struct workbench *bench,
+                         uint8_t *restrict pixels)
+{
+    const float *restrict drive = bench->drive[0];
+    uint16_t *restrict cells = bench->cells[0];
+    const uint8_t *restrict code = pass->tone->code;
+    int left = light.first * TILE_SIDE, right = light.end * TILE_SIDE;
+    for (int x = left; x < right; x++)
+        cells[x] = (uint16_t)tone_cell(drive[x]);
+
+    memset(pixels, 0, pass->look->width);
+    right = min_int(right, pass->look->width);
+#pragma GCC unroll 8
+    for (int x = left; x < right; x++)
+        pixels[x] = code[cells[x]];
+}
+
+static void tone_planes(const struct pass *pass, struct workbench *bench, uint8_t *restrict pixels)
+{
+    const struct look look = *pass->look;
+    const float *r = bench->drive[0], *g = bench->drive[1], *b = bench->drive[2];
+    uint16_t *r_cells = bench->cells[0], *g_cells = bench->cells[1], *b_cells = bench->cells[2];
+#pragma omp simd
+    for (int x = 0; x < look.width; x++) {
+        float largest = at_least(r[x], at_least(g[x], b[x]));
+        r_cells[x] = (uint16_t)tone_cell(tone_plane(r[x], largest));
+        g_cells[x] = (uint16_t)tone_cell(tone_plane(g[x], largest));
+        b_cells[x] = (uint16_t)tone_cell(tone_plane(b[x], largest));
+    }
+    for (int x = 0; x < look.width; x++)
+        tone_store_rgb(&look, pass->tone, r_cells[x], g_cells[x], b_cells[x],
+                       pixels + x * look.pixel_bytes);
+}
+
+void SIMD(shade_row)(const struct pass *pass, const struct layer *layers, int y,
+                     struct workbench *bench, uint8_t *pixels)
+{
+    const struct look *look = pass->look;
+    float share = look->glows ? advance_glow(look, layers, y, bench) : 0;
+    struct stretch light = find_light(look, layers, y, bench->glow[0]);
+    for (int plane = 0; plane < look->planes; plane++) {
+        gather_drive(look, &layers[plane], y, light, bench->glow[plane], share,
+                     bench->drive[plane]);
+        if (look->graticule.shown)
+            add_graticule(look, y, graticule_weight(look, plane), bench->drive[plane]);
+    }
+    if (look->planes == 1)
+        tone_indexed(pass, light, bench, pixels);
+    else
+        tone_planes(pass, bench, pixels);
+}
+
+void SIMD(filter_up)(const uint8_t *above, const uint8_t *row, int size, uint8_t *filtered)
+{
+    *filtered++ = PNG_ROW_FILTER_UP;
+#pragma omp simd
+    for (int i = 0; i < size; i++)
+        filtered[i] = row[i] - above[i];
+}

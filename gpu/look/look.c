@@ -1,0 +1,174 @@
+#include "gpu/look/look.h"
+
+#include "gpu/plan.h"
+#include "proto/settings/auto.h"
+
+#include <float.h>
+
+#define EXPOSURE 0.08       /* drive for one unit of light at intensity 1 */
+#define FAINTEST_DRIVE 1e-4 /* a third of the first code above black */
+#define HALO_MIN_SIGMA 1.6  /* in cells; a coarser grid would show */
+#define HALO_REACH 4.2      /* in sigmas */
+
+int look_side(const struct settings *settings)
+{
+    return min_int(settings->width, settings->height);
+}
+
+static double pixels(const struct settings *settings, double nominal)
+{
+    return nominal * look_side(settings) / LOOK_NOMINAL_SIDE;
+}
+
+double look_variance(const struct settings *settings)
+{
+    return pow(pixels(settings, settings->sigma), 2) + 1.0 / 12;
+}
+
+int64_t look_rate(const struct drawing *drawing)
+{
+    return (int64_t)drawing->audio.rate *
+           settings_upsample(&drawing->settings, drawing->audio.rate);
+}
+
+static double frames_a_second(const struct settings *settings)
+{
+    return (double)settings->fps.numerator / (double)settings->fps.denominator;
+}
+
+/* Decides what is too faint to keep. A dimmed live scope may be turned up again. */
+static double cautious_gain(const struct settings *settings)
+{
+    return EXPOSURE * fmax(settings->intensity, 1);
+}
+
+static struct beam make_beam(const struct drawing *drawing)
+{
+    const struct settings *settings = &drawing->settings;
+    double variance = look_variance(settings), area = pow(look_side(settings), 2);
+
+    /* A resting beam is the brightest that there can be, so its light is seen furthest out. */
+    double brightest = cautious_gain(settings) * area / (2 * M_PI * variance);
+    double reach = sqrt(2 * variance * log(brightest / FAINTEST_DRIVE));
+    double pen_radius =
+        settings->pen_width > 0 ? fmax(pixels(settings, settings->pen_width) / 2, FLT_MIN) : 0;
+    return (struct beam){
+        .sigma = sqrt(variance),
+        .reach = pen_radius > 0 ? fmin(reach, pen_radius + 0.5) : reach,
+        .pen_radius = pen_radius,
+        .energy = area / (double)look_rate(drawing) * frames_a_second(settings),
+    };
+}
+
+static struct phosphor make_phosphor(const struct drawing *drawing)
+{
+    const struct settings *settings = &drawing->settings;
+    double tau_s = fmax(settings->tau_ms / 1000, 1e-20);
+    return (struct phosphor){
+        .persists = settings->tau_ms > 0,
+        .sample_age = 1 / ((double)look_rate(drawing) * tau_s),
+        .released = saturation_f64(1 / (frames_a_second(settings) * tau_s)),
+        .negligible = FAINTEST_DRIVE / 4 / cautious_gain(settings),
+    };
+}
+
+/* What interpolating from a grid to one that is 2^steps times finer adds to a blur's variance. */
+static double interpolation_variance(int shift, int steps)
+{
+    return steps > 0 ? pow(4, shift) / 6 : 0;
+}
+
+/* The same for shrinking: by a plain mean to cells of 2^mean_shift, and by halo_share() from there.
+ */
+static double shrinking_variance(int shift, int mean_shift)
+{
+    double by_mean = (pow(4, mean_shift) - 1) / 12;
+    return shift > mean_shift ? by_mean + (2 * pow(4, shift) + pow(4, mean_shift)) / 12 : by_mean;
+}
+
+/* `finer` is the halo through whose grid this one comes from the pixels and goes back, or NULL. */
+static struct halo make_halo(const struct look *look, double sigma, double strength,
+                             const struct halo *finer)
+{
+    int finer_shift = finer ? finer->shift : 0;
+    struct halo halo = {.strength = strength};
+    while (sigma / (2 << halo.shift) >= HALO_MIN_SIGMA)
+        halo.shift++;
+    int cell = 1 << halo.shift;
+    halo.columns = (look->tile_columns * TILE_SIDE + cell - 1) / cell + 2;
+    halo.rows = (look->tile_rows * TILE_SIDE + cell - 1) / cell + 2;
+
+    /* Shrinking and growing blur too, and the taps do only the rest. */
+    double variance = sigma * sigma -
+                      shrinking_variance(halo.shift, finer ? finer_shift : halo.shift) -
+                      interpolation_variance(halo.shift, halo.shift - finer_shift) -
+                      interpolation_variance(finer_shift, finer_shift);
+    variance /= cell * cell;
+    halo.radius = min_int((int)ceil(HALO_REACH * sqrt(variance)), HALO_MAX_RADIUS);
+
+    double sum = 0;
+    for (int i = -halo.radius; i <= halo.radius; i++)
+        sum += exp_safe_f64(-i * i / (2 * variance));
+    for (int i = 0; i <= halo.radius; i++)
+        halo.taps[i] = exp_safe_f64(-i * i / (2 * variance)) / sum;
+    return halo;
+}
+
+static struct graticule make_graticule(const struct settings *settings)
+{
+    /* Full scale at the default `scale` lies on the fourth line. */
+    double division = 0.95 * look_side(settings) / 8;
+    return (struct graticule){
+        .shown = settings->graticule,
+        .division = division,
+        .half_width = floor(4.0 * settings->width / look_side(settings)) * division,
+        .half_height = floor(4.0 * settings->height / look_side(settings)) * division,
+        .half_line = fmax(pixels(settings, 0.9), 0.5),
+    };
+}
+
+static double linear_light(uint8_t code)
+{
+    double value = code / 255.0;
+    return value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4);
+}
+
+static bool maps_color(const struct drawing *drawing)
+{
+    for (const char *letter = "rgb"; *letter; letter++)
+        if (settings_channel(&drawing->settings, drawing->audio.channels, *letter) >= 0)
+            return true;
+    return false;
+}
+
+struct look look_make(const struct drawing *drawing)
+{
+    const struct settings *settings = &drawing->settings;
+    struct look look = {
+        .width = settings->width,
+        .height = settings->height,
+        .tile_columns = (settings->width + TILE_SIDE - 1) / TILE_SIDE,
+        .tile_rows = (settings->height + TILE_SIDE - 1) / TILE_SIDE,
+        .pixel_bytes = 1,
+        .background = settings->background,
+    };
+    if (!plan_takes_audio(settings))
+        return look;
+
+    look.planes = maps_color(drawing) ? PLANES_MAX : 1;
+    if (look.planes > 1)
+        look.pixel_bytes = settings->background.transparent ? 4 : 3;
+    look.gain = EXPOSURE * settings->intensity;
+    for (int i = 0; i < 3; i++)
+        look.color[i] = linear_light(settings->color.rgb[i]);
+    look.beam = make_beam(drawing);
+    look.phosphor = make_phosphor(drawing);
+    look.graticule = make_graticule(settings);
+
+    look.glows = settings->glow > 0;
+    if (look.glows) {
+        look.near = make_halo(&look, pixels(settings, 6.5), 0.6 * settings->glow, NULL);
+        look.wide = make_halo(&look, pixels(settings, 27), 0.4 * settings->glow, &look.near);
+    }
+    return look;
+}

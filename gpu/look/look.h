@@ -1,0 +1,21 @@
+#ifndef GPU_LOOK_LOOK_H
+#define GPU_LOOK_LOOK_H
+
+#include "gpu/model/look.h"
+#include "proto/drawing/drawing.h"
+
+/* Lengths in settings are pixels of a screen whose shorter side is this long. */
+#define LOOK_NOMINAL_SIDE 1080.0
+
+struct look look_make(const struct drawing *drawing);
+
+/* The shorter of width and height. */
+int look_side(const struct settings *settings);
+
+/* The spot's variance in output pixels, which includes a pixel's own area. */
+double look_variance(const struct settings *settings);
+
+/* Upsampled samples a second. */
+int64_t look_rate(const struct drawing *drawing);
+
+#endif

@@ -1,0 +1,8 @@
+#ifndef PROTO_BASE_LOG_H
+#define PROTO_BASE_LOG_H
+
+/* Writes one line to standard error, from any thread. Whatever text it quotes stays on that line.
+ */
+__attribute__((format(printf, 1, 2))) void log_line(const char *format, ...);
+
+#endif

@@ -1,0 +1,58 @@
+/* The words in which the daemon asks the engine for frames. All of it is plain data. */
+#ifndef PROTO_DRAWING_DRAWING_H
+#define PROTO_DRAWING_DRAWING_H
+
+#include "proto/audio/audio.h"
+#include "proto/drawing/timing.h"
+#include "proto/settings/settings.h"
+
+enum {
+    BATCH_MAX_FRAMES = 256,
+    DEVICE_NAME_SIZE = 128,
+};
+
+enum backend_choice {
+    BACKEND_AUTO,
+    BACKEND_CUDA,
+    BACKEND_CPU,
+};
+
+struct engine_options {
+    enum backend_choice backend;
+    int device;
+    int threads; /* 1 or more */
+};
+
+struct engine_info {
+    enum backend_choice backend; /* never auto */
+    int threads;
+    uint64_t device_memory; /* bytes; 0 on the CPU */
+    char device[DEVICE_NAME_SIZE];
+    char fallback_reason[PROBLEM_DETAIL_SIZE]; /* why auto did not choose CUDA, or empty */
+};
+
+/* The bytes of one finished frame. On a transparent background each kind gains straight alpha:
+ * rgba, yuva420p and yuva444p10le. YUV is planar, BT.709 and of limited range. */
+enum frame_encoding {
+    FRAME_PNG,       /* a whole file, as settings.png says */
+    FRAME_RGB,       /* rgb24 */
+    FRAME_YUV420,    /* yuv420p, with chroma centred; an odd size rounds the chroma planes up */
+    FRAME_YUV444_10, /* yuv444p10le */
+};
+
+/* Everything that decides a frame, bar the samples. No pixel depends on start, duration,
+ * format, quality or preset. */
+struct drawing {
+    struct settings settings;
+    struct audio_format audio; /* zero for a scene that takes none */
+    enum frame_encoding encoding;
+};
+
+enum batch_action {
+    BATCH_SHOW,    /* gives every frame */
+    BATCH_PREROLL, /* only charges the phosphor, and gives nothing */
+    BATCH_EXPOSE,  /* adds the frames' light to the exposure, and gives nothing */
+    BATCH_DEVELOP, /* does that too, then gives the whole exposure as one frame */
+};
+
+#endif

@@ -1,8 +1,0 @@
-#ifndef PROTO_LOG_H
-#define PROTO_LOG_H
-
-/* Writes one line to standard error, from any thread. Whatever text it quotes stays on that line.
- */
-__attribute__((format(printf, 1, 2))) void log_line(const char *format, ...);
-
-#endif

@@ -1,0 +1,122 @@
+/* Drafts, and the settings that they resolve to. */
+#include "proto/settings/parse.h"
+
+#include "proto/settings/row.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static uint64_t bit_of(const struct row *row)
+{
+    return UINT64_C(1) << (row - ROWS);
+}
+
+bool settings_draft_set(struct settings_draft *draft, const char *name, const char *value,
+                        struct problem *problem)
+{
+    const struct row *row = row_find(name, problem);
+    struct settings read;
+    if (!row || !row_parse(row, value, &read, problem))
+        return false;
+    if ((draft->given & bit_of(row)) && !row_equal(row, &draft->values, &read))
+        return word_refuse_twice(problem, row->name);
+    row_copy(row, &draft->values, &read);
+    draft->given |= bit_of(row);
+    return true;
+}
+
+/* Each JSON value becomes the text that a user would type, so there is one parser for both. */
+static bool set_member(struct settings_draft *draft, const char *name, const json_t *value,
+                       struct problem *problem)
+{
+    const char *string = json_string_value(value);
+    if (string && strlen(string) == json_string_length(value))
+        return settings_draft_set(draft, name, string, problem);
+    if (json_is_real(value))
+        return settings_draft_set(draft, name, number_text(json_real_value(value)).text, problem);
+
+    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT);
+    if (!text)
+        return problem_no_memory(problem);
+    bool set = settings_draft_set(draft, name, text, problem);
+    free(text);
+    return set;
+}
+
+bool settings_draft_set_json(struct settings_draft *draft, json_t *object, struct problem *problem)
+{
+    if (!json_is_object(object))
+        return problem_set(problem, HTTP_BAD_REQUEST, "settings",
+                           "settings must be a JSON object, such as {\"width\": 1280}");
+    const char *name;
+    json_t *value;
+    json_object_foreach (object, name, value)
+        if (!set_member(draft, name, value, problem))
+            return false;
+    return true;
+}
+
+bool settings_draft_withdraw(struct settings_draft *draft, const char *name,
+                             struct problem *problem)
+{
+    const struct row *row = row_find(name, problem);
+    if (row)
+        draft->withdrawn |= bit_of(row);
+    return row;
+}
+
+static void copy_given(struct settings *settings, const struct settings_draft *draft)
+{
+    for (const struct row *row = ROWS; row < ROWS + ROW_COUNT; row++)
+        if (draft->given & bit_of(row))
+            row_copy(row, settings, &draft->values);
+}
+
+void settings_draft_overlay(struct settings_draft *draft, const struct settings_draft *winner)
+{
+    copy_given(&draft->values, winner);
+    draft->given = (draft->given & ~winner->withdrawn) | winner->given;
+}
+
+static bool check_even(const char *name, int size, struct problem *problem)
+{
+    return size % 2 == 0 ||
+           problem_set(problem, HTTP_BAD_REQUEST, name,
+                       "%s is %d; mp4 needs an even %s: use %d or %d, or format=webm", name, size,
+                       name, size - 1, size + 1);
+}
+
+static bool check_together(const struct settings *settings, struct problem *problem)
+{
+    if (settings->z_min == settings->z_max)
+        return problem_set(problem, HTTP_BAD_REQUEST, settings->z_max == 1 ? "z_min" : "z_max",
+                           "z_min and z_max are both %g; they must differ", settings->z_min);
+    if (settings->scene == SCENE_ISODYNAMIC && settings->format >= FORMAT_MP4)
+        return problem_set(problem, HTTP_BAD_REQUEST, "format",
+                           "format is %s; scene=isodynamic is one picture, so it must be png, tar "
+                           "or rgb",
+                           row_choice(&ROWS[ROW_format], settings->format).text);
+    if (settings->format != FORMAT_MP4)
+        return true;
+    if (settings->background.transparent)
+        return problem_set(problem, HTTP_BAD_REQUEST, "background",
+                           "background is transparent, which mp4 cannot carry; use format=webm or "
+                           "format=mov, or give a colour");
+    return check_even("width", settings->width, problem) &&
+           check_even("height", settings->height, problem);
+}
+
+bool settings_resolve(const struct settings_draft *draft, struct settings *settings,
+                      struct problem *problem)
+{
+    struct settings chosen;
+    rows_standard(settings);
+    copy_given(settings, draft);
+    /* Twice, as the scene sets the default format, which in turn sets the default duration. */
+    for (int pass = 0; pass < 2; pass++) {
+        chosen = *settings;
+        rows_defaults(&chosen, settings);
+        copy_given(settings, draft);
+    }
+    return check_together(settings, problem);
+}

@@ -1,0 +1,81 @@
+/* The rows of table.h as data, for the files behind parse.h to walk. */
+#ifndef PROTO_SETTINGS_ROW_H
+#define PROTO_SETTINGS_ROW_H
+
+#include "proto/base/words.h"
+#include "proto/settings/settings.h"
+
+#include <jansson.h>
+#include <stddef.h>
+
+enum row_number {
+#define WHOLE(name, ...) ROW_##name,
+#define REAL WHOLE
+#define FLAG WHOLE
+#define CHOICE WHOLE
+#define CUSTOM WHOLE
+#include "proto/settings/table.h"
+    ROW_COUNT
+};
+
+_Static_assert(ROW_COUNT <= 64, "a set of rows is one bit for each in a uint64_t");
+#define ROW_BIT(name) (UINT64_C(1) << ROW_##name)
+
+struct row {
+    const char *name, *standard, *help; /* `standard` is the table's default */
+    const struct kind *kind;
+    size_t offset, size; /* in struct settings */
+    double low, high;    /* of WHOLE and REAL */
+    const char *values;  /* of FLAG, CHOICE and CUSTOM */
+};
+
+extern const struct row ROWS[ROW_COUNT];
+
+/* One attempt to read a value. */
+struct reading {
+    const struct row *row;
+    struct word word;  /* the parser may overwrite it */
+    void *value;       /* all zero at first, so that equal values have equal bytes */
+    const char *right; /* a failing parser may say here what the value must be */
+};
+
+/* How values of one type are read and written. */
+struct kind {
+    const char *type; /* as /v1/info calls it */
+    bool is_number;   /* so that a comma in it is a slip */
+    bool (*parse)(struct reading *reading);
+    json_t *(*to_json)(const struct row *row, const void *value);
+};
+
+extern const struct kind KIND_WHOLE, KIND_REAL, KIND_FLAG, KIND_CHOICE, KIND_SEED, KIND_SCALE,
+    KIND_FPS, KIND_START, KIND_DURATION, KIND_COLOR, KIND_BACKGROUND, KIND_MAP, KIND_TRIANGLE;
+
+/* Sets the row's value from a client's text. A refusal alters nothing. */
+bool row_parse(const struct row *row, const char *typed, struct settings *settings,
+               struct problem *problem);
+
+bool row_equal(const struct row *row, const struct settings *a, const struct settings *b);
+void row_copy(const struct row *row, struct settings *to, const struct settings *from);
+
+/* The row's values in words that complete "it must be". */
+struct word row_range(const struct row *row);
+
+/* The row of that name, or a refusal that suggests the nearest. */
+const struct row *row_find(const char *typed, struct problem *problem);
+
+/* The table's defaults. */
+void rows_standard(struct settings *settings);
+
+/* The defaults in force under the preset, scene and format of `chosen`. */
+void rows_defaults(const struct settings *chosen, struct settings *defaults);
+
+/* The name of a CHOICE's value number `index`; empty past the last. */
+struct word row_choice(const struct row *row, int index);
+
+/* The shortest text that reads back as exactly this number. */
+struct word number_text(double number);
+
+/* A new JSON number, without a point if it is whole. */
+json_t *number_to_json(double number);
+
+#endif

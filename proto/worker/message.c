@@ -1,0 +1,175 @@
+#include "proto/worker/message.h"
+
+#include "proto/base/text.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Far beyond any real frame or sample, and small enough that sums of them cannot overflow. */
+#define POSITION_MAX (INT64_C(1) << 60)
+#define FRACTION_MAX (INT64_C(1) << 40)
+
+static bool within(int64_t value, int64_t low, int64_t high)
+{
+    return value >= low && value <= high;
+}
+
+/* Looks at the byte, since merely loading a bool that is neither 0 nor 1 is undefined. */
+static bool flag_valid(const bool *flag)
+{
+    return *(const unsigned char *)flag <= 1;
+}
+
+static bool choice_valid(int64_t choice, const char *choices)
+{
+    int last = 0;
+    for (; *choices; choices++)
+        last += *choices == '|';
+    return within(choice, 0, last);
+}
+
+static bool fps_valid(struct fraction fps)
+{
+    return within(fps.denominator, 1, FRACTION_MAX) && fps.numerator <= FRACTION_MAX &&
+           within(fps.numerator, fps.denominator, 1000 * fps.denominator);
+}
+
+static bool map_valid(const struct channel_map *map)
+{
+    return memchr(map->letters, '\0', sizeof map->letters) &&
+           map->letters[strspn(map->letters, "xyzrgb-")] == '\0';
+}
+
+static bool triangle_valid(const struct triangle *triangle)
+{
+    for (int i = 0; i < 3; i++)
+        if (!isfinite(triangle->corners[i][0]) || !isfinite(triangle->corners[i][1]))
+            return false;
+    return true;
+}
+
+static bool settings_valid(const struct settings *settings)
+{
+    bool valid = fps_valid(settings->fps) && map_valid(&settings->map) &&
+                 triangle_valid(&settings->triangle) && flag_valid(&settings->color.transparent) &&
+                 flag_valid(&settings->background.transparent) && settings->scale > 0 &&
+                 isfinite(settings->scale);
+#define WHOLE(name, initial, low, high, help) valid &= within(settings->name, low, high);
+#define REAL(name, initial, low, high, help)                                                       \
+    valid &= settings->name >= (low) && settings->name <= (high);
+#define FLAG(name, ...) valid &= flag_valid(&settings->name);
+#define CHOICE(name, initial, choices, help) valid &= choice_valid(settings->name, choices);
+#define CUSTOM(...)
+#include "proto/settings/table.h"
+    return valid;
+}
+
+static bool drawing_valid(const struct drawing *drawing)
+{
+    if (!settings_valid(&drawing->settings) || !within(drawing->encoding, 0, FRAME_YUV444_10))
+        return false;
+    struct audio_format audio = drawing->audio;
+    if (audio.rate == 0 && audio.channels == 0)
+        return drawing->settings.scene != SCENE_SCOPE;
+    return audio.rate > 0 && within(audio.channels, 1, CHANNELS_MAX);
+}
+
+static bool span_valid(struct span span)
+{
+    return within(span.first, 0, POSITION_MAX) && within(span.count, 0, POSITION_MAX);
+}
+
+static bool region_valid(struct region region, uint64_t shared_size)
+{
+    return region.offset % sizeof(float) == 0 && region.offset <= shared_size &&
+           region.size <= shared_size - region.offset;
+}
+
+static bool draw_valid(const struct draw_order *draw, uint64_t shared_size)
+{
+    return within(draw->action, 0, BATCH_DEVELOP) && span_valid(draw->frames) &&
+           within(draw->frames.count, 1, BATCH_MAX_FRAMES) && span_valid(draw->window) &&
+           region_valid(draw->samples, shared_size) && region_valid(draw->output, shared_size);
+}
+
+int draw_order_frames_given(const struct draw_order *draw)
+{
+    return draw->action == BATCH_SHOW ? (int)draw->frames.count : draw->action == BATCH_DEVELOP;
+}
+
+bool order_parse(const void *bytes, size_t size, uint64_t shared_size, struct order *order)
+{
+    if (size != sizeof *order)
+        return false;
+    memcpy(order, bytes, size);
+
+    switch (order->kind) {
+    case ORDER_START:
+        return within(order->options.backend, 0, BACKEND_CPU) && order->options.device >= 0 &&
+               order->options.threads >= 1;
+    case ORDER_OPEN:
+    case ORDER_CHANGE:
+        return drawing_valid(&order->drawing);
+    case ORDER_DRAW:
+        return draw_valid(&order->draw, shared_size);
+    case ORDER_CLOSE:
+        return true;
+    }
+    return false;
+}
+
+/* Makes the text safe to quote, if it ends within its array. */
+static bool take_text(char *text, size_t size)
+{
+    if (!memchr(text, '\0', size))
+        return false;
+    text_clean(text);
+    return true;
+}
+
+static bool take_problem(struct problem *problem)
+{
+    return within(problem->status, 400, 599) && take_text(problem->field, sizeof problem->field) &&
+           take_text(problem->detail, sizeof problem->detail);
+}
+
+static bool take_engine(struct engine_info *engine)
+{
+    return within(engine->backend, BACKEND_CUDA, BACKEND_CPU) && engine->threads >= 0 &&
+           take_text(engine->device, sizeof engine->device) &&
+           take_text(engine->fallback_reason, sizeof engine->fallback_reason);
+}
+
+uint64_t drawn_size(const struct drawn *drawn)
+{
+    uint64_t size = 0;
+    for (int i = 0; i < drawn->frame_count; i++)
+        size += drawn->frame_size[i];
+    return size;
+}
+
+static bool drawn_valid(const struct drawn *drawn, const struct draw_order *draw)
+{
+    return drawn->frame_count == draw_order_frames_given(draw) &&
+           drawn_size(drawn) <= draw->output.size && isfinite(drawn->seconds) &&
+           drawn->seconds >= 0;
+}
+
+bool reply_parse(const void *bytes, size_t size, const struct order *order, struct reply *reply)
+{
+    if (size != sizeof *reply)
+        return false;
+    memcpy(reply, bytes, size);
+
+    switch (reply->kind) {
+    case REPLY_FAILED:
+        return take_problem(&reply->problem);
+    case REPLY_STARTED:
+        return order->kind == ORDER_START && take_engine(&reply->engine);
+    case REPLY_DRAWN:
+        return order->kind == ORDER_DRAW && drawn_valid(&reply->drawn, &order->draw);
+    case REPLY_DONE:
+        return order->kind != ORDER_START && order->kind != ORDER_DRAW;
+    }
+    return false;
+}

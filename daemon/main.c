@@ -122,7 +122,7 @@ static int run_loop(struct daemon *daemon)
     struct engine_options engine = {
         .backend = (enum backend_choice)options->backend,
         .device = (int)options->device,
-        .threads = options->threads ? (int)options->threads : host_cores(),
+        .threads = options->threads ? (int)options->threads : machine_cores(),
     };
     struct service *service = &daemon->service;
     struct problem problem;
@@ -150,7 +150,7 @@ static int run_service(struct daemon *daemon)
         return fail(EXIT_FAILURE, &problem);
     limits->max_state = service->state.limit;
     if (!limits->max_memory)
-        limits->max_memory = host_memory() / 2;
+        limits->max_memory = machine_memory() / 2;
 
     /* First, since a folder of a newer format must stay as it is. */
     service->jobs = jobs_open(service, daemon->options.keep, &problem);
@@ -181,7 +181,7 @@ static void prepare_process(void)
     /* Both become errors of the write that caused them. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    host_allow_descriptors();
+    machine_allow_descriptors();
     /* With libuv's four threads, a few slow disk writes would hold up every render's samples. */
     setenv("UV_THREADPOOL_SIZE", "16", false);
     /* Each arena keeps what an upload once needed, and there would be one for each thread. */
@@ -196,7 +196,7 @@ static bool choose_address(struct daemon *daemon, struct problem *problem)
         log_line("using the socket from systemd in place of --listen");
     else if (!address_parse(daemon->options.listen, &daemon->address, problem))
         return false;
-    return guard_configure(&daemon->options, &daemon->address, &daemon->access, problem);
+    return access_configure(&daemon->options, &daemon->address, &daemon->access, problem);
 }
 
 int main(int argc, char *argv[])

@@ -6,10 +6,10 @@
 #include "gpu/model/tone.h"
 #include "gpu/path/trace.h"
 
-/* Each back end defines these for itself. A screen is a phosphor, with its exposure if it has one.
+/* Each back end defines these for itself. A canvas holds the afterglow, and any exposure.
  */
 typedef void backend_device;
-typedef void backend_screen;
+typedef void backend_canvas;
 
 /* One batch. All that it points to lives until it is finished. */
 struct pass {
@@ -17,7 +17,7 @@ struct pass {
     const struct tone_table *tone;
     const struct settings *still; /* the scene to draw instead of a trace, or NULL */
     const struct trace *trace;
-    backend_screen *screen;
+    backend_canvas *canvas;
     enum batch_action action;
     int64_t exposed_frames; /* up to the end of this batch */
     int shown;              /* frames that it gives */
@@ -35,12 +35,12 @@ struct backend {
     void (*close)(backend_device *device);
     bool (*lost)(const backend_device *device);
 
-    /* `stored` holds each plane in tiles; it is NULL for a dark screen. */
-    backend_screen *(*screen_open)(backend_device *device, const struct look *look,
+    /* `stored` holds each plane in tiles; it is NULL for a dark canvas. */
+    backend_canvas *(*canvas_open)(backend_device *device, const struct look *look,
                                    const float *stored, struct problem *problem);
-    bool (*screen_read)(backend_device *device, backend_screen *screen, const struct look *look,
+    bool (*canvas_read)(backend_device *device, backend_canvas *canvas, const struct look *look,
                         float *stored, struct problem *problem);
-    void (*screen_close)(backend_device *device, backend_screen *screen);
+    void (*canvas_close)(backend_device *device, backend_canvas *canvas);
 
     /* `slot`, under ENGINE_DEPTH, is the pass's own until it is finished. With `deflate`, finish()
      * gives the size of each frame's stream. */
@@ -50,11 +50,11 @@ struct backend {
                    struct problem *problem);
 };
 
-extern const struct backend HOST_BACKEND, CUDA_BACKEND;
+extern const struct backend CPU_BACKEND, CUDA_BACKEND;
 
 /* Scratch memory that a back end keeps for all its batches. A frame that needs more gets it for as
- * long as its screen is open. */
-#define HOST_SCRATCH_BYTES ((size_t)96 << 20)
+ * long as its canvas is open. */
+#define CPU_SCRATCH_BYTES ((size_t)96 << 20)
 
 /* For copying or checking fewer bytes than this, waking threads costs more than it saves. */
 #define THREADS_PAY_BYTES ((size_t)1 << 20)

@@ -23,7 +23,7 @@ struct canvas {
     struct tone_table tone;
     struct palette palette;
     struct png_head png_head;
-    backend_screen *screen;
+    backend_canvas *on_backend;
     int64_t exposed_frames;
 };
 
@@ -49,7 +49,7 @@ static bool open_backend(struct engine *engine, enum backend_choice choice,
                          const struct engine_options *options, struct problem *problem)
 {
     engine->info.backend = choice;
-    engine->backend = choice == BACKEND_CUDA ? &CUDA_BACKEND : &HOST_BACKEND;
+    engine->backend = choice == BACKEND_CUDA ? &CUDA_BACKEND : &CPU_BACKEND;
     engine->device = engine->backend->open(options, &engine->info, problem);
     return engine->device != NULL;
 }
@@ -115,36 +115,36 @@ struct canvas *canvas_open(struct engine *engine, const struct drawing *drawing,
     }
     canvas->engine = engine;
     set_drawing(canvas, drawing);
-    canvas->screen = engine->backend->screen_open(engine->device, &canvas->look, NULL, problem);
-    if (!canvas->screen) {
+    canvas->on_backend = engine->backend->canvas_open(engine->device, &canvas->look, NULL, problem);
+    if (!canvas->on_backend) {
         free(canvas);
         return NULL;
     }
     return canvas;
 }
 
-/* A screen for another look, which holds this canvas's afterglow. */
-static backend_screen *carry_screen(const struct canvas *canvas, const struct look *to,
-                                    struct problem *problem)
+/* A back end's canvas for another look, which holds this canvas's afterglow. */
+static backend_canvas *carry_afterglow(const struct canvas *canvas, const struct look *to,
+                                       struct problem *problem)
 {
     const struct engine *engine = canvas->engine;
     const struct look *from = &canvas->look;
     if (from->planes == 0 || to->planes == 0)
-        return engine->backend->screen_open(engine->device, to, NULL, problem);
+        return engine->backend->canvas_open(engine->device, to, NULL, problem);
 
     float *stored = malloc(look_plane_size(from) * from->planes * sizeof *stored);
     float *carried = malloc(look_plane_size(to) * to->planes * sizeof *carried);
-    backend_screen *screen = NULL;
+    backend_canvas *made = NULL;
     if (!stored || !carried) {
         problem_no_memory(problem);
-    } else if (engine->backend->screen_read(engine->device, canvas->screen, from, stored,
+    } else if (engine->backend->canvas_read(engine->device, canvas->on_backend, from, stored,
                                             problem)) {
         afterglow_carry(from, stored, to, carried);
-        screen = engine->backend->screen_open(engine->device, to, carried, problem);
+        made = engine->backend->canvas_open(engine->device, to, carried, problem);
     }
     free(stored);
     free(carried);
-    return screen;
+    return made;
 }
 
 bool canvas_change(struct canvas *canvas, const struct drawing *drawing, struct problem *problem)
@@ -152,11 +152,11 @@ bool canvas_change(struct canvas *canvas, const struct drawing *drawing, struct 
     struct look look = look_make(drawing);
     if (look.width != canvas->look.width || look.height != canvas->look.height ||
         look.planes != canvas->look.planes) {
-        backend_screen *screen = carry_screen(canvas, &look, problem);
-        if (!screen)
+        backend_canvas *made = carry_afterglow(canvas, &look, problem);
+        if (!made)
             return false;
-        canvas->engine->backend->screen_close(canvas->engine->device, canvas->screen);
-        canvas->screen = screen;
+        canvas->engine->backend->canvas_close(canvas->engine->device, canvas->on_backend);
+        canvas->on_backend = made;
         canvas->exposed_frames = 0;
     }
     set_drawing(canvas, drawing);
@@ -168,7 +168,7 @@ void canvas_close(struct canvas *canvas)
     struct engine *engine = canvas->engine;
     for (int i = engine->unfinished; i < ENGINE_DEPTH; i++)
         trim_slot(&engine->slots[(engine->oldest + i) % ENGINE_DEPTH], SLOT_KEPT_BYTES);
-    engine->backend->screen_close(engine->device, canvas->screen);
+    engine->backend->canvas_close(engine->device, canvas->on_backend);
     free(canvas);
 }
 
@@ -196,7 +196,7 @@ static struct pass make_pass(struct canvas *canvas, const struct batch *batch,
         .tone = &canvas->tone,
         .still = canvas->look.planes == 0 ? &canvas->drawing.settings : NULL,
         .trace = trace,
-        .screen = canvas->screen,
+        .canvas = canvas->on_backend,
         .action = batch->action,
         .exposed_frames = canvas->exposed_frames + (exposes ? batch->frames.count : 0),
         .shown =

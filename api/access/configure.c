@@ -93,8 +93,8 @@ static bool allow_each(const struct option_list *list, name_taker *allow, struct
     return good;
 }
 
-bool guard_configure(const struct options *options, const struct address *address,
-                     struct access *access, struct problem *problem)
+bool access_configure(const struct options *options, const struct address *address,
+                      struct access *access, struct problem *problem)
 {
     *access = (struct access){.on_loopback = address_is_loopback(address)};
     if (!set_token(options, access, problem) ||

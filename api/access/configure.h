@@ -8,7 +8,7 @@
 
 /* Before any thread or child is started: it wipes PHOSPHORD_TOKEN from the environment. Refuses to
  * leave an address other than loopback open unless that is asked for. */
-bool guard_configure(const struct options *options, const struct address *address,
-                     struct access *access, struct problem *problem);
+bool access_configure(const struct options *options, const struct address *address,
+                      struct access *access, struct problem *problem);
 
 #endif

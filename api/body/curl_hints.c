@@ -7,19 +7,19 @@ enum {
     TELLING_SIZE = 2048 /* this much real audio all but surely holds a NUL, CR or LF */
 };
 
-enum audio_origin slips_body_origin(const struct request *request)
+enum audio_origin curl_hints_body_origin(const struct request *request)
 {
     return request_has_type(request, "application/x-www-form-urlencoded") ? ORIGIN_URLENCODED_BODY
                                                                           : ORIGIN_BODY;
 }
 
-void slips_watch(struct slips *slips, const char *bytes, size_t size)
+void curl_hints_watch(struct curl_hints *hints, const char *bytes, size_t size)
 {
-    size_t room = sizeof slips->head - 1;
-    if (slips->size < room)
-        memcpy(slips->head + slips->size, bytes, MIN(size, room - slips->size));
-    slips->size += size;
-    slips->intact = slips->intact || memchr(bytes, '\0', size) || memchr(bytes, '\n', size) ||
+    size_t room = sizeof hints->head - 1;
+    if (hints->size < room)
+        memcpy(hints->head + hints->size, bytes, MIN(size, room - hints->size));
+    hints->size += size;
+    hints->intact = hints->intact || memchr(bytes, '\0', size) || memchr(bytes, '\n', size) ||
                     memchr(bytes, '\r', size);
 }
 
@@ -42,22 +42,22 @@ static bool is_json(const char *head, enum pcm_encoding encoding)
     return after(inside, "\"audio\"") || after(inside, "\"settings\"");
 }
 
-bool slips_check(const struct slips *slips, enum audio_origin origin, enum pcm_encoding encoding,
-                 struct problem *problem)
+bool curl_hints_check(const struct curl_hints *hints, enum audio_origin origin,
+                      enum pcm_encoding encoding, struct problem *problem)
 {
     bool is_body = origin == ORIGIN_BODY || origin == ORIGIN_URLENCODED_BODY;
-    if (is_body && is_json(slips->head, encoding))
+    if (is_body && is_json(hints->head, encoding))
         return problem_set(problem, HTTP_UNSUPPORTED_MEDIA, NULL,
                            "the body looks like JSON, but was not sent as such; add the header "
                            "Content-Type: application/json, as curl --json does");
-    if (slips->size == 0 || slips->intact || encoding != PCM_NONE)
+    if (hints->size == 0 || hints->intact || encoding != PCM_NONE)
         return true;
 
     if (origin == ORIGIN_FORM_TEXT)
         return problem_set(problem, HTTP_UNSUPPORTED_MEDIA, "audio",
                            "the part audio holds text, not a file; with curl, put @ before the "
                            "file's name: -F audio=@song.wav");
-    if (origin == ORIGIN_URLENCODED_BODY || after(slips->head, "RIFF"))
+    if (origin == ORIGIN_URLENCODED_BODY || after(hints->head, "RIFF"))
         return problem_set(problem, HTTP_UNSUPPORTED_MEDIA, NULL,
                            "the body is text, or audio that curl -d @file has mangled by dropping "
                            "bytes; send audio with curl -T file or --data-binary @file, and put "
@@ -75,14 +75,14 @@ static bool is_audio_file(const char *head)
     return memcmp(head + 4, "ftyp", 4) == 0;
 }
 
-const char *slips_warning(const struct slips *slips, enum audio_origin origin,
-                          enum pcm_encoding encoding)
+const char *curl_hints_warning(const struct curl_hints *hints, enum audio_origin origin,
+                               enum pcm_encoding encoding)
 {
-    if (encoding != PCM_NONE && is_audio_file(slips->head))
+    if (encoding != PCM_NONE && is_audio_file(hints->head))
         return "the samples begin as an audio file does, but encoding has them drawn as raw PCM; "
                "leave encoding out for a file, or convert it: ffmpeg -i song.wav -f s16le -";
     /* In u8 the three bytes are near full scale, which honest audio need never reach. */
-    if (origin != ORIGIN_URLENCODED_BODY || slips->intact || slips->size < TELLING_SIZE ||
+    if (origin != ORIGIN_URLENCODED_BODY || hints->intact || hints->size < TELLING_SIZE ||
         encoding == PCM_U8)
         return NULL;
     return "the samples hold none of the bytes that curl -d @file drops; if they were sent that "

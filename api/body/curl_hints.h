@@ -1,4 +1,4 @@
-/* Recognises the usual slips in sending audio with curl, from the bytes as they pass. */
+/* Recognises the usual mistakes in sending audio with curl, from the bytes as they pass. */
 #ifndef API_BODY_CURL_HINTS_H
 #define API_BODY_CURL_HINTS_H
 
@@ -12,23 +12,23 @@ enum audio_origin {
 };
 
 /* Of audio that is the whole body. */
-enum audio_origin slips_body_origin(const struct request *request);
+enum audio_origin curl_hints_body_origin(const struct request *request);
 
 /* All zero before the first byte. */
-struct slips {
+struct curl_hints {
     char head[64];
     size_t size;
     bool intact; /* it holds a byte that curl -d would have removed */
 };
 
-void slips_watch(struct slips *slips, const char *bytes, size_t size);
+void curl_hints_watch(struct curl_hints *hints, const char *bytes, size_t size);
 
 /* Refuses what cannot be the audio that was meant. */
-bool slips_check(const struct slips *slips, enum audio_origin origin, enum pcm_encoding encoding,
-                 struct problem *problem);
+bool curl_hints_check(const struct curl_hints *hints, enum audio_origin origin,
+                      enum pcm_encoding encoding, struct problem *problem);
 
-/* Any bytes are valid raw PCM, so there a slip is only ever likely. A constant text, or NULL. */
-const char *slips_warning(const struct slips *slips, enum audio_origin origin,
-                          enum pcm_encoding encoding);
+/* Any bytes are valid raw PCM, so there a mistake is only ever likely. A constant text, or NULL. */
+const char *curl_hints_warning(const struct curl_hints *hints, enum audio_origin origin,
+                               enum pcm_encoding encoding);
 
 #endif

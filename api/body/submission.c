@@ -36,7 +36,7 @@ struct receiver {
     struct upload *upload;
     struct form *form;
     struct json_body json;
-    struct slips slips;
+    struct curl_hints hints;
 };
 
 /* Bytes of all the JSON bodies in memory, which unlike the others cannot go to disk. */
@@ -100,7 +100,7 @@ static bool check_size(const struct receiver *receiver, int64_t size, struct pro
 static bool take_audio(void *context, const char *bytes, size_t size, struct problem *problem)
 {
     struct receiver *receiver = context;
-    slips_watch(&receiver->slips, bytes, size);
+    curl_hints_watch(&receiver->hints, bytes, size);
     return relay_add(receiver->relay, bytes, size, problem);
 }
 
@@ -175,7 +175,7 @@ static enum audio_origin origin_of(const struct receiver *receiver)
 {
     if (receiver->form)
         return form_has_file(receiver->form) ? ORIGIN_FORM_FILE : ORIGIN_FORM_TEXT;
-    return slips_body_origin(receiver->request);
+    return curl_hints_body_origin(receiver->request);
 }
 
 static void hand_on(struct receiver *receiver)
@@ -184,14 +184,15 @@ static void hand_on(struct receiver *receiver)
     enum audio_origin origin = origin_of(receiver);
     enum pcm_encoding encoding = receiver->body.pcm.encoding;
     struct submission submission = {.name = receiver->body.name,
-                                    .warning = slips_warning(&receiver->slips, origin, encoding)};
+                                    .warning =
+                                        curl_hints_warning(&receiver->hints, origin, encoding)};
     struct problem problem;
     if (!resolve(&receiver->body, &submission.work, &problem) ||
-        !slips_check(&receiver->slips, origin, encoding, &problem)) {
+        !curl_hints_check(&receiver->hints, origin, encoding, &problem)) {
         refuse(receiver, &problem);
         return;
     }
-    if (receiver->json.has_audio || receiver->slips.size > 0) {
+    if (receiver->json.has_audio || receiver->hints.size > 0) {
         submission.work.upload = receiver->upload;
         receiver->upload = NULL;
     }

@@ -59,7 +59,7 @@ struct request {
     bool body_ended;
 
     struct http_reply reply;
-    uint64_t interjected_ns; /* when the reply went out in the middle of the body, else 0 */
+    uint64_t answered_early_ns; /* when the reply went out in the middle of the body, else 0 */
 
     uv_poll_t hang_up;
     bool watched, suspended;
@@ -94,7 +94,7 @@ int request_socket(const struct request *request);
 enum MHD_Result reply_queue(struct request *request);
 
 /* Writes a reply that is not a stream straight to the socket, and ends our side of it. */
-void reply_interject(struct request *request);
+void reply_send_early(struct request *request);
 
 void reply_release(struct http_reply *reply);
 

@@ -202,7 +202,7 @@ enum MHD_Result reply_queue(struct request *request)
     return queued;
 }
 
-void reply_interject(struct request *request)
+void reply_send_early(struct request *request)
 {
     const struct http_reply *reply = &request->reply;
     char *text = NULL;

@@ -186,21 +186,21 @@ static bool waits_for_continue(const struct request *request)
  * a body that is chunked or past the limit may have no end, and the library cannot answer in the
  * middle of one. Such a reply goes out by hand, and the body is thrown away a while longer: closing
  * at once would reset the connection, and the reply with it. */
-static void interject_if_endless(struct request *request)
+static void answer_early_if_endless(struct request *request)
 {
     int64_t length = request_length(request);
     bool endless =
         length == LENGTH_CHUNKED || length > service_limits(request_service(request))->max_body;
-    if (!endless || request->body_ended || request->interjected_ns || request->reply.read ||
+    if (!endless || request->body_ended || request->answered_early_ns || request->reply.read ||
         request->reply.has_file || waits_for_continue(request))
         return;
-    request->interjected_ns = uv_hrtime();
-    reply_interject(request);
+    request->answered_early_ns = uv_hrtime();
+    reply_send_early(request);
 }
 
 void request_answered(struct request *request)
 {
-    interject_if_endless(request);
+    answer_early_if_endless(request);
     request_wake(request);
 }
 
@@ -233,8 +233,9 @@ static enum MHD_Result take_headers(struct request *request)
 
 static bool has_lingered_enough(const struct request *request)
 {
-    return request->interjected_ns && (int64_t)((uv_hrtime() - request->interjected_ns) / 1e9) >=
-                                          service_limits(request_service(request))->client_timeout;
+    return request->answered_early_ns &&
+           (int64_t)((uv_hrtime() - request->answered_early_ns) / 1e9) >=
+               service_limits(request_service(request))->client_timeout;
 }
 
 static enum MHD_Result take_body(struct request *request, const char *bytes, size_t *size)
@@ -244,7 +245,7 @@ static enum MHD_Result take_body(struct request *request, const char *bytes, siz
 
     request->received += *size;
     if (request->reply.status) {
-        interject_if_endless(request);
+        answer_early_if_endless(request);
     } else if (request->reader &&
                !request->reader->on_bytes(request->reader_context, bytes, *size)) {
         request->received -= *size;
@@ -262,7 +263,7 @@ static enum MHD_Result take_end(struct request *request)
     if (is_news && request->reader && !request->reply.status)
         request->reader->on_end(request->reader_context);
 
-    if (request->interjected_ns)
+    if (request->answered_early_ns)
         return MHD_NO;
     if (request->reply.status)
         return reply_queue(request);
@@ -295,9 +296,9 @@ enum MHD_Result request_advance(void *server, struct MHD_Connection *connection,
 }
 
 /* NULL if the request ended as it should. */
-static const char *mishap(const struct request *request, enum MHD_RequestTerminationCode code)
+static const char *abort_reason(const struct request *request, enum MHD_RequestTerminationCode code)
 {
-    if (code == MHD_REQUEST_TERMINATED_COMPLETED_OK || request->interjected_ns)
+    if (code == MHD_REQUEST_TERMINATED_COMPLETED_OK || request->answered_early_ns)
         return NULL;
     if (request->dropped)
         return request->dropped;
@@ -328,7 +329,7 @@ void request_finish(void *server, struct MHD_Connection *connection, void **stat
         return;
     *state = NULL;
 
-    const char *why = mishap(request, code);
+    const char *why = abort_reason(request, code);
     count_request(request, why);
     log_line("%.16s %.256s %03d in=%" PRId64 " out=%zu %.1f ms%s%s", request->method, request->path,
              request->reply.status, request->received, request->reply.size,

@@ -12,11 +12,11 @@
 
 struct feeding {
     struct request *request;
-    struct feed *feed; /* NULL once it is answered, bar with a tar */
+    struct feed *feed; /* NULL once it is answered, unless with a tar */
     struct feed_terms terms;
     enum pcm_encoding encoding;
     size_t taken; /* of the bytes that are being offered */
-    struct slips slips;
+    struct curl_hints hints;
     bool streaming;
     struct tar_guard tar;
 };
@@ -36,10 +36,10 @@ static ssize_t read_tar(void *feed, uint8_t *buffer, size_t size)
 static void answer(struct feeding *feeding, struct feed_receipt *receipt)
 {
     struct request *request = feeding->request;
-    const char *slip =
-        slips_warning(&feeding->slips, slips_body_origin(request), feeding->encoding);
-    if (slip)
-        warnings_add(&receipt->warnings, "%s", slip);
+    const char *hint =
+        curl_hints_warning(&feeding->hints, curl_hints_body_origin(request), feeding->encoding);
+    if (hint)
+        warnings_add(&receipt->warnings, "%s", hint);
     result_add_headers(request, receipt->frames, &receipt->warnings);
     reply_header(request, "Phosphor-First-Frame", "%" PRId64, receipt->first_frame);
 
@@ -80,7 +80,7 @@ static bool on_bytes(void *context, const char *bytes, size_t size)
     if (feeding->taken < size && !feed_problem(feeding->feed))
         return false;
     feeding->taken = 0;
-    slips_watch(&feeding->slips, bytes, size);
+    curl_hints_watch(&feeding->hints, bytes, size);
     answer_if_due(feeding);
     return true;
 }

@@ -122,14 +122,14 @@ static void on_pipe_ready(uv_poll_t *poll, int status, int events)
     tell(poll->data);
 }
 
-/* The pipe is lent the pages, rather than given a copy, of all but the last PIPE_SIZE bytes. Once
- * it has taken those too, the child has read what was lent. Some sandboxes forbid lending. */
+/* vmsplice() spares a copy, but the pipe then refers to our pages. So the last PIPE_SIZE bytes are
+ * copied: once the pipe has taken those, the child has read the rest. Some sandboxes forbid it. */
 static ssize_t write_some(int pipe, const char *bytes, size_t size)
 {
     if (size <= PIPE_SIZE)
         return write(pipe, bytes, size);
-    struct iovec lent = {(char *)bytes, size - PIPE_SIZE};
-    ssize_t taken = vmsplice(pipe, &lent, 1, SPLICE_F_NONBLOCK);
+    struct iovec pages = {(char *)bytes, size - PIPE_SIZE};
+    ssize_t taken = vmsplice(pipe, &pages, 1, SPLICE_F_NONBLOCK);
     return taken >= 0 || errno == EAGAIN ? taken : write(pipe, bytes, size);
 }
 

@@ -1,4 +1,4 @@
-/* An upload as a source of samples for the queue. Loop thread only, bar clip_examine(). */
+/* An upload as a source of samples for the queue. Loop thread only, except clip_examine(). */
 #ifndef DAEMON_INPUT_CLIP_H
 #define DAEMON_INPUT_CLIP_H
 

@@ -1,5 +1,5 @@
 /* Turns an audio file that libsndfile is not to read into raw PCM, once, through a confined ffmpeg
- * child. Loop thread only, bar conversion_possible(). */
+ * child. Loop thread only, except conversion_possible(). */
 #ifndef DAEMON_INPUT_CONVERSION_H
 #define DAEMON_INPUT_CONVERSION_H
 

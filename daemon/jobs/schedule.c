@@ -100,7 +100,7 @@ static bool would_lose_frames(const struct job *job)
     return output && !output->resumes && job->record.done.frames > 0;
 }
 
-/* The others step aside, bar a video under way, which would have to start over. */
+/* The others step aside, except a video under way, which would have to start over. */
 static void run_alone(struct jobs *jobs, struct job *suspect, int64_t runs)
 {
     struct job *job;

@@ -10,7 +10,7 @@ const char *scope_id(const struct scope *scope)
 
 enum pcm_encoding scope_encoding(const struct scope *scope)
 {
-    return scope->history.pcm.encoding;
+    return scope->samples.pcm.encoding;
 }
 
 struct frame_shape scope_shape(const struct scope *scope)
@@ -22,27 +22,27 @@ struct frame_shape scope_shape(const struct scope *scope)
 
 bool scope_latest(const struct scope *scope, struct scope_frame *frame, struct problem *problem)
 {
-    const struct shot *shot = reel_at(&scope->reel, scope->reel.end - 1);
-    if (!shot)
+    const struct kept_frame *kept = frame_ring_at(&scope->frames, scope->frames.end - 1);
+    if (!kept)
         return problem_set(problem, HTTP_CONFLICT, NULL,
                            "this scope has no frame yet; send it at least one frame of PCM");
-    *frame = (struct scope_frame){shot->number, shot->png, shot->size};
+    *frame = (struct scope_frame){kept->number, kept->png, kept->size};
     return true;
 }
 
 void scope_warnings(const struct scope *scope, struct warnings *warnings)
 {
-    const struct history *history = &scope->history;
+    const struct sample_ring *ring = &scope->samples;
     *warnings = scope->setup.warnings;
-    if (history->not_finite > 0)
+    if (ring->not_finite > 0)
         warnings_add(warnings,
                      "%" PRId64 " samples so far were not finite (NaN or infinite), and count as 0",
-                     history->not_finite);
-    if (scope->source.ended && history->part_size > 0)
+                     ring->not_finite);
+    if (scope->source.ended && ring->part_size > 0)
         warnings_add(warnings,
                      "the audio ends after %zu of a sample's %zu bytes, which are not drawn; check "
                      "encoding and channels",
-                     history->part_size, history_sample_size(history));
+                     ring->part_size, sample_ring_sample_size(ring));
 }
 
 static json_t *describe_warnings(const struct scope *scope)
@@ -57,14 +57,14 @@ static json_t *describe_warnings(const struct scope *scope)
 
 json_t *scope_describe(const struct scope *scope)
 {
-    const struct pcm_format *pcm = &scope->history.pcm;
+    const struct pcm_format *pcm = &scope->samples.pcm;
     bool failed = scope->problem.status;
     /* clang-format off */
     return json_pack("{ss ss ss sI sb si ss s{ss si si sI} so so ss?}",
                      "id", scope->id,
                      "name", scope->setup.asked.name,
                      "state", failed ? "failed" : scope_is_over(scope) ? "ended" : "live",
-                     "frames_done", (json_int_t)scope->reel.end,
+                     "frames_done", (json_int_t)scope->frames.end,
                      "uploading", scope->being_fed,
                      "viewers", scope->viewers,
                      "backend", service_backend(scope->service),
@@ -72,7 +72,7 @@ json_t *scope_describe(const struct scope *scope)
                          "encoding", pcm_encoding_name(pcm->encoding),
                          "rate", pcm->audio.rate,
                          "channels", pcm->audio.channels,
-                         "samples", (json_int_t)scope->history.end,
+                         "samples", (json_int_t)scope->samples.end,
                      "settings", settings_to_json(&scope->setup.drawing.settings),
                      "warnings", describe_warnings(scope),
                      "error", failed ? scope->problem.detail : NULL);

@@ -1,5 +1,5 @@
 /* One upload into a scope. No answer can begin before the body's end, so for a tar it is the body
- * that is held, in the history, and the frames are drawn as fast as the client reads them. */
+ * that is held, in the sample ring, and the frames are drawn as fast as the client reads them. */
 #include "daemon/live/scope.h"
 #include "daemon/output/piece.h"
 #include "daemon/output/tar.h"
@@ -19,14 +19,14 @@ static const struct problem ENDED = {
 
 struct feed {
     struct scope *scope;
-    struct follower follower;
+    struct subscriber subscriber;
     struct feed_terms terms;
     int64_t first_frame;
     bool whole;    /* its body */
     bool too_late; /* it has bytes for audio that has ended */
 
     /* The tar's present member, or its end. */
-    struct shot *shot;
+    struct kept_frame *kept;
     struct pieces left;
     uint8_t header_bytes[TAR_BLOCK];
     ssize_t ending; /* RENDER_WAIT until nothing follows the pieces */
@@ -36,7 +36,7 @@ struct feed {
 static bool prepare_tar(struct scope *scope, int64_t length, struct problem *problem)
 {
     const struct drawing *drawing = &scope->setup.drawing;
-    int64_t sample_size = (int64_t)history_sample_size(&scope->history);
+    int64_t sample_size = (int64_t)sample_ring_sample_size(&scope->samples);
     int64_t most = timing_first_sample(TAR_FRAMES_MAX, drawing->audio.rate, drawing->settings.fps);
     if (length > most * sample_size)
         return problem_set(problem, HTTP_TOO_LARGE, NULL,
@@ -65,13 +65,13 @@ struct feed *feed_open(struct scope *scope, struct feed_terms terms, scope_news 
         return NULL;
     }
     *feed = (struct feed){.scope = scope,
-                          .follower = {.on_news = on_news, .context = context},
+                          .subscriber = {.on_news = on_news, .context = context},
                           .terms = terms,
                           .first_frame = scope_frames_due(scope)};
-    scope_follow(scope, &feed->follower);
+    scope_subscribe(scope, &feed->subscriber);
     scope->being_fed = true;
-    scope->reel.pinned = terms.wants_tar;
-    scope->reel.pin = feed->first_frame;
+    scope->frames.pinned = terms.wants_tar;
+    scope->frames.pin = feed->first_frame;
     return feed;
 }
 
@@ -102,7 +102,7 @@ bool feed_is_ready(const struct feed *feed, struct feed_receipt *receipt)
     const struct scope *scope = feed->scope;
     int64_t due = scope_frames_due(scope);
     int64_t awaited = feed->terms.wants_tar ? MIN(due, feed->first_frame + 1) : due;
-    if (!feed->whole || scope->reel.end < awaited)
+    if (!feed->whole || scope->frames.end < awaited)
         return false;
     receipt->first_frame = feed->first_frame;
     receipt->frames = due - feed->first_frame;
@@ -113,24 +113,24 @@ bool feed_is_ready(const struct feed *feed, struct feed_receipt *receipt)
 
 static void begin_member(struct feed *feed, uint32_t size)
 {
-    tar_frame_header(feed->header_bytes, feed->scope->reel.pin++ - feed->first_frame, size);
+    tar_frame_header(feed->header_bytes, feed->scope->frames.pin++ - feed->first_frame, size);
     feed->left.header = (struct piece){feed->header_bytes, TAR_BLOCK};
 }
 
 static bool advance(void *context)
 {
     struct feed *feed = context;
-    struct reel *reel = &feed->scope->reel;
-    shot_release(&feed->shot);
+    struct frame_ring *ring = &feed->scope->frames;
+    kept_frame_release(&feed->kept);
     if (feed->ending)
         return false;
 
-    if (reel->pin < reel->end) {
-        struct shot *shot = feed->shot = shot_hold(reel_at(reel, reel->pin));
-        begin_member(feed, shot->size);
-        feed->left.body = (struct piece){shot->png, shot->size};
-        feed->left.padding = (struct piece){ZEROS, tar_padding(shot->size)};
-    } else if (reel->pin == scope_frames_due(feed->scope)) {
+    if (ring->pin < ring->end) {
+        struct kept_frame *kept = feed->kept = kept_frame_hold(frame_ring_at(ring, ring->pin));
+        begin_member(feed, kept->size);
+        feed->left.body = (struct piece){kept->png, kept->size};
+        feed->left.padding = (struct piece){ZEROS, tar_padding(kept->size)};
+    } else if (ring->pin == scope_frames_due(feed->scope)) {
         feed->ending = RENDER_END;
         feed->left.header = (struct piece){ZEROS, TAR_END_SIZE};
     } else if (feed_problem(feed)) {
@@ -154,11 +154,11 @@ void feed_close(struct feed *feed)
     struct scope *scope = feed->scope;
     /* The rest of that sample will never come, and the next upload would be out of step. */
     if (!feed->whole && !scope->source.ended)
-        scope->history.part_size = 0;
-    scope->being_fed = scope->reel.pinned = false;
+        scope->samples.part_size = 0;
+    scope->being_fed = scope->frames.pinned = false;
     scope_touch(scope);
     scope_collect_soon(scope);
-    scope_leave(scope, &feed->follower);
-    shot_release(&feed->shot);
+    scope_unsubscribe(scope, &feed->subscriber);
+    kept_frame_release(&feed->kept);
     free(feed);
 }

@@ -9,72 +9,74 @@ enum {
     FRESH_MS = 200
 };
 
-struct shot *shot_hold(struct shot *shot)
+struct kept_frame *kept_frame_hold(struct kept_frame *kept)
 {
-    shot->holders++;
-    return shot;
+    kept->holders++;
+    return kept;
 }
 
-void shot_release(struct shot **holder)
+void kept_frame_release(struct kept_frame **holder)
 {
     if (*holder && --(*holder)->holders == 0)
         free(*holder);
     *holder = NULL;
 }
 
-struct shot *reel_at(const struct reel *reel, int64_t number)
+struct kept_frame *frame_ring_at(const struct frame_ring *ring, int64_t number)
 {
-    return number >= reel->first && number < reel->end ? reel->shots[number % REEL_FRAMES] : NULL;
+    return number >= ring->first && number < ring->end ? ring->frames[number % FRAME_RING_FRAMES]
+                                                       : NULL;
 }
 
-static bool is_fresh(const struct reel *reel, int64_t number, uint64_t now_ms)
+static bool is_fresh(const struct frame_ring *ring, int64_t number, uint64_t now_ms)
 {
-    return now_ms - reel->shots[number % REEL_FRAMES]->drawn_ms < FRESH_MS;
+    return now_ms - ring->frames[number % FRAME_RING_FRAMES]->drawn_ms < FRESH_MS;
 }
 
-struct shot *reel_next(const struct reel *reel, int64_t number)
+struct kept_frame *frame_ring_next(const struct frame_ring *ring, int64_t number)
 {
-    return reel_at(reel, MAX(number, reel->first));
+    return frame_ring_at(ring, MAX(number, ring->first));
 }
 
-static void drop_oldest(struct reel *reel)
+static void drop_oldest(struct frame_ring *ring)
 {
-    struct shot **slot = &reel->shots[reel->first++ % REEL_FRAMES];
-    reel->bytes -= (*slot)->size;
-    shot_release(slot);
+    struct kept_frame **slot = &ring->frames[ring->first++ % FRAME_RING_FRAMES];
+    ring->bytes -= (*slot)->size;
+    kept_frame_release(slot);
 }
 
-static bool is_full(const struct reel *reel)
+static bool is_full(const struct frame_ring *ring)
 {
-    int64_t count = reel->end - reel->first;
-    return count > REEL_FRAMES - BATCH_MAX_FRAMES || (count > 1 && reel->bytes > REEL_BYTES);
+    int64_t count = ring->end - ring->first;
+    return count > FRAME_RING_FRAMES - BATCH_MAX_FRAMES ||
+           (count > 1 && ring->bytes > FRAME_RING_BYTES);
 }
 
-bool reel_make_room(struct reel *reel, uint64_t now_ms)
+bool frame_ring_make_room(struct frame_ring *ring, uint64_t now_ms)
 {
-    int64_t kept = reel->pinned ? MIN(reel->pin, reel->end - 1) : reel->end - 1;
-    while (reel->first < kept && (is_full(reel) || !is_fresh(reel, reel->first, now_ms)))
-        drop_oldest(reel);
-    return !is_full(reel);
+    int64_t kept = ring->pinned ? MIN(ring->pin, ring->end - 1) : ring->end - 1;
+    while (ring->first < kept && (is_full(ring) || !is_fresh(ring, ring->first, now_ms)))
+        drop_oldest(ring);
+    return !is_full(ring);
 }
 
-bool reel_add(struct reel *reel, const struct frames *frames, uint64_t now_ms)
+bool frame_ring_add(struct frame_ring *ring, const struct frames *frames, uint64_t now_ms)
 {
     const uint8_t *png = frames->bytes;
     for (int i = 0; i < frames->count; png += frames->sizes[i++]) {
-        struct shot *shot = malloc(sizeof *shot + frames->sizes[i]);
-        if (!shot)
+        struct kept_frame *kept = malloc(sizeof *kept + frames->sizes[i]);
+        if (!kept)
             return false;
-        *shot = (struct shot){1, reel->end, now_ms, frames->sizes[i]};
-        memcpy(shot->png, png, shot->size);
-        reel->shots[reel->end++ % REEL_FRAMES] = shot;
-        reel->bytes += shot->size;
+        *kept = (struct kept_frame){1, ring->end, now_ms, frames->sizes[i]};
+        memcpy(kept->png, png, kept->size);
+        ring->frames[ring->end++ % FRAME_RING_FRAMES] = kept;
+        ring->bytes += kept->size;
     }
     return true;
 }
 
-void reel_clear(struct reel *reel)
+void frame_ring_clear(struct frame_ring *ring)
 {
-    while (reel->first < reel->end)
-        drop_oldest(reel);
+    while (ring->first < ring->end)
+        drop_oldest(ring);
 }

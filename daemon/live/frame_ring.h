@@ -6,12 +6,12 @@
 #include "daemon/queue/queue.h"
 
 enum {
-    REEL_FRAMES = 2 * BATCH_MAX_FRAMES,
-    REEL_BYTES = 8 << 20, /* which one batch may pass */
+    FRAME_RING_FRAMES = 2 * BATCH_MAX_FRAMES,
+    FRAME_RING_BYTES = 8 << 20, /* which one batch may pass */
 };
 
-/* One PNG. It lasts as long as the reel or a reader holds it. */
-struct shot {
+/* One PNG. It lasts as long as the frame ring or a reader holds it. */
+struct kept_frame {
     int holders;
     int64_t number;
     uint64_t drawn_ms;
@@ -20,8 +20,8 @@ struct shot {
 };
 
 /* All zero, it is empty. */
-struct reel {
-    struct shot *shots[REEL_FRAMES];
+struct frame_ring {
+    struct kept_frame *frames[FRAME_RING_FRAMES];
     int64_t first, end; /* the numbers that it holds; the latest always stays */
     size_t bytes;
     bool pinned; /* no frame from `pin` on is dropped */
@@ -30,22 +30,22 @@ struct reel {
 
 /* Drops frames that are stale or in the way, and returns whether one more batch fits. Only a pin
  * can keep it from that. */
-bool reel_make_room(struct reel *reel, uint64_t now_ms);
+bool frame_ring_make_room(struct frame_ring *ring, uint64_t now_ms);
 
 /* The frames follow on from the latest. If memory runs out, only some are added. */
-bool reel_add(struct reel *reel, const struct frames *frames, uint64_t now_ms);
+bool frame_ring_add(struct frame_ring *ring, const struct frames *frames, uint64_t now_ms);
 
 /* NULL if it does not hold that frame. */
-struct shot *reel_at(const struct reel *reel, int64_t number);
+struct kept_frame *frame_ring_at(const struct frame_ring *ring, int64_t number);
 
 /* The first frame that it holds from `number` on, or NULL. */
-struct shot *reel_next(const struct reel *reel, int64_t number);
+struct kept_frame *frame_ring_next(const struct frame_ring *ring, int64_t number);
 
-void reel_clear(struct reel *reel);
+void frame_ring_clear(struct frame_ring *ring);
 
-struct shot *shot_hold(struct shot *shot);
+struct kept_frame *kept_frame_hold(struct kept_frame *kept);
 
 /* Lets `*holder` go, unless it is NULL, and sets it to NULL. */
-void shot_release(struct shot **holder);
+void kept_frame_release(struct kept_frame **holder);
 
 #endif

@@ -3,7 +3,7 @@
 #include <png.h>
 #include <stdlib.h>
 
-struct unpacker {
+struct png_decoder {
     struct piece file; /* what is left of it */
     png_structp png;
     png_infop info;
@@ -17,57 +17,57 @@ static void read_bytes(png_structp png, png_bytep bytes, size_t size)
         png_error(png, "the frame is cut short");
 }
 
-static bool read_head(struct unpacker *unpacker, struct frame_shape *shape)
+static bool read_head(struct png_decoder *decoder, struct frame_shape *shape)
 {
-    png_structp png = unpacker->png;
-    png_infop info = unpacker->info;
+    png_structp png = decoder->png;
+    png_infop info = decoder->info;
     if (setjmp(png_jmpbuf(png)))
         return false;
-    png_set_read_fn(png, &unpacker->file, read_bytes);
+    png_set_read_fn(png, &decoder->file, read_bytes);
     png_read_info(png, info);
     png_set_expand(png);
     png_read_update_info(png, info);
     *shape =
         (struct frame_shape){(int)png_get_image_width(png, info),
                              (int)png_get_image_height(png, info), png_get_channels(png, info)};
-    unpacker->rows_left = shape->height;
-    unpacker->row = malloc(png_get_rowbytes(png, info));
-    return unpacker->row;
+    decoder->rows_left = shape->height;
+    decoder->row = malloc(png_get_rowbytes(png, info));
+    return decoder->row;
 }
 
-struct unpacker *unpacker_open(struct piece png, struct frame_shape *shape)
+struct png_decoder *png_decoder_open(struct piece png, struct frame_shape *shape)
 {
-    struct unpacker *unpacker = malloc(sizeof *unpacker);
-    if (!unpacker)
+    struct png_decoder *decoder = malloc(sizeof *decoder);
+    if (!decoder)
         return NULL;
-    *unpacker = (struct unpacker){
+    *decoder = (struct png_decoder){
         .file = png, .png = png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, NULL, NULL)};
-    unpacker->info = png_create_info_struct(unpacker->png);
-    if (!unpacker->info || !read_head(unpacker, shape))
-        unpacker_close(&unpacker);
-    return unpacker;
+    decoder->info = png_create_info_struct(decoder->png);
+    if (!decoder->info || !read_head(decoder, shape))
+        png_decoder_close(&decoder);
+    return decoder;
 }
 
-bool unpacker_next(struct unpacker *unpacker, struct piece *row)
+bool png_decoder_next(struct png_decoder *decoder, struct piece *row)
 {
     *row = (struct piece){0};
-    if (unpacker->rows_left == 0)
+    if (decoder->rows_left == 0)
         return true;
-    if (setjmp(png_jmpbuf(unpacker->png)))
+    if (setjmp(png_jmpbuf(decoder->png)))
         return false;
-    png_read_row(unpacker->png, unpacker->row, NULL);
-    unpacker->rows_left--;
-    *row = (struct piece){unpacker->row, png_get_rowbytes(unpacker->png, unpacker->info)};
+    png_read_row(decoder->png, decoder->row, NULL);
+    decoder->rows_left--;
+    *row = (struct piece){decoder->row, png_get_rowbytes(decoder->png, decoder->info)};
     return true;
 }
 
-void unpacker_close(struct unpacker **owner)
+void png_decoder_close(struct png_decoder **owner)
 {
-    struct unpacker *unpacker = *owner;
-    if (!unpacker)
+    struct png_decoder *decoder = *owner;
+    if (!decoder)
         return;
     *owner = NULL;
-    png_destroy_read_struct(&unpacker->png, &unpacker->info, NULL);
-    free(unpacker->row);
-    free(unpacker);
+    png_destroy_read_struct(&decoder->png, &decoder->info, NULL);
+    free(decoder->row);
+    free(decoder);
 }

@@ -6,15 +6,15 @@
 #include "api/scope_service.h"
 #include "daemon/output/piece.h"
 
-struct unpacker;
+struct png_decoder;
 
 /* `png` must outlive it. NULL if memory has run out. */
-struct unpacker *unpacker_open(struct piece png, struct frame_shape *shape);
+struct png_decoder *png_decoder_open(struct piece png, struct frame_shape *shape);
 
 /* Gives the next row, which is good until the next call. After the last one, it is empty. */
-bool unpacker_next(struct unpacker *unpacker, struct piece *row);
+bool png_decoder_next(struct png_decoder *decoder, struct piece *row);
 
 /* Closes `*owner`, unless it is NULL, and sets it to NULL. */
-void unpacker_close(struct unpacker **owner);
+void png_decoder_close(struct png_decoder **owner);
 
 #endif

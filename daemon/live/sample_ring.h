@@ -5,8 +5,8 @@
 #include "proto/audio/audio.h"
 #include "proto/drawing/timing.h"
 
-/* All zero bar `pcm`, it is empty and has no room. */
-struct history {
+/* All zero except `pcm`, it is empty and has no room. */
+struct sample_ring {
     struct pcm_format pcm;
     float *values;
     int64_t capacity;   /* in samples */
@@ -18,18 +18,18 @@ struct history {
 };
 
 /* Keeps what it holds, and never shrinks. A failure alters nothing. */
-bool history_reserve(struct history *history, int64_t capacity);
+bool sample_ring_reserve(struct sample_ring *ring, int64_t capacity);
 
 /* Takes bytes as long as the samples from `kept` on stay in the ring, and returns how many. */
-size_t history_add(struct history *history, const char *bytes, size_t size, int64_t kept);
+size_t sample_ring_add(struct sample_ring *ring, const char *bytes, size_t size, int64_t kept);
 
 /* Silence stands in for samples that are gone. */
-void history_read(const struct history *history, struct span span, float *values);
+void sample_ring_read(const struct sample_ring *ring, struct span span, float *values);
 
 /* Leaves the counts as they are. */
-void history_free(struct history *history);
+void sample_ring_free(struct sample_ring *ring);
 
 /* The bytes of one sample as the client sends it. */
-size_t history_sample_size(const struct history *history);
+size_t sample_ring_sample_size(const struct sample_ring *ring);
 
 #endif

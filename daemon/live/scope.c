@@ -21,26 +21,26 @@ static void let_go(struct scope *scope)
 {
     if (--scope->holders > 0)
         return;
-    history_free(&scope->history);
-    reel_clear(&scope->reel);
+    sample_ring_free(&scope->samples);
+    frame_ring_clear(&scope->frames);
     free(scope);
 }
 
-void scope_follow(struct scope *scope, struct follower *follower)
+void scope_subscribe(struct scope *scope, struct subscriber *subscriber)
 {
     scope->holders++;
-    LIST_INSERT_HEAD(&scope->followers, follower, link);
+    LIST_INSERT_HEAD(&scope->subscribers, subscriber, link);
 }
 
-void scope_leave(struct scope *scope, struct follower *follower)
+void scope_unsubscribe(struct scope *scope, struct subscriber *subscriber)
 {
-    LIST_REMOVE(follower, link);
+    LIST_REMOVE(subscriber, link);
     let_go(scope);
 }
 
-static void tell_followers(struct scope *scope)
+static void tell_subscribers(struct scope *scope)
 {
-    for (struct follower *each = LIST_FIRST(&scope->followers), *next; each; each = next) {
+    for (struct subscriber *each = LIST_FIRST(&scope->subscribers), *next; each; each = next) {
         next = LIST_NEXT(each, link);
         each->on_news(each->context);
     }
@@ -52,7 +52,7 @@ static bool read_samples(struct source *source, struct span span, float *values,
                          struct problem *problem)
 {
     (void)problem;
-    history_read(&((struct scope *)source)->history, span, values);
+    sample_ring_read(&((struct scope *)source)->samples, span, values);
     return true;
 }
 
@@ -67,7 +67,7 @@ static void stop_work(struct scope *scope)
         work_close(scope->work);
     scope->work = NULL;
     if (scope_is_over(scope))
-        history_free(&scope->history);
+        sample_ring_free(&scope->samples);
 }
 
 static void fail(struct scope *scope, const struct problem *problem)
@@ -76,21 +76,21 @@ static void fail(struct scope *scope, const struct problem *problem)
     problem_set(&scope->problem, problem->status, NULL,
                 "this scope cannot draw frame %" PRId64 ", and tries again with the next upload or "
                 "patch: %s",
-                scope->reel.end,
+                scope->frames.end,
                 problem->status == HTTP_UNAVAILABLE ? "the worker keeps dying" : problem->detail);
     log_line("%s", scope->problem.detail);
     stop_work(scope);
 }
 
-/* Moves drawn frames into the reel, as far as it has room. */
+/* Moves drawn frames into the frame ring, as far as it has room. */
 static void on_work_news(void *context)
 {
     struct scope *scope = context;
     uint64_t now_ms = uv_now(scope->service->loop);
     const struct frames *frames = NULL;
     while (scope->work && (frames = work_peek(scope->work)) &&
-           reel_make_room(&scope->reel, now_ms)) {
-        if (reel_add(&scope->reel, frames, now_ms)) {
+           frame_ring_make_room(&scope->frames, now_ms)) {
+        if (frame_ring_add(&scope->frames, frames, now_ms)) {
             work_take(scope->work);
         } else {
             problem_no_memory(&scope->problem);
@@ -101,7 +101,7 @@ static void on_work_news(void *context)
         stop_work(scope);
     else if (scope->work && !frames && work_state(scope->work) != WORK_RUNNING)
         fail(scope, work_problem(scope->work));
-    tell_followers(scope);
+    tell_subscribers(scope);
 }
 
 void scope_collect_soon(struct scope *scope)
@@ -114,7 +114,7 @@ static bool start_work(struct scope *scope, const struct drawing *drawing, struc
 {
     struct work_spec spec = {
         .drawing = *drawing,
-        .frames = {scope->reel.end, FRAMES_TO_THE_END},
+        .frames = {scope->frames.end, FRAMES_TO_THE_END},
         .source = &scope->source,
         .outlives_worker = true,
     };
@@ -130,15 +130,16 @@ static bool adopt(struct scope *scope, const struct setup *setup, int frames_ahe
 {
     const struct drawing *drawing = &setup->drawing;
     int64_t capacity =
-        MAX(scope->history.capacity, setup->samples_back + plan_max_samples(drawing, frames_ahead));
+        MAX(scope->samples.capacity, setup->samples_back + plan_max_samples(drawing, frames_ahead));
     uint64_t memory_before = scope->source.memory;
-    scope->source.memory = capacity * drawing->audio.channels * sizeof(float) +
-                           MIN(2 * (size_t)REEL_BYTES, REEL_FRAMES * plan_frame_bytes(drawing));
+    scope->source.memory =
+        capacity * drawing->audio.channels * sizeof(float) +
+        MIN(2 * (size_t)FRAME_RING_BYTES, FRAME_RING_FRAMES * plan_frame_bytes(drawing));
 
     bool was_drawing = scope->work;
     bool admitted = was_drawing ? work_change(scope->work, drawing, problem)
                                 : start_work(scope, drawing, problem);
-    if (admitted && history_reserve(&scope->history, capacity)) {
+    if (admitted && sample_ring_reserve(&scope->samples, capacity)) {
         scope->setup = *setup;
         scope->frames_ahead = frames_ahead;
         scope->problem.status = 0;
@@ -175,9 +176,10 @@ bool scope_change(struct scope *scope, const struct fields *patch, struct proble
 size_t scope_add(struct scope *scope, const char *bytes, size_t size)
 {
     const struct drawing *drawing = &scope->setup.drawing;
-    int64_t next = timing_first_sample(scope->reel.end, drawing->audio.rate, drawing->settings.fps);
-    size_t taken = history_add(&scope->history, bytes, size, next - scope->setup.samples_back);
-    scope->source.samples = scope->history.end;
+    int64_t next =
+        timing_first_sample(scope->frames.end, drawing->audio.rate, drawing->settings.fps);
+    size_t taken = sample_ring_add(&scope->samples, bytes, size, next - scope->setup.samples_back);
+    scope->source.samples = scope->samples.end;
     work_wake(scope->work);
     return taken;
 }
@@ -200,7 +202,7 @@ int64_t scope_frames_due(const struct scope *scope)
 
 bool scope_is_over(const struct scope *scope)
 {
-    return scope->deleted || (scope->source.ended && scope->reel.end == scope_frames_due(scope));
+    return scope->deleted || (scope->source.ended && scope->frames.end == scope_frames_due(scope));
 }
 
 /* Coming and going */
@@ -217,7 +219,7 @@ void scope_delete(struct scope *scope)
     scope->service->scopes.count--;
     stop_work(scope);
     uv_close((uv_handle_t *)&scope->idle, on_timer_closed);
-    tell_followers(scope);
+    tell_subscribers(scope);
 }
 
 void scopes_stop(struct scopes *scopes)
@@ -276,7 +278,7 @@ struct scope *scope_create(struct service *service, const struct fields *fields,
     scope->source = (struct source){.read = read_samples, .release = release_source};
     scope->service = service;
     scope->holders = 1;
-    scope->history.pcm = setup.asked.pcm;
+    scope->samples.pcm = setup.asked.pcm;
     if (!make_id(scope, problem) ||
         !adopt(scope, &setup, first_frames_ahead(&setup.drawing), problem)) {
         let_go(scope);

@@ -1,9 +1,10 @@
 /* The inside of a live scope. Loop thread only.
  *
- *   feed -> history -> the queue's work -> reel -> viewers, and the feed's tar
+ *   feed -> sample ring -> the queue's work -> frame ring -> viewers, and the feed's tar
  *
- * The feed waits while the history is full of samples that are not yet drawn, and drawing waits
- * while the reel is full of frames that a tar has not yet sent. Nothing waits for a viewer. */
+ * The feed waits while the sample ring is full of samples that are not yet drawn, and drawing waits
+ * while the frame ring is full of frames that a tar has not yet sent. Nothing waits for a viewer.
+ */
 #ifndef DAEMON_LIVE_SCOPE_H
 #define DAEMON_LIVE_SCOPE_H
 
@@ -15,10 +16,10 @@
 #include "daemon/system/random_id.h"
 
 /* A feed or a viewer, as its scope sees it. */
-struct follower {
+struct subscriber {
     scope_news *on_news;
     void *context;
-    LIST_ENTRY(follower) link;
+    LIST_ENTRY(subscriber) link;
 };
 
 struct scope {
@@ -26,26 +27,26 @@ struct scope {
     struct service *service;
     char id[RANDOM_ID_SIZE];
     LIST_ENTRY(scope) link;
-    int holders; /* the timer, each piece of work and each follower */
+    int holders; /* the timer, each piece of work and each subscriber */
     bool deleted;
     uv_timer_t idle;
 
     struct setup setup;
-    struct history history;
-    int frames_ahead; /* how many frames' samples the history holds beside those that are past */
-    struct reel reel;
+    struct sample_ring samples;
+    int frames_ahead; /* frames whose samples fit in the ring, beside those that are past */
+    struct frame_ring frames;
 
     struct work *work;      /* NULL once it is done or has failed */
     struct problem problem; /* why it failed; the status is 0 if it has not */
 
-    LIST_HEAD(, follower) followers;
+    LIST_HEAD(, subscriber) subscribers;
     bool being_fed;
     int viewers;
 };
 
-/* The scope's memory lasts until each follower has left. */
-void scope_follow(struct scope *scope, struct follower *follower);
-void scope_leave(struct scope *scope, struct follower *follower);
+/* The scope's memory lasts until each subscriber has left. */
+void scope_subscribe(struct scope *scope, struct subscriber *subscriber);
+void scope_unsubscribe(struct scope *scope, struct subscriber *subscriber);
 
 /* Starts the idle time afresh. */
 void scope_touch(struct scope *scope);
@@ -62,10 +63,10 @@ void scope_end_audio(struct scope *scope);
 /* How many frames there will be once the samples so far are drawn. */
 int64_t scope_frames_due(const struct scope *scope);
 
-/* Whether no frame will ever be added to the reel. */
+/* Whether no frame will ever be added to the frame ring. */
 bool scope_is_over(const struct scope *scope);
 
-/* The reel's pin has moved or gone, so frames that it held back can come in. */
+/* The frame ring's pin has moved or gone, so frames that it held back can come in. */
 void scope_collect_soon(struct scope *scope);
 
 #endif

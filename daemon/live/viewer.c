@@ -13,13 +13,13 @@
 
 struct viewer {
     struct scope *scope;
-    struct follower follower;
+    struct subscriber subscriber;
     enum view view;
     struct frame_shape shape; /* of bare frames */
 
-    struct shot *shot; /* the last that was begun */
-    int64_t next;      /* the first frame that it may yet get */
-    struct unpacker *unpacker;
+    struct kept_frame *kept; /* the last that was begun */
+    int64_t next;            /* the first frame that it may yet get */
+    struct png_decoder *decoder;
     struct pieces left;
     ssize_t ending; /* RENDER_WAIT until nothing follows the pieces */
 };
@@ -30,32 +30,32 @@ struct viewer *viewer_open(struct scope *scope, enum view view, scope_news *on_n
     if (!viewer)
         return NULL;
     *viewer = (struct viewer){.scope = scope,
-                              .follower = {.on_news = on_news, .context = context},
+                              .subscriber = {.on_news = on_news, .context = context},
                               .view = view,
                               .shape = scope_shape(scope),
-                              .next = MAX(scope->reel.end - 1, 0)};
+                              .next = MAX(scope->frames.end - 1, 0)};
     if (view == VIEW_PNG)
         viewer->left.padding = TEXT_PIECE(PART_HEAD);
-    scope_follow(scope, &viewer->follower);
+    scope_subscribe(scope, &viewer->subscriber);
     scope->viewers++;
     return viewer;
 }
 
-static bool take_next_shot(struct viewer *viewer)
+static bool take_next_frame(struct viewer *viewer)
 {
     const struct scope *scope = viewer->scope;
-    struct shot *shot = reel_next(&scope->reel, viewer->next);
-    if (!shot || scope->deleted)
+    struct kept_frame *kept = frame_ring_next(&scope->frames, viewer->next);
+    if (!kept || scope->deleted)
         return false;
-    shot_release(&viewer->shot);
-    viewer->shot = shot_hold(shot);
-    viewer->next = shot->number + 1;
+    kept_frame_release(&viewer->kept);
+    viewer->kept = kept_frame_hold(kept);
+    viewer->next = kept->number + 1;
     return true;
 }
 
 static struct piece png_of(const struct viewer *viewer)
 {
-    return viewer->shot ? (struct piece){viewer->shot->png, viewer->shot->size} : (struct piece){0};
+    return viewer->kept ? (struct piece){viewer->kept->png, viewer->kept->size} : (struct piece){0};
 }
 
 /* A part whose headers have gone out needs a picture, so if the scope ends without a new one, the
@@ -64,9 +64,9 @@ static bool advance_png(struct viewer *viewer)
 {
     const struct scope *scope = viewer->scope;
     bool over = scope_is_over(scope);
-    if (!take_next_shot(viewer) && !over)
+    if (!take_next_frame(viewer) && !over)
         return false;
-    bool last = scope->deleted || (over && viewer->next == scope->reel.end);
+    bool last = scope->deleted || (over && viewer->next == scope->frames.end);
     viewer->left.body = png_of(viewer);
     viewer->left.padding = last ? TEXT_PIECE("\r\n" LAST_BOUNDARY) : TEXT_PIECE("\r\n" PART_HEAD);
     viewer->ending = last ? RENDER_END : RENDER_WAIT;
@@ -80,14 +80,14 @@ static bool is_shape_of(const struct viewer *viewer, struct frame_shape shape)
 
 /* Bare frames have no framing, so a reader could not follow a change of shape. A frame of another
  * shape ends the stream, unless it is left over from before the stream began. */
-static void begin_unpacking(struct viewer *viewer)
+static void begin_decoding(struct viewer *viewer)
 {
     struct frame_shape shape;
-    viewer->unpacker = unpacker_open(png_of(viewer), &shape);
-    if (!viewer->unpacker) {
+    viewer->decoder = png_decoder_open(png_of(viewer), &shape);
+    if (!viewer->decoder) {
         viewer->ending = RENDER_BROKEN;
     } else if (!is_shape_of(viewer, shape)) {
-        unpacker_close(&viewer->unpacker);
+        png_decoder_close(&viewer->decoder);
         if (!is_shape_of(viewer, scope_shape(viewer->scope)))
             viewer->ending = RENDER_END;
     }
@@ -95,13 +95,13 @@ static void begin_unpacking(struct viewer *viewer)
 
 static bool advance_rgb(struct viewer *viewer)
 {
-    if (viewer->unpacker) {
-        if (!unpacker_next(viewer->unpacker, &viewer->left.body))
+    if (viewer->decoder) {
+        if (!png_decoder_next(viewer->decoder, &viewer->left.body))
             viewer->ending = RENDER_BROKEN;
         if (viewer->left.body.size == 0)
-            unpacker_close(&viewer->unpacker);
-    } else if (take_next_shot(viewer)) {
-        begin_unpacking(viewer);
+            png_decoder_close(&viewer->decoder);
+    } else if (take_next_frame(viewer)) {
+        begin_decoding(viewer);
     } else if (scope_is_over(viewer->scope)) {
         viewer->ending = RENDER_END;
     } else {
@@ -127,8 +127,8 @@ ssize_t viewer_read(struct viewer *viewer, uint8_t *buffer, size_t size)
 void viewer_close(struct viewer *viewer)
 {
     viewer->scope->viewers--;
-    scope_leave(viewer->scope, &viewer->follower);
-    unpacker_close(&viewer->unpacker);
-    shot_release(&viewer->shot);
+    scope_unsubscribe(viewer->scope, &viewer->subscriber);
+    png_decoder_close(&viewer->decoder);
+    kept_frame_release(&viewer->kept);
     free(viewer);
 }

@@ -10,11 +10,11 @@ enum {
     URGENT_BATCHES = 6, /* enough for a preview with its pre-roll */
     LIVE_MS = 1500,     /* longer than the longest frame */
     /* Address space for each byte of --max-memory: a PNG fills a small part of its room. */
-    POOL_SPARSENESS = 32,
+    SHARED_SPARSENESS = 32,
 };
 
-#define POOL_SMALLEST (INT64_C(32) << 30)
-#define POOL_LARGEST (INT64_C(4) << 40)
+#define SHARED_SMALLEST (INT64_C(32) << 30)
+#define SHARED_LARGEST (INT64_C(4) << 40)
 #define MEBIBYTE 1048576.0
 
 /* While less than this much drawing is with the worker, it could run dry before the loop gets to
@@ -320,14 +320,15 @@ static const struct supervisor_listener WORKER_LISTENER = {
 static bool start_worker(struct queue *queue, const struct engine_options *engine,
                          struct problem *problem)
 {
-    int64_t memory = MIN(queue->limits->max_memory, POOL_LARGEST / POOL_SPARSENESS);
-    queue->pool = pool_open(queue->loop, MAX(memory * POOL_SPARSENESS, POOL_SMALLEST), problem);
-    if (!queue->pool)
+    int64_t allowed = MIN(queue->limits->max_memory, SHARED_LARGEST / SHARED_SPARSENESS);
+    queue->memory =
+        shared_memory_open(queue->loop, MAX(allowed * SHARED_SPARSENESS, SHARED_SMALLEST), problem);
+    if (!queue->memory)
         return false;
 
     struct supervisor_options options = {
         .engine = *engine,
-        .memory_fd = pool_descriptor(queue->pool),
+        .memory_fd = shared_memory_descriptor(queue->memory),
         .limits = queue->limits,
     };
     queue->supervisor = supervisor_start(queue->loop, &options, &WORKER_LISTENER, queue);
@@ -363,8 +364,8 @@ void queue_stop(struct queue *queue)
 void queue_free(struct queue *queue)
 {
     supervisor_free(queue->supervisor);
-    if (queue->pool)
-        pool_close(queue->pool);
+    if (queue->memory)
+        shared_memory_close(queue->memory);
     free(queue);
 }
 

@@ -60,7 +60,7 @@ struct source {
     bool may_block;  /* read() then runs on the thread pool, one call at a time; else on the loop */
     uint64_t memory; /* its owner's bytes, which queue_add() and work_change() reserve too */
 
-    /* Writes the span, interleaved and finite. Each span follows on from the last, bar the first
+    /* Writes the span, interleaved and finite. Each span follows on from the last, except the first
      * and the one after a work_change() or a new worker. */
     bool (*read)(struct source *source, struct span span, float *values, struct problem *problem);
 

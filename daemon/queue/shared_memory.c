@@ -15,7 +15,7 @@ enum {
 
 TAILQ_HEAD(buffers, shared_buffer);
 
-struct pool {
+struct shared_memory {
     uv_loop_t *loop;
     int descriptor;
     uint8_t *bytes;
@@ -26,30 +26,30 @@ struct pool {
     size_t warm_bytes;
 };
 
-struct pool *pool_open(uv_loop_t *loop, uint64_t size, struct problem *problem)
+struct shared_memory *shared_memory_open(uv_loop_t *loop, uint64_t size, struct problem *problem)
 {
-    struct pool *pool = malloc(sizeof *pool);
-    if (!pool) {
+    struct shared_memory *memory = malloc(sizeof *memory);
+    if (!memory) {
         problem_no_memory(problem);
         return NULL;
     }
-    *pool = (struct pool){.loop = loop, .size = size, .bytes = MAP_FAILED};
-    TAILQ_INIT(&pool->warm);
-    TAILQ_INIT(&pool->cold);
+    *memory = (struct shared_memory){.loop = loop, .size = size, .bytes = MAP_FAILED};
+    TAILQ_INIT(&memory->warm);
+    TAILQ_INIT(&memory->cold);
 
-    pool->descriptor = memfd_create("phosphord-frames", MFD_CLOEXEC);
-    if (pool->descriptor >= 0 && ftruncate(pool->descriptor, (off_t)size) == 0)
-        pool->bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
-                           pool->descriptor, 0);
-    if (pool->bytes == MAP_FAILED) {
+    memory->descriptor = memfd_create("phosphord-frames", MFD_CLOEXEC);
+    if (memory->descriptor >= 0 && ftruncate(memory->descriptor, (off_t)size) == 0)
+        memory->bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
+                             memory->descriptor, 0);
+    if (memory->bytes == MAP_FAILED) {
         problem_set(problem, HTTP_INTERNAL_ERROR, NULL,
                     "cannot reserve %.0f GiB of address space for frames: %s; see ulimit -v and -f",
                     (double)size / (1 << 30), strerror(errno));
-        pool_close(pool);
+        shared_memory_close(memory);
         return NULL;
     }
-    madvise(pool->bytes, size, MADV_DONTDUMP);
-    return pool;
+    madvise(memory->bytes, size, MADV_DONTDUMP);
+    return memory;
 }
 
 static void free_all(struct buffers *buffers)
@@ -60,20 +60,20 @@ static void free_all(struct buffers *buffers)
     }
 }
 
-void pool_close(struct pool *pool)
+void shared_memory_close(struct shared_memory *memory)
 {
-    free_all(&pool->warm);
-    free_all(&pool->cold);
-    if (pool->bytes != MAP_FAILED)
-        munmap(pool->bytes, pool->size);
-    if (pool->descriptor >= 0)
-        close(pool->descriptor);
-    free(pool);
+    free_all(&memory->warm);
+    free_all(&memory->cold);
+    if (memory->bytes != MAP_FAILED)
+        munmap(memory->bytes, memory->size);
+    if (memory->descriptor >= 0)
+        close(memory->descriptor);
+    free(memory);
 }
 
-int pool_descriptor(const struct pool *pool)
+int shared_memory_descriptor(const struct shared_memory *memory)
 {
-    return pool->descriptor;
+    return memory->descriptor;
 }
 
 static struct shared_buffer *take_from(struct buffers *buffers, uint64_t size)
@@ -87,34 +87,35 @@ static struct shared_buffer *take_from(struct buffers *buffers, uint64_t size)
     return NULL;
 }
 
-static struct shared_buffer *carve(struct pool *pool, uint64_t size)
+static struct shared_buffer *carve(struct shared_memory *memory, uint64_t size)
 {
     struct shared_buffer *buffer =
-        size <= pool->size - pool->carved ? malloc(sizeof *buffer) : NULL;
+        size <= memory->size - memory->carved ? malloc(sizeof *buffer) : NULL;
     if (!buffer)
         return NULL;
-    *buffer = (struct shared_buffer){
-        .bytes = pool->bytes + pool->carved, .region = {pool->carved, size}, .pool = pool};
-    pool->carved += size;
+    *buffer = (struct shared_buffer){.bytes = memory->bytes + memory->carved,
+                                     .region = {memory->carved, size},
+                                     .memory = memory};
+    memory->carved += size;
     return buffer;
 }
 
-struct shared_buffer *pool_take(struct pool *pool, size_t size)
+struct shared_buffer *shared_memory_take(struct shared_memory *memory, size_t size)
 {
     uint64_t rounded = SMALLEST_BUFFER;
-    while (rounded < size && rounded <= pool->size)
+    while (rounded < size && rounded <= memory->size)
         rounded *= 2;
 
-    struct shared_buffer *buffer = take_from(&pool->warm, rounded);
+    struct shared_buffer *buffer = take_from(&memory->warm, rounded);
     if (buffer) {
-        pool->warm_bytes -= buffer->touched;
+        memory->warm_bytes -= buffer->touched;
         return buffer;
     }
-    buffer = take_from(&pool->cold, rounded);
-    return buffer ? buffer : carve(pool, rounded);
+    buffer = take_from(&memory->cold, rounded);
+    return buffer ? buffer : carve(memory, rounded);
 }
 
-void pool_touch(struct shared_buffer *buffer, size_t size)
+void shared_memory_touch(struct shared_buffer *buffer, size_t size)
 {
     if (size > buffer->touched)
         buffer->touched = size;
@@ -124,7 +125,7 @@ void pool_touch(struct shared_buffer *buffer, size_t size)
 static void purge(uv_work_t *request)
 {
     const struct shared_buffer *buffer = request->data;
-    fallocate(buffer->pool->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+    fallocate(buffer->memory->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
               (off_t)buffer->region.offset, (off_t)buffer->region.size);
 }
 
@@ -133,30 +134,30 @@ static void on_purged(uv_work_t *request, int status)
     (void)status;
     struct shared_buffer *buffer = request->data;
     buffer->touched = 0;
-    TAILQ_INSERT_HEAD(&buffer->pool->cold, buffer, link);
+    TAILQ_INSERT_HEAD(&buffer->memory->cold, buffer, link);
 }
 
 static void cool(struct shared_buffer *buffer)
 {
-    struct pool *pool = buffer->pool;
-    TAILQ_REMOVE(&pool->warm, buffer, link);
-    pool->warm_bytes -= buffer->touched;
+    struct shared_memory *memory = buffer->memory;
+    TAILQ_REMOVE(&memory->warm, buffer, link);
+    memory->warm_bytes -= buffer->touched;
     buffer->purge.data = buffer;
-    uv_queue_work(pool->loop, &buffer->purge, purge, on_purged);
+    uv_queue_work(memory->loop, &buffer->purge, purge, on_purged);
 }
 
-void pool_release(struct shared_buffer **owner)
+void shared_memory_release(struct shared_buffer **owner)
 {
     struct shared_buffer *buffer = *owner;
     if (!buffer)
         return;
     *owner = NULL;
 
-    struct pool *pool = buffer->pool;
-    TAILQ_INSERT_HEAD(&pool->warm, buffer, link);
-    pool->warm_bytes += buffer->touched;
-    if (buffer->touched > POOL_WARM_BYTES / 4)
+    struct shared_memory *memory = buffer->memory;
+    TAILQ_INSERT_HEAD(&memory->warm, buffer, link);
+    memory->warm_bytes += buffer->touched;
+    if (buffer->touched > SHARED_WARM_BYTES / 4)
         cool(buffer); /* rather than all the others */
-    while (pool->warm_bytes > POOL_WARM_BYTES)
-        cool(TAILQ_LAST(&pool->warm, buffers));
+    while (memory->warm_bytes > SHARED_WARM_BYTES)
+        cool(TAILQ_LAST(&memory->warm, buffers));
 }

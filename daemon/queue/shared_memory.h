@@ -11,37 +11,37 @@
 
 enum {
     /* Faulting a fresh page in costs more than drawing it, so this much stays resident unused. */
-    POOL_WARM_BYTES = 64 << 20
+    SHARED_WARM_BYTES = 64 << 20
 };
 
-struct pool;
+struct shared_memory;
 
 struct shared_buffer {
     uint8_t *bytes;
     struct region region;
-    size_t touched; /* the most bytes that it has held; see pool_touch() */
+    size_t touched; /* the most bytes that it has held; see shared_memory_touch() */
 
-    /* The pool's own. */
-    struct pool *pool;
+    /* Private to shared_memory.c. */
+    struct shared_memory *memory;
     uv_work_t purge;
     TAILQ_ENTRY(shared_buffer) link;
 };
 
 /* `size` is address space, not memory. */
-struct pool *pool_open(uv_loop_t *loop, uint64_t size, struct problem *problem);
+struct shared_memory *shared_memory_open(uv_loop_t *loop, uint64_t size, struct problem *problem);
 
 /* Once every buffer is back and the loop has run out. */
-void pool_close(struct pool *pool);
+void shared_memory_close(struct shared_memory *memory);
 
-int pool_descriptor(const struct pool *pool);
+int shared_memory_descriptor(const struct shared_memory *memory);
 
 /* Holds `size` bytes or more, of any content. NULL if there is no room. */
-struct shared_buffer *pool_take(struct pool *pool, size_t size);
+struct shared_buffer *shared_memory_take(struct shared_memory *memory, size_t size);
 
 /* Notes that the first `size` bytes were written, by either process. */
-void pool_touch(struct shared_buffer *buffer, size_t size);
+void shared_memory_touch(struct shared_buffer *buffer, size_t size);
 
 /* Gives `*owner` back, unless it is NULL, and sets it to NULL. */
-void pool_release(struct shared_buffer **owner);
+void shared_memory_release(struct shared_buffer **owner);
 
 #endif

@@ -105,7 +105,7 @@ void supervisor_call(struct supervisor *supervisor, struct call *call)
     send_orders(supervisor);
 }
 
-static void answer_oldest(struct supervisor *supervisor, const struct reply *reply)
+static void answer_oldest(struct supervisor *supervisor, const struct worker_reply *reply)
 {
     struct call *call = STAILQ_FIRST(&supervisor->calls);
     STAILQ_REMOVE_HEAD(&supervisor->calls, link);
@@ -115,7 +115,7 @@ static void answer_oldest(struct supervisor *supervisor, const struct reply *rep
 /* Returns whether a reply had come. */
 static bool receive_reply(struct supervisor *supervisor)
 {
-    uint8_t packet[sizeof(struct reply) + 1];
+    uint8_t packet[sizeof(struct worker_reply) + 1];
     ssize_t size = recv(supervisor->socket, packet, sizeof packet, MSG_DONTWAIT);
     if (size < 0 && errno == EAGAIN)
         return false;
@@ -127,9 +127,9 @@ static bool receive_reply(struct supervisor *supervisor)
         return false;
     }
 
-    struct reply reply;
+    struct worker_reply reply;
     if (supervisor->sent == 0 ||
-        !reply_parse(packet, size, &STAILQ_FIRST(&supervisor->calls)->order, &reply)) {
+        !worker_reply_parse(packet, size, &STAILQ_FIRST(&supervisor->calls)->order, &reply)) {
         supervisor->sent = 0; /* nothing after this can be believed */
         condemn(supervisor, "sent a malformed reply");
         return false;
@@ -166,7 +166,7 @@ static void on_overdue(uv_timer_t *timer)
         condemn(supervisor, "made no progress within --worker-timeout");
 }
 
-static void on_started(void *context, const struct reply *reply)
+static void on_started(void *context, const struct worker_reply *reply)
 {
     struct supervisor *supervisor = context;
     if (reply && reply->kind == REPLY_FAILED)

@@ -16,7 +16,7 @@ struct supervisor;
 struct call {
     struct order order;
     /* Called exactly once. `reply` is NULL if the worker is dead, and so writes no more. */
-    void (*on_reply)(void *context, const struct reply *reply);
+    void (*on_reply)(void *context, const struct worker_reply *reply);
     void *context;
     STAILQ_ENTRY(call) link;
 };

@@ -8,7 +8,7 @@ enum {
     DEATHS_MAX = 3
 };
 
-static struct input *input_at(struct work *work, int64_t number)
+static struct input_slot *input_at(struct work *work, int64_t number)
 {
     return &work->inputs[number % work->budget.extent.inputs];
 }
@@ -34,8 +34,8 @@ static bool provide(struct work *work, struct shared_buffer **buffer, size_t siz
 {
     if (*buffer && (*buffer)->region.size >= size)
         return true;
-    pool_release(buffer);
-    *buffer = pool_take(work->queue->pool, size);
+    shared_memory_release(buffer);
+    *buffer = shared_memory_take(work->queue->memory, size);
     if (*buffer)
         return true;
     struct problem problem;
@@ -90,14 +90,14 @@ static struct draw_order plan_batch(const struct work *work, int64_t end)
 /* Any thread. What a window shares with the one before is copied, not decoded again. */
 static void read_window(uv_work_t *request)
 {
-    struct input *input = request->data;
+    struct input_slot *input = request->data;
     struct work *work = input->work;
     const struct draw_order *draw = &input->draw.order.draw;
     float *values = (float *)input->samples->bytes;
     struct span rest = draw->window;
 
     if (work->read > 0) {
-        const struct input *before = input_at(work, work->read - 1);
+        const struct input_slot *before = input_at(work, work->read - 1);
         struct span held = before->draw.order.draw.window;
         if (rest.first >= held.first && rest.first < span_end(held)) {
             int64_t shared = MIN(span_end(held) - rest.first, rest.count);
@@ -115,7 +115,7 @@ static void read_window(uv_work_t *request)
 static void on_window_read(uv_work_t *request, int status)
 {
     (void)status;
-    struct input *input = request->data;
+    struct input_slot *input = request->data;
     struct work *work = input->work;
     stage_time_add(&work->queue->totals.decoding, seconds_since(input->since_ns));
     input->since_ns = uv_hrtime();
@@ -125,10 +125,10 @@ static void on_window_read(uv_work_t *request, int status)
     queue_wake(work->queue);
 }
 
-static void start_reading(struct work *work, struct input *input)
+static void start_reading(struct work *work, struct input_slot *input)
 {
     struct draw_order *draw = &input->draw.order.draw;
-    pool_touch(input->samples, draw->window.count * work->channels * sizeof(float));
+    shared_memory_touch(input->samples, draw->window.count * work->channels * sizeof(float));
     draw->samples = input->samples->region;
 
     work->reading.data = input;
@@ -140,12 +140,12 @@ static void start_reading(struct work *work, struct input *input)
     }
 }
 
-static void on_answered(void *context, const struct reply *reply);
-static void on_drawn(void *context, const struct reply *reply);
+static void on_answered(void *context, const struct worker_reply *reply);
+static void on_drawn(void *context, const struct worker_reply *reply);
 
 static void begin_input(struct work *work, int64_t end)
 {
-    struct input *input = input_at(work, work->planned);
+    struct input_slot *input = input_at(work, work->planned);
     if (work->spec.source && !provide(work, &input->samples, work->budget.input_size))
         return;
 
@@ -185,7 +185,7 @@ static void call_worker(struct work *work, struct call *call)
     supervisor_call(work->queue->supervisor, call);
 }
 
-static void count_sent(struct queue *queue, const struct input *input)
+static void count_sent(struct queue *queue, const struct input_slot *input)
 {
     if (queue->batches_sent++ == 0)
         queue->busy_since_ns = uv_hrtime();
@@ -193,8 +193,8 @@ static void count_sent(struct queue *queue, const struct input *input)
     stage_time_add(&queue->totals.waiting, seconds_since(input->since_ns));
 }
 
-static void count_answered(struct queue *queue, const struct input *input,
-                           const struct reply *reply)
+static void count_answered(struct queue *queue, const struct input_slot *input,
+                           const struct worker_reply *reply)
 {
     if (--queue->batches_sent == 0)
         queue->totals.busy_seconds += seconds_since(queue->busy_since_ns);
@@ -214,7 +214,7 @@ bool work_can_send(const struct work *work)
 
 void work_send(struct work *work)
 {
-    struct input *input = input_at(work, work->sent);
+    struct input_slot *input = input_at(work, work->sent);
     struct draw_order *draw = &input->draw.order.draw;
     input->output = NULL;
     if (input->output_size > 0) {
@@ -259,7 +259,7 @@ void work_interrupt(struct work *work)
     work_end(work, WORK_INTERRUPTED, &problem);
 }
 
-static void on_answered(void *context, const struct reply *reply)
+static void on_answered(void *context, const struct worker_reply *reply)
 {
     struct work *work = context;
     work->calls--;
@@ -269,7 +269,8 @@ static void on_answered(void *context, const struct reply *reply)
     queue_wake(work->queue);
 }
 
-static void offer_frames(struct work *work, const struct input *input, const struct drawn *drawn)
+static void offer_frames(struct work *work, const struct input_slot *input,
+                         const struct drawn *drawn)
 {
     struct frames *frames = &input->output->frames;
     frames->first =
@@ -283,9 +284,9 @@ static void offer_frames(struct work *work, const struct input *input, const str
     work->has_news = true;
 }
 
-static void on_drawn(void *context, const struct reply *reply)
+static void on_drawn(void *context, const struct worker_reply *reply)
 {
-    struct input *input = context;
+    struct input_slot *input = context;
     struct work *work = input->work;
     work->drawn++;
     count_answered(work->queue, input, reply);
@@ -294,7 +295,7 @@ static void on_drawn(void *context, const struct reply *reply)
     bool drew = reply && reply->kind == REPLY_DRAWN;
     size_t size = drew ? drawn_size(&reply->drawn) : input->output_size;
     if (input->output)
-        pool_touch(input->output->buffer, size);
+        shared_memory_touch(input->output->buffer, size);
     if (!drew || work->state != WORK_RUNNING)
         return;
     work->drawn_end = span_end(input->draw.order.draw.frames);
@@ -327,7 +328,7 @@ static void release_inputs(struct work *work)
         work->spec.source->release(work->spec.source);
     work->spec.source = NULL;
     for (int i = 0; i < INPUTS_MAX; i++)
-        pool_release(&work->inputs[i].samples);
+        shared_memory_release(&work->inputs[i].samples);
 }
 
 void work_advance(struct work *work)
@@ -359,7 +360,7 @@ void work_free(struct work *work)
 {
     release_inputs(work);
     for (int i = 0; i < OUTPUTS_MAX; i++)
-        pool_release(&work->outputs[i].buffer);
+        shared_memory_release(&work->outputs[i].buffer);
     free(work);
 }
 
@@ -389,11 +390,11 @@ const struct frames *work_peek(const struct work *work)
 
 void work_take(struct work *work)
 {
-    struct output *output = &work->outputs[output_index(work, work->outputs_taken++)];
+    struct output_slot *output = &work->outputs[output_index(work, work->outputs_taken++)];
     work->backlog -= output->frames.size;
     /* A batch that came out far larger than expected must not hold its pages for good. */
     if (output->buffer->touched > 2 * work->budget.output_share)
-        pool_release(&output->buffer);
+        shared_memory_release(&output->buffer);
     queue_wake(work->queue);
 }
 

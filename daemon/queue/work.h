@@ -21,7 +21,7 @@ struct queue {
     const struct queue_listener *listener;
     void *context;
     bool started;
-    struct pool *pool;
+    struct shared_memory *memory;
     struct supervisor *supervisor;
     uv_idle_t step;
 
@@ -40,18 +40,18 @@ struct queue {
     uint64_t busy_since_ns; /* while batches_sent is above 0 */
 };
 
-struct output {
+struct output_slot {
     struct shared_buffer *buffer;
     struct frames frames;
 };
 
-struct input {
+struct input_slot {
     struct work *work;
     struct shared_buffer *samples;
     struct call setup; /* opens or changes the canvas first, if it has an on_reply */
     struct call draw;
     size_t output_size; /* 0 for a batch that gives no frames */
-    struct output *output;
+    struct output_slot *output;
     double seconds;    /* expected */
     uint64_t since_ns; /* when its reading began, and then when that ended */
 };
@@ -80,13 +80,13 @@ struct work {
     int64_t next_frame; /* to plan */
     int64_t drawn_end;  /* the frame after the last that was drawn */
     int deaths;         /* of workers that held a batch of it, since one was last drawn */
-    struct input inputs[INPUTS_MAX];
+    struct input_slot inputs[INPUTS_MAX];
     int64_t planned, read, sent, drawn;
     uv_work_t reading; /* while planned > read */
     bool read_well;
     struct problem read_problem;
 
-    struct output outputs[OUTPUTS_MAX];
+    struct output_slot outputs[OUTPUTS_MAX];
     int64_t outputs_sent, outputs_drawn, outputs_taken;
     size_t backlog; /* bytes drawn and not taken */
 

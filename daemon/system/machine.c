@@ -63,7 +63,7 @@ static double cgroup_limit(double (*limit_of)(const char *folder))
     return limit;
 }
 
-int host_cores(void)
+int machine_cores(void)
 {
     cpu_set_t allowed;
     long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
@@ -72,12 +72,12 @@ int host_cores(void)
     return (int)fmax(1, fmin((double)cores, ceil(cgroup_limit(cores_of_group))));
 }
 
-int64_t host_memory(void)
+int64_t machine_memory(void)
 {
     return (int64_t)fmin((double)uv_get_total_memory(), cgroup_limit(memory_of_group));
 }
 
-void host_allow_descriptors(void)
+void machine_allow_descriptors(void)
 {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {

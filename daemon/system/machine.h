@@ -4,12 +4,12 @@
 
 #include <stdint.h>
 
-int host_cores(void);
+int machine_cores(void);
 
 /* In bytes. */
-int64_t host_memory(void);
+int64_t machine_memory(void);
 
 /* Raises the soft limit on descriptors to the hard one. */
-void host_allow_descriptors(void);
+void machine_allow_descriptors(void);
 
 #endif

@@ -91,7 +91,7 @@ bool state_reserve(struct state *state, int64_t size, struct problem *problem)
         return state_write_failed(problem);
     if ((int64_t)(disk.f_bavail * disk.f_frsize) - size < KEPT_FREE)
         return problem_set(problem, HTTP_INSUFFICIENT_STORAGE, NULL,
-                           "the server's disk is full, bar the 1 GiB that it leaves free; try "
+                           "the server's disk is full, except the 1 GiB that it leaves free; try "
                            "again later, or with a smaller file");
 
     if (atomic_fetch_add(&state->used, size) + size <= state->limit)

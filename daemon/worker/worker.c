@@ -17,12 +17,12 @@
 #include <unistd.h>
 
 /* A canvas under the daemon's number for it. */
-struct easel {
+struct numbered_canvas {
     uint64_t number;
     struct canvas *canvas;
     struct drawing drawing;
     bool spoiled; /* a change or a batch failed, so the batches ordered after it cannot follow on */
-    LIST_ENTRY(easel) link;
+    LIST_ENTRY(numbered_canvas) link;
 };
 
 struct worker {
@@ -30,13 +30,13 @@ struct worker {
     uint64_t shared_size;
     struct engine *engine;
     struct engine_info info;
-    LIST_HEAD(, easel) easels;
-    struct easel *begun[ENGINE_DEPTH]; /* of each unfinished batch, oldest first */
+    LIST_HEAD(, numbered_canvas) canvases;
+    struct numbered_canvas *begun[ENGINE_DEPTH]; /* of each unfinished batch, oldest first */
     int begun_count;
 };
 
 /* A daemon that has gone is noticed at the next receive. */
-static void send_reply(const struct reply *reply)
+static void send_reply(const struct worker_reply *reply)
 {
     TEMP_FAILURE_RETRY(send(WORKER_SOCKET_FD, reply, sizeof *reply, MSG_NOSIGNAL));
 }
@@ -49,7 +49,7 @@ static void send_failure(const struct worker *worker, const struct problem *prob
         log_line("the worker lost its device: %s", problem->detail);
         _exit(EXIT_FAILURE);
     }
-    send_reply(&(struct reply){.kind = REPLY_FAILED, .problem = *problem});
+    send_reply(&(struct worker_reply){.kind = REPLY_FAILED, .problem = *problem});
 }
 
 static bool refuse(struct problem *problem, const char *what)
@@ -59,7 +59,7 @@ static bool refuse(struct problem *problem, const char *what)
 
 static void finish_oldest(struct worker *worker)
 {
-    struct easel *easel = worker->begun[0];
+    struct numbered_canvas *entry = worker->begun[0];
     worker->begun_count--;
     for (int i = 0; i < worker->begun_count; i++)
         worker->begun[i] = worker->begun[i + 1];
@@ -67,11 +67,11 @@ static void finish_oldest(struct worker *worker)
     struct batch_result result;
     struct problem problem;
     if (!engine_finish(worker->engine, &result, &problem)) {
-        easel->spoiled = true;
+        entry->spoiled = true;
         send_failure(worker, &problem);
         return;
     }
-    struct reply reply = {.kind = REPLY_DRAWN};
+    struct worker_reply reply = {.kind = REPLY_DRAWN};
     reply.drawn.frame_count = result.frame_count;
     reply.drawn.seconds = result.seconds;
     memcpy(reply.drawn.frame_size, result.frame_size, result.frame_count * sizeof(uint32_t));
@@ -84,12 +84,12 @@ static void finish_all(struct worker *worker)
         finish_oldest(worker);
 }
 
-static struct easel *find_easel(const struct worker *worker, uint64_t number)
+static struct numbered_canvas *find_canvas(const struct worker *worker, uint64_t number)
 {
-    struct easel *easel;
-    LIST_FOREACH (easel, &worker->easels, link)
-        if (easel->number == number)
-            return easel;
+    struct numbered_canvas *entry;
+    LIST_FOREACH (entry, &worker->canvases, link)
+        if (entry->number == number)
+            return entry;
     return NULL;
 }
 
@@ -103,12 +103,12 @@ static bool draw_fits(const struct worker *worker, const struct drawing *drawing
            draw_order_frames_given(draw) * plan_frame_bytes(drawing) <= draw->output.size;
 }
 
-static bool begin_batch(struct worker *worker, struct easel *easel, const struct draw_order *draw,
-                        struct problem *problem)
+static bool begin_batch(struct worker *worker, struct numbered_canvas *entry,
+                        const struct draw_order *draw, struct problem *problem)
 {
-    if (!easel || easel->spoiled)
+    if (!entry || entry->spoiled)
         return refuse(problem, "a batch for a canvas that has failed");
-    if (!draw_fits(worker, &easel->drawing, draw))
+    if (!draw_fits(worker, &entry->drawing, draw))
         return refuse(problem, "a batch that does not fit its buffers");
 
     struct batch batch = {
@@ -118,75 +118,75 @@ static bool begin_batch(struct worker *worker, struct easel *easel, const struct
         .samples = (const float *)(worker->shared + draw->samples.offset),
         .output = worker->shared + draw->output.offset,
     };
-    if (!engine_begin(worker->engine, easel->canvas, &batch, problem))
+    if (!engine_begin(worker->engine, entry->canvas, &batch, problem))
         return false;
-    worker->begun[worker->begun_count++] = easel;
+    worker->begun[worker->begun_count++] = entry;
     return true;
 }
 
-static bool open_easel(struct worker *worker, const struct order *order, struct problem *problem)
+static bool open_canvas(struct worker *worker, const struct order *order, struct problem *problem)
 {
-    struct easel *easel = malloc(sizeof *easel);
-    if (!easel)
+    struct numbered_canvas *entry = malloc(sizeof *entry);
+    if (!entry)
         return problem_no_memory(problem);
-    *easel = (struct easel){.number = order->canvas, .drawing = order->drawing};
-    easel->canvas = canvas_open(worker->engine, &easel->drawing, problem);
-    if (!easel->canvas) {
-        free(easel);
+    *entry = (struct numbered_canvas){.number = order->canvas, .drawing = order->drawing};
+    entry->canvas = canvas_open(worker->engine, &entry->drawing, problem);
+    if (!entry->canvas) {
+        free(entry);
         return false;
     }
-    LIST_INSERT_HEAD(&worker->easels, easel, link);
+    LIST_INSERT_HEAD(&worker->canvases, entry, link);
     return true;
 }
 
-static bool change_easel(struct easel *easel, const struct drawing *drawing,
-                         struct problem *problem)
+static bool change_canvas(struct numbered_canvas *entry, const struct drawing *drawing,
+                          struct problem *problem)
 {
-    if (!canvas_change(easel->canvas, drawing, problem))
+    if (!canvas_change(entry->canvas, drawing, problem))
         return false;
-    easel->drawing = *drawing;
+    entry->drawing = *drawing;
     return true;
 }
 
-static void close_easel(struct easel *easel)
+static void close_canvas(struct numbered_canvas *entry)
 {
-    LIST_REMOVE(easel, link);
-    canvas_close(easel->canvas);
-    free(easel);
+    LIST_REMOVE(entry, link);
+    canvas_close(entry->canvas);
+    free(entry);
 }
 
 /* Any order but a batch, with the engine at rest. */
-static bool arrange(struct worker *worker, struct easel *easel, const struct order *order,
+static bool arrange(struct worker *worker, struct numbered_canvas *entry, const struct order *order,
                     struct problem *problem)
 {
-    if (order->kind == ORDER_OPEN && !easel)
-        return open_easel(worker, order, problem);
-    if (order->kind == ORDER_CHANGE && easel)
-        return change_easel(easel, &order->drawing, problem);
+    if (order->kind == ORDER_OPEN && !entry)
+        return open_canvas(worker, order, problem);
+    if (order->kind == ORDER_CHANGE && entry)
+        return change_canvas(entry, &order->drawing, problem);
     if (order->kind != ORDER_CLOSE)
         return refuse(problem, "an order out of turn");
-    if (easel)
-        close_easel(easel);
+    if (entry)
+        close_canvas(entry);
     return true;
 }
 
 static void obey(struct worker *worker, const struct order *order)
 {
-    struct easel *easel = find_easel(worker, order->canvas);
+    struct numbered_canvas *entry = find_canvas(worker, order->canvas);
     struct problem problem;
     if (order->kind == ORDER_DRAW) {
-        if (begin_batch(worker, easel, &order->draw, &problem))
+        if (begin_batch(worker, entry, &order->draw, &problem))
             return;
         finish_all(worker); /* the replies to older orders come first */
     } else {
         finish_all(worker);
-        if (arrange(worker, easel, order, &problem)) {
-            send_reply(&(struct reply){.kind = REPLY_DONE});
+        if (arrange(worker, entry, order, &problem)) {
+            send_reply(&(struct worker_reply){.kind = REPLY_DONE});
             return;
         }
     }
-    if (easel)
-        easel->spoiled = true;
+    if (entry)
+        entry->spoiled = true;
     send_failure(worker, &problem);
 }
 
@@ -228,9 +228,10 @@ static void serve(struct worker *worker)
             finish_oldest(worker);
     }
     finish_all(worker);
-    for (struct easel *easel = LIST_FIRST(&worker->easels), *next; easel; easel = next) {
-        next = LIST_NEXT(easel, link);
-        close_easel(easel);
+    for (struct numbered_canvas *entry = LIST_FIRST(&worker->canvases), *next; entry;
+         entry = next) {
+        next = LIST_NEXT(entry, link);
+        close_canvas(entry);
     }
 }
 
@@ -259,7 +260,7 @@ static bool start(struct worker *worker)
         send_failure(worker, &problem);
         return false;
     }
-    send_reply(&(struct reply){.kind = REPLY_STARTED, .engine = worker->info});
+    send_reply(&(struct worker_reply){.kind = REPLY_STARTED, .engine = worker->info});
     return true;
 }
 

@@ -9,100 +9,100 @@
 /* What an idle engine keeps resident: enough for a 1080p preview. */
 #define IDLE_SCRATCH_BYTES ((size_t)16 << 20)
 
-struct host {
+struct cpu {
     const struct kernels *kernels;
-    int threads, screens;
+    int threads, canvases;
     struct scratch scratch;
 };
 
-static backend_device *host_open(const struct engine_options *options, struct engine_info *info,
-                                 struct problem *problem)
+static backend_device *cpu_open(const struct engine_options *options, struct engine_info *info,
+                                struct problem *problem)
 {
-    struct host *host = calloc(1, sizeof *host);
-    if (!host) {
+    struct cpu *cpu = calloc(1, sizeof *cpu);
+    if (!cpu) {
         problem_no_memory(problem);
         return NULL;
     }
-    host->kernels = kernels_choose();
-    host->threads = options->threads;
+    cpu->kernels = kernels_choose();
+    cpu->threads = options->threads;
     info->device_memory = 0;
-    snprintf(info->device, sizeof info->device, "CPU, %d thread%s, %s", host->threads,
-             host->threads == 1 ? "" : "s", host->kernels->name);
-    return host;
+    snprintf(info->device, sizeof info->device, "CPU, %d thread%s, %s", cpu->threads,
+             cpu->threads == 1 ? "" : "s", cpu->kernels->name);
+    return cpu;
 }
 
-static void host_close(backend_device *device)
+static void cpu_close(backend_device *device)
 {
-    struct host *host = device;
-    buffer_trim(&host->scratch.memory, 0);
-    free(host);
+    struct cpu *cpu = device;
+    buffer_trim(&cpu->scratch.memory, 0);
+    free(cpu);
 }
 
-static bool host_lost(const backend_device *device)
+static bool cpu_lost(const backend_device *device)
 {
     (void)device;
     return false;
 }
 
-static backend_screen *screen_open(backend_device *device, const struct look *look,
+static backend_canvas *open_canvas(backend_device *device, const struct look *look,
                                    const float *stored, struct problem *problem)
 {
-    struct host *host = device;
-    struct host_screen *screen = host_screen_open(look, stored);
-    if (screen)
-        host->screens++;
+    struct cpu *cpu = device;
+    struct cpu_canvas *canvas = cpu_canvas_open(look, stored);
+    if (canvas)
+        cpu->canvases++;
     else
         problem_no_memory(problem);
-    return screen;
+    return canvas;
 }
 
-static bool screen_read(backend_device *device, backend_screen *screen, const struct look *look,
+static bool read_canvas(backend_device *device, backend_canvas *canvas, const struct look *look,
                         float *stored, struct problem *problem)
 {
     (void)device;
     (void)problem;
-    const struct host_screen *own = screen;
+    const struct cpu_canvas *own = canvas;
     for (int i = 0; i < look->planes; i++)
         stored = mempcpy(stored, own->planes[i].stored, look_plane_size(look) * sizeof *stored);
     return true;
 }
 
-static void screen_close(backend_device *device, backend_screen *screen)
+static void close_canvas(backend_device *device, backend_canvas *canvas)
 {
-    struct host *host = device;
-    host_screen_close(screen);
-    buffer_trim(&host->scratch.memory, HOST_SCRATCH_BYTES);
-    if (--host->screens == 0)
-        buffer_rest(&host->scratch.memory, IDLE_SCRATCH_BYTES);
+    struct cpu *cpu = device;
+    cpu_canvas_close(canvas);
+    buffer_trim(&cpu->scratch.memory, CPU_SCRATCH_BYTES);
+    if (--cpu->canvases == 0)
+        buffer_rest(&cpu->scratch.memory, IDLE_SCRATCH_BYTES);
 }
 
-static bool host_begin(backend_device *device, int slot, const struct pass *pass,
-                       struct problem *problem)
+static bool cpu_begin(backend_device *device, int slot, const struct pass *pass,
+                      struct problem *problem)
 {
     (void)device;
     (void)slot;
-    return pass->exposed_frames == 0 || host_screen_load_film(pass->screen, pass->look) ||
+    return pass->exposed_frames == 0 || cpu_canvas_add_exposure(pass->canvas, pass->look) ||
            problem_no_memory(problem);
 }
 
-static bool host_finish(backend_device *device, int slot, const struct pass *pass, uint32_t *sizes,
-                        struct problem *problem)
+static bool cpu_finish(backend_device *device, int slot, const struct pass *pass, uint32_t *sizes,
+                       struct problem *problem)
 {
     (void)slot;
-    struct host *host = device;
-    if (!scratch_arrange(&host->scratch, pass, host->threads))
+    struct cpu *cpu = device;
+    if (!scratch_arrange(&cpu->scratch, pass, cpu->threads))
         return problem_no_memory(problem);
-    host_draw(pass, host->kernels, &host->scratch, host->threads, sizes);
+    cpu_draw(pass, cpu->kernels, &cpu->scratch, cpu->threads, sizes);
     return true;
 }
 
-const struct backend HOST_BACKEND = {
-    .open = host_open,
-    .close = host_close,
-    .lost = host_lost,
-    .screen_open = screen_open,
-    .screen_read = screen_read,
-    .screen_close = screen_close,
-    .begin = host_begin,
-    .finish = host_finish,
+const struct backend CPU_BACKEND = {
+    .open = cpu_open,
+    .close = cpu_close,
+    .lost = cpu_lost,
+    .canvas_open = open_canvas,
+    .canvas_read = read_canvas,
+    .canvas_close = close_canvas,
+    .begin = cpu_begin,
+    .finish = cpu_finish,
 };

@@ -2,16 +2,16 @@
 
 #include <stdlib.h>
 
-struct host_screen *host_screen_open(const struct look *look, const float *stored)
+struct cpu_canvas *cpu_canvas_open(const struct look *look, const float *stored)
 {
-    struct host_screen *screen = calloc(1, sizeof *screen);
+    struct cpu_canvas *canvas = calloc(1, sizeof *canvas);
     size_t size = look_plane_size(look);
-    for (int i = 0; screen && i < look->planes; i++) {
-        struct plane *plane = &screen->planes[i];
+    for (int i = 0; canvas && i < look->planes; i++) {
+        struct plane *plane = &canvas->planes[i];
         plane->stored = calloc(size, sizeof *plane->stored);
         plane->charged = calloc(look_tiles(look), 1);
         if (!plane->stored || !plane->charged) {
-            host_screen_close(screen);
+            cpu_canvas_close(canvas);
             return NULL;
         }
         if (stored) {
@@ -19,23 +19,23 @@ struct host_screen *host_screen_open(const struct look *look, const float *store
             memset(plane->charged, true, look_tiles(look));
         }
     }
-    return screen;
+    return canvas;
 }
 
-void host_screen_close(struct host_screen *screen)
+void cpu_canvas_close(struct cpu_canvas *canvas)
 {
     for (int i = 0; i < PLANES_MAX; i++) {
-        free(screen->planes[i].stored);
-        free(screen->planes[i].charged);
-        free(screen->planes[i].exposure);
+        free(canvas->planes[i].stored);
+        free(canvas->planes[i].charged);
+        free(canvas->planes[i].exposure);
     }
-    free(screen);
+    free(canvas);
 }
 
-bool host_screen_load_film(struct host_screen *screen, const struct look *look)
+bool cpu_canvas_add_exposure(struct cpu_canvas *canvas, const struct look *look)
 {
     for (int i = 0; i < look->planes; i++) {
-        struct plane *plane = &screen->planes[i];
+        struct plane *plane = &canvas->planes[i];
         if (!plane->exposure)
             plane->exposure = calloc(look_plane_size(look), sizeof *plane->exposure);
         if (!plane->exposure)
@@ -44,21 +44,21 @@ bool host_screen_load_film(struct host_screen *screen, const struct look *look)
     return true;
 }
 
-void host_screen_expose(const struct look *look, int band, const struct plane *plane,
-                        const struct layer *layer)
+void cpu_canvas_expose(const struct look *look, int band, const struct plane *plane,
+                       const struct lightmap *lightmap)
 {
     size_t first = (size_t)band * look->tile_columns;
     for (size_t tile = first; tile < first + look->tile_columns; tile++)
-        if (layer->lit[tile])
+        if (lightmap->lit[tile])
             for (size_t i = tile * TILE_PIXELS; i < (tile + 1) * TILE_PIXELS; i++)
-                plane->exposure[i] += layer->drive[i];
+                plane->exposure[i] += lightmap->drive[i];
 }
 
-void host_screen_develop(const struct look *look, int band, const struct plane *plane,
-                         int64_t frames, const struct layer *layer)
+void cpu_canvas_develop(const struct look *look, int band, const struct plane *plane,
+                        int64_t frames, const struct lightmap *lightmap)
 {
     size_t first = (size_t)band * look->tile_columns;
-    memset(layer->lit + first, true, look->tile_columns);
+    memset(lightmap->lit + first, true, look->tile_columns);
     for (size_t i = first * TILE_PIXELS; i < (first + look->tile_columns) * TILE_PIXELS; i++)
-        layer->drive[i] = (float)(plane->exposure[i] / (double)frames);
+        lightmap->drive[i] = (float)(plane->exposure[i] / (double)frames);
 }

@@ -4,23 +4,23 @@
 
 #include "gpu/cpu/kernels.h"
 
-struct host_screen {
+struct cpu_canvas {
     struct plane planes[PLANES_MAX];
 };
 
 /* `stored` is NULL for a dark one. Returns NULL for want of memory. */
-struct host_screen *host_screen_open(const struct look *look, const float *stored);
-void host_screen_close(struct host_screen *screen);
+struct cpu_canvas *cpu_canvas_open(const struct look *look, const float *stored);
+void cpu_canvas_close(struct cpu_canvas *canvas);
 
-/* Gives the screen an exposure, if it has none. Fails for want of memory. */
-bool host_screen_load_film(struct host_screen *screen, const struct look *look);
+/* Gives the canvas an exposure, if it has none. Fails for want of memory. */
+bool cpu_canvas_add_exposure(struct cpu_canvas *canvas, const struct look *look);
 
-/* Adds a band of the layer's drive to the exposure. */
-void host_screen_expose(const struct look *look, int band, const struct plane *plane,
-                        const struct layer *layer);
+/* Adds a band of the lightmap's drive to the exposure. */
+void cpu_canvas_expose(const struct look *look, int band, const struct plane *plane,
+                       const struct lightmap *lightmap);
 
-/* Replaces a band of the layer's drive with the exposure's mean. */
-void host_screen_develop(const struct look *look, int band, const struct plane *plane,
-                         int64_t frames, const struct layer *layer);
+/* Replaces a band of the lightmap's drive with the exposure's mean. */
+void cpu_canvas_develop(const struct look *look, int band, const struct plane *plane,
+                        int64_t frames, const struct lightmap *lightmap);
 
 #endif

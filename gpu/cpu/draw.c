@@ -24,7 +24,7 @@ struct group {
     const struct kernels *kernels;
     const struct scratch *scratch;
     int first, count; /* frames of the pass */
-    int shown;        /* of them, from the group's first layer on */
+    int shown;        /* of them, from the group's first lightmap on */
 };
 
 /* Faint tails underflow all the time, and x86 takes a slow path for subnormal numbers. Returns the
@@ -53,21 +53,21 @@ static void draw_band(const struct group *group, int plane, int band, struct wor
 {
     const struct pass *pass = group->pass;
     const struct look *look = pass->look;
-    const struct plane *own = &((const struct host_screen *)pass->screen)->planes[plane];
-    const struct layer *layers = group->scratch->layers + plane;
+    const struct plane *own = &((const struct cpu_canvas *)pass->canvas)->planes[plane];
+    const struct lightmap *lightmaps = group->scratch->lightmaps + plane;
 
     for (int frame = 0; frame < group->count; frame++) {
-        const struct layer *layer = &layers[frame * look->planes];
-        group->kernels->draw_band(look, band, own, layer, bench);
+        const struct lightmap *lightmap = &lightmaps[frame * look->planes];
+        group->kernels->draw_band(look, band, own, lightmap, bench);
         if (pass->action == BATCH_EXPOSE || pass->action == BATCH_DEVELOP)
-            host_screen_expose(look, band, own, layer);
+            cpu_canvas_expose(look, band, own, lightmap);
         if (pass->action == BATCH_SHOW && look->glows)
-            group->kernels->shrink_band(look, band, layer);
+            group->kernels->shrink_band(look, band, lightmap);
     }
     if (pass->action == BATCH_DEVELOP && group->shown > 0) {
-        host_screen_develop(look, band, own, pass->exposed_frames, layers);
+        cpu_canvas_develop(look, band, own, pass->exposed_frames, lightmaps);
         if (look->glows)
-            group->kernels->shrink_band(look, band, layers);
+            group->kernels->shrink_band(look, band, lightmaps);
     }
 }
 
@@ -79,7 +79,7 @@ static void paint_row(const struct group *group, int frame, int y, struct workbe
         for (int x = 0; x < pass->look->width; x++)
             pixels[x] = still_pixel(pass->still, x, y);
     else
-        group->kernels->shade_row(pass, &group->scratch->layers[frame * pass->look->planes], y,
+        group->kernels->shade_row(pass, &group->scratch->lightmaps[frame * pass->look->planes], y,
                                   bench, pixels);
 }
 
@@ -124,13 +124,13 @@ static int from_the_middle(int n, int count)
 static void draw_group(const struct group *group, struct thread_scratch *own)
 {
     const struct look *look = group->pass->look;
-    struct layer *layers = group->scratch->layers;
+    struct lightmap *lightmaps = group->scratch->lightmaps;
     int planes = look->planes, strips = strip_count(look);
 
 #pragma omp for schedule(dynamic)
     for (int i = 0; i < group->count * planes; i++)
         group->kernels->prepare(look, group->pass->trace, group->first + i / planes, i % planes,
-                                &layers[i]);
+                                &lightmaps[i]);
 #pragma omp for schedule(dynamic)
     for (int i = 0; i < look->tile_rows * planes; i++)
         draw_band(group, i % planes, from_the_middle(i / planes, look->tile_rows), &own->bench);
@@ -138,15 +138,15 @@ static void draw_group(const struct group *group, struct thread_scratch *own)
     if (look->glows && group->shown > 0) {
 #pragma omp for schedule(dynamic)
         for (int i = 0; i < group->shown * planes; i++)
-            group->kernels->blur_wide(look, &layers[i], &own->bench);
+            group->kernels->blur_wide(look, &lightmaps[i], &own->bench);
     }
 #pragma omp for schedule(dynamic) nowait
     for (int i = 0; i < group->shown * strips; i++)
         paint_strip(group, i % group->shown, from_the_middle(i / group->shown, strips), own);
 }
 
-void host_draw(const struct pass *pass, const struct kernels *kernels,
-               const struct scratch *scratch, int threads, uint32_t *sizes)
+void cpu_draw(const struct pass *pass, const struct kernels *kernels, const struct scratch *scratch,
+              int threads, uint32_t *sizes)
 {
     int frames = pass->still ? 1 : pass->trace->frame_count, strips = strip_count(pass->look);
     uint8_t *output = pass->output;

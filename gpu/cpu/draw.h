@@ -4,7 +4,7 @@
 #include "gpu/cpu/scratch.h"
 
 /* Draws a whole pass on `threads` threads, in scratch that is arranged for it. */
-void host_draw(const struct pass *pass, const struct kernels *kernels,
-               const struct scratch *scratch, int threads, uint32_t *sizes);
+void cpu_draw(const struct pass *pass, const struct kernels *kernels, const struct scratch *scratch,
+              int threads, uint32_t *sizes);
 
 #endif

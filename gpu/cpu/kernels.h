@@ -12,7 +12,7 @@ enum {
 };
 
 /* One plane of one frame. */
-struct layer {
+struct lightmap {
     int count; /* of segments */
     struct segment *segments;
     struct box *run_boxes;
@@ -22,7 +22,7 @@ struct layer {
     float *wide_source, *wide_glow; /* the same on the wide one's, and that blurred */
 };
 
-/* One plane of a screen. */
+/* One plane of a canvas. */
 struct plane {
     float *stored; /* in tiles; 0 in those that are not charged */
     uint8_t *charged;
@@ -46,28 +46,29 @@ struct workbench {
 };
 
 /* A band is one row of tiles. */
-#define HOST_KERNELS(KERNEL)                                                                       \
+#define CPU_KERNELS(KERNEL)                                                                        \
     /* Makes a frame's segments, and the boxes of their runs. */                                   \
     KERNEL(prepare, const struct look *look, const struct trace *trace, int frame, int plane,      \
-           struct layer *layer)                                                                    \
-    /* Takes a band of phosphor through a frame, and leaves its drive in the layer. */             \
+           struct lightmap *lightmap)                                                              \
+    /* Takes a band of phosphor through a frame, and leaves its drive in the lightmap. */          \
     KERNEL(draw_band, const struct look *look, int band, const struct plane *plane,                \
-           const struct layer *layer, struct workbench *bench)                                     \
+           const struct lightmap *lightmap, struct workbench *bench)                               \
     /* Fills a band of the near halo's source. */                                                  \
-    KERNEL(shrink_band, const struct look *look, int band, const struct layer *layer)              \
-    KERNEL(blur_wide, const struct look *look, const struct layer *layer, struct workbench *bench) \
+    KERNEL(shrink_band, const struct look *look, int band, const struct lightmap *lightmap)        \
+    KERNEL(blur_wide, const struct look *look, const struct lightmap *lightmap,                    \
+           struct workbench *bench)                                                                \
     /* Both halos along one row of the near grid. */                                               \
-    KERNEL(glow_row, const struct look *look, const struct layer *layer, int cell_row,             \
+    KERNEL(glow_row, const struct look *look, const struct lightmap *lightmap, int cell_row,       \
            struct workbench *bench, struct glow_row *row)                                          \
     /* One row's pixels. A thread sets glow_cell_row to INT_MIN before each run of rows. */        \
-    KERNEL(shade_row, const struct pass *pass, const struct layer *layers, int y,                  \
+    KERNEL(shade_row, const struct pass *pass, const struct lightmap *lightmaps, int y,            \
            struct workbench *bench, uint8_t *pixels)                                               \
     KERNEL(filter_up, const uint8_t *above, const uint8_t *row, int size, uint8_t *filtered)
 
 struct kernels {
     const char *name;
 #define MEMBER(name, ...) void (*(name))(__VA_ARGS__);
-    HOST_KERNELS(MEMBER)
+    CPU_KERNELS(MEMBER)
 #undef MEMBER
 };
 

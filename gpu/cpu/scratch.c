@@ -33,25 +33,26 @@ static struct thread_scratch take_thread(struct layout *layout, const struct loo
     return own;
 }
 
-static struct layer take_layer(struct layout *layout, const struct look *look, size_t segments)
+static struct lightmap take_lightmap(struct layout *layout, const struct look *look,
+                                     size_t segments)
 {
-    struct layer layer = {0};
-    layer.drive = layout_take(layout, look_plane_size(look) * sizeof(float));
-    layer.lit = layout_take(layout, look_tiles(look));
-    layer.near_source = layout_take(layout, halo_cells(&look->near) * sizeof(float));
-    layer.wide_source = layout_take(layout, halo_cells(&look->wide) * sizeof(float));
-    layer.wide_glow = layout_take(layout, halo_cells(&look->wide) * sizeof(float));
-    layer.segments = layout_take(layout, segments * sizeof(struct segment));
-    layer.run_boxes = layout_take(layout, (segments / RUN_LENGTH + 1) * sizeof(struct box));
-    return layer;
+    struct lightmap lightmap = {0};
+    lightmap.drive = layout_take(layout, look_plane_size(look) * sizeof(float));
+    lightmap.lit = layout_take(layout, look_tiles(look));
+    lightmap.near_source = layout_take(layout, halo_cells(&look->near) * sizeof(float));
+    lightmap.wide_source = layout_take(layout, halo_cells(&look->wide) * sizeof(float));
+    lightmap.wide_glow = layout_take(layout, halo_cells(&look->wide) * sizeof(float));
+    lightmap.segments = layout_take(layout, segments * sizeof(struct segment));
+    lightmap.run_boxes = layout_take(layout, (segments / RUN_LENGTH + 1) * sizeof(struct box));
+    return lightmap;
 }
 
 static size_t lay_out(struct scratch *scratch, const struct pass *pass, int threads, void *base)
 {
     const struct look *look = pass->look;
     struct layout layout = {base, 0};
-    int layers = scratch->frames * look->planes, strips = scratch->frames * strip_count(look);
-    scratch->layers = layout_take(&layout, layers * sizeof(struct layer));
+    int lightmaps = scratch->frames * look->planes, strips = scratch->frames * strip_count(look);
+    scratch->lightmaps = layout_take(&layout, lightmaps * sizeof(struct lightmap));
     scratch->strips = layout_take(&layout, strips * sizeof(struct strip));
     scratch->threads = layout_take(&layout, threads * sizeof(struct thread_scratch));
 
@@ -60,10 +61,10 @@ static size_t lay_out(struct scratch *scratch, const struct pass *pass, int thre
         if (base)
             scratch->threads[i] = own;
     }
-    for (int i = 0; i < layers; i++) {
-        struct layer layer = take_layer(&layout, look, pass->trace->longest_frame);
+    for (int i = 0; i < lightmaps; i++) {
+        struct lightmap lightmap = take_lightmap(&layout, look, pass->trace->longest_frame);
         if (base)
-            scratch->layers[i] = layer;
+            scratch->lightmaps[i] = lightmap;
     }
     for (int i = 0; i < strips && pass->deflate; i++) {
         uint8_t *deflated = layout_take(&layout, strip_room(look));
@@ -79,11 +80,11 @@ bool scratch_arrange(struct scratch *scratch, const struct pass *pass, int threa
                          (int)(GROUP_MIN_PIXELS / look_plane_size(pass->look)));
     scratch->frames = pass->still ? 1 : min_int(wanted, pass->trace->frame_count);
     size_t size = lay_out(scratch, pass, threads, NULL);
-    while (size > HOST_SCRATCH_BYTES && scratch->frames > 1) {
+    while (size > CPU_SCRATCH_BYTES && scratch->frames > 1) {
         scratch->frames--;
         size = lay_out(scratch, pass, threads, NULL);
     }
-    if (!buffer_reserve(&scratch->memory, size > HOST_SCRATCH_BYTES ? size : HOST_SCRATCH_BYTES))
+    if (!buffer_reserve(&scratch->memory, size > CPU_SCRATCH_BYTES ? size : CPU_SCRATCH_BYTES))
         return false;
     lay_out(scratch, pass, threads, scratch->memory.bytes);
     return true;

@@ -13,9 +13,9 @@ struct thread_scratch {
 };
 
 struct scratch {
-    int frames;           /* in a group */
-    struct layer *layers; /* for each frame, each plane */
-    struct strip *strips; /* for each frame, each strip */
+    int frames;                 /* in a group */
+    struct lightmap *lightmaps; /* for each frame, each plane */
+    struct strip *strips;       /* for each frame, each strip */
     struct thread_scratch *threads;
     struct buffer memory;
 };

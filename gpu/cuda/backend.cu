@@ -1,4 +1,4 @@
-/* The CUDA back end's table: opening the device, its screens, and what its errors mean. */
+/* The CUDA back end's table: opening the device, its canvases, and what its errors mean. */
 #include "gpu/cuda/device.cuh"
 
 #include <stdio.h>
@@ -142,15 +142,15 @@ static cudaError_t copy_planes(const cuda_device &device, const look &look, floa
     return cudaStreamSynchronize(device.drawing);
 }
 
-static void close_screen(backend_device *opened, backend_screen *closed)
+static void close_canvas(backend_device *opened, backend_canvas *closed)
 {
     auto &device = *static_cast<cuda_device *>(opened);
-    auto *screen = static_cast<device_screen *>(closed);
-    if (screen->stored)
-        cudaFreeAsync(screen->stored, device.drawing);
-    if (screen->exposure)
-        cudaFreeAsync(screen->exposure, device.drawing);
-    free(screen);
+    auto *canvas = static_cast<device_canvas *>(closed);
+    if (canvas->stored)
+        cudaFreeAsync(canvas->stored, device.drawing);
+    if (canvas->exposure)
+        cudaFreeAsync(canvas->exposure, device.drawing);
+    free(canvas);
 
     if (device.scratch.size > device.scratch.kept)
         release(device.scratch);
@@ -159,40 +159,40 @@ static void close_screen(backend_device *opened, backend_screen *closed)
             release(slot.memory);
 }
 
-static backend_screen *open_screen(backend_device *opened, const look *look, const float *stored,
+static backend_canvas *open_canvas(backend_device *opened, const look *look, const float *stored,
                                    problem *problem)
 {
     auto &device = *static_cast<cuda_device *>(opened);
-    auto *screen = static_cast<device_screen *>(calloc(1, sizeof(device_screen)));
-    if (!screen) {
+    auto *canvas = static_cast<device_canvas *>(calloc(1, sizeof(device_canvas)));
+    if (!canvas) {
         problem_no_memory(problem);
         return nullptr;
     }
     cudaError_t error =
-        look->planes > 0 ? allocate_planes(device, *look, screen->stored) : cudaSuccess;
+        look->planes > 0 ? allocate_planes(device, *look, canvas->stored) : cudaSuccess;
     if (error == cudaSuccess && stored)
-        error = copy_planes(device, *look, screen->stored, stored);
+        error = copy_planes(device, *look, canvas->stored, stored);
     if (succeeded(device, error, problem))
-        return screen;
-    close_screen(opened, screen);
+        return canvas;
+    close_canvas(opened, canvas);
     return nullptr;
 }
 
-static bool read_screen(backend_device *opened, backend_screen *screen, const look *look,
+static bool read_canvas(backend_device *opened, backend_canvas *canvas, const look *look,
                         float *stored, problem *problem)
 {
     auto &device = *static_cast<cuda_device *>(opened);
-    const float *planes = static_cast<device_screen *>(screen)->stored;
+    const float *planes = static_cast<device_canvas *>(canvas)->stored;
     return succeeded(device, copy_planes(device, *look, stored, planes), problem);
 }
 
 static bool begin(backend_device *opened, int index, const pass *pass, problem *problem)
 {
     auto &device = *static_cast<cuda_device *>(opened);
-    auto &screen = *static_cast<device_screen *>(pass->screen);
+    auto &canvas = *static_cast<device_canvas *>(pass->canvas);
     cudaError_t error = cudaSuccess;
-    if (pass->exposed_frames > 0 && !screen.exposure)
-        error = allocate_planes(device, *pass->look, screen.exposure);
+    if (pass->exposed_frames > 0 && !canvas.exposure)
+        error = allocate_planes(device, *pass->look, canvas.exposure);
     if (error == cudaSuccess)
         error = batch_queue(device, device.slots[index], *pass);
     device.slots[index].is_busy = error == cudaSuccess;
@@ -207,5 +207,5 @@ static bool finish(backend_device *opened, int index, const pass *pass, uint32_t
     return succeeded(device, batch_collect(device, device.slots[index], *pass, sizes), problem);
 }
 
-extern "C" const backend CUDA_BACKEND = {open_device, close_device, is_lost, open_screen,
-                                         read_screen, close_screen, begin,   finish};
+extern "C" const backend CUDA_BACKEND = {open_device, close_device, is_lost, open_canvas,
+                                         read_canvas, close_canvas, begin,   finish};

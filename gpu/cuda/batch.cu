@@ -4,7 +4,7 @@
 
 struct batch_memory {
     device_trace trace;
-    device_layers layers;
+    device_lightmaps lightmaps;
     device_deflate deflate;
     device_pixels pixels;
 };
@@ -36,22 +36,22 @@ static size_t lay_out_slot(const pass &pass, device_slot &slot, batch_memory &me
     return layout.size;
 }
 
-static void lay_out_layers(const pass &pass, device_layers &layers, layout &layout)
+static void lay_out_lightmaps(const pass &pass, device_lightmaps &lightmaps, layout &layout)
 {
     const look &look = *pass.look;
-    layers.frames = pass.trace->frame_count;
-    layers.runs = max_int(blocks_for(pass.trace->longest_frame, WARP), 1);
-    size_t count = (size_t)layers.frames * look.planes, shown = (size_t)pass.shown * look.planes;
-    take(layout, layers.segments, count * layers.runs * WARP);
-    take(layout, layers.run_boxes, count * layers.runs);
-    take(layout, layers.lit, count * look_tiles(&look));
-    take(layout, layers.worklist, count * look_tiles(&look));
-    take(layout, layers.worklist_size, 1);
-    take(layout, layers.light, count * look_plane_size(&look));
-    take(layout, layers.fresh, count * look_plane_size(&look));
+    lightmaps.frames = pass.trace->frame_count;
+    lightmaps.runs = max_int(blocks_for(pass.trace->longest_frame, WARP), 1);
+    size_t count = (size_t)lightmaps.frames * look.planes, shown = (size_t)pass.shown * look.planes;
+    take(layout, lightmaps.segments, count * lightmaps.runs * WARP);
+    take(layout, lightmaps.run_boxes, count * lightmaps.runs);
+    take(layout, lightmaps.lit, count * look_tiles(&look));
+    take(layout, lightmaps.worklist, count * look_tiles(&look));
+    take(layout, lightmaps.worklist_size, 1);
+    take(layout, lightmaps.light, count * look_plane_size(&look));
+    take(layout, lightmaps.fresh, count * look_plane_size(&look));
     for (int i = 0; i < 2; i++) {
-        take(layout, layers.near[i], shown * halo_cells(&look.near));
-        take(layout, layers.wide[i], shown * halo_cells(&look.wide));
+        take(layout, lightmaps.near[i], shown * halo_cells(&look.near));
+        take(layout, lightmaps.wide[i], shown * halo_cells(&look.wide));
     }
 }
 
@@ -61,7 +61,7 @@ static size_t lay_out_scratch(const pass &pass, const device_slot &slot, batch_m
     const look &look = *pass.look;
     layout layout = {base, 0};
     if (!pass.still)
-        lay_out_layers(pass, memory.layers, layout);
+        lay_out_lightmaps(pass, memory.lightmaps, layout);
     memory.pixels = {slot.output, look_row_bytes(&look)};
     if (!pass.deflate)
         return layout.size;
@@ -117,13 +117,13 @@ static cudaError_t upload(const cuda_device &device, const device_slot &slot, co
 static void launch_scope(const pass &pass, const batch_memory &memory, cudaStream_t stream)
 {
     const look &look = *pass.look;
-    launch_beam(look, memory.trace, memory.layers, stream);
-    launch_phosphor(pass, *static_cast<device_screen *>(pass.screen), memory.layers, stream);
+    launch_beam(look, memory.trace, memory.lightmaps, stream);
+    launch_phosphor(pass, *static_cast<device_canvas *>(pass.canvas), memory.lightmaps, stream);
     if (pass.shown == 0)
         return;
     if (look.glows)
-        launch_glow(look, memory.layers, pass.shown, stream);
-    launch_shade(look, memory.trace.tone, memory.layers, pass.shown, memory.pixels, stream);
+        launch_glow(look, memory.lightmaps, pass.shown, stream);
+    launch_shade(look, memory.trace.tone, memory.lightmaps, pass.shown, memory.pixels, stream);
 }
 
 cudaError_t batch_queue(cuda_device &device, device_slot &slot, const pass &pass)

@@ -7,7 +7,7 @@ constexpr int BLOCK_ROWS = 8;
 
 struct cell {
     int column, row;
-    size_t grid; /* where the layer's grid begins */
+    size_t grid; /* where the lightmap's grid begins */
     size_t index;
 };
 
@@ -20,7 +20,7 @@ static __device__ bool find_cell(const halo &halo, cell &own)
     return own.column < halo.columns && own.row < halo.rows;
 }
 
-static __global__ void shrink_near(look look, device_layers layers)
+static __global__ void shrink_near(look look, device_lightmaps lightmaps)
 {
     cell own;
     if (!find_cell(look.near, own))
@@ -30,22 +30,22 @@ static __global__ void shrink_near(look look, device_layers layers)
 
     float sum = 0;
     if (left >= 0 && top >= 0 && width > 0 && height > 0 &&
-        layers.lit[blockIdx.z * look_tiles(&look) + look_tile_at(&look, left, top)]) {
+        lightmaps.lit[blockIdx.z * look_tiles(&look) + look_tile_at(&look, left, top)]) {
         const float *drive =
-            layers.light + blockIdx.z * look_plane_size(&look) + look_index_at(&look, left, top);
+            lightmaps.light + blockIdx.z * look_plane_size(&look) + look_index_at(&look, left, top);
         for (int y = 0; y < height; y++)
             for (int x = 0; x < width; x++)
                 sum += glow_source(drive[y * TILE_SIDE + x]);
     }
-    layers.near[0][own.index] = sum / (float)(side * side);
+    lightmaps.near[0][own.index] = sum / (float)(side * side);
 }
 
-static __global__ void shrink_wide(look look, device_layers layers)
+static __global__ void shrink_wide(look look, device_lightmaps lightmaps)
 {
     cell own;
     if (find_cell(look.wide, own))
-        layers.wide[0][own.index] = halo_shrink(
-            &look, layers.near[0] + blockIdx.z * halo_cells(&look.near), own.column, own.row);
+        lightmaps.wide[0][own.index] = halo_shrink(
+            &look, lightmaps.near[0] + blockIdx.z * halo_cells(&look.near), own.column, own.row);
 }
 
 /* The blur at `centre`, which is number `position` of `size` cells that lie `step` apart. */
@@ -71,37 +71,38 @@ static __device__ float blur_down(const halo &halo, const float *source, const c
     return halo.strength * blur(halo, source + own.index, halo.columns, own.row, halo.rows);
 }
 
-static __global__ void finish_wide(halo wide, device_layers layers)
+static __global__ void finish_wide(halo wide, device_lightmaps lightmaps)
 {
     cell own;
     if (find_cell(wide, own))
-        layers.wide[0][own.index] = blur_down(wide, layers.wide[1], own);
+        lightmaps.wide[0][own.index] = blur_down(wide, lightmaps.wide[1], own);
 }
 
-static __global__ void finish_near(look look, device_layers layers)
+static __global__ void finish_near(look look, device_lightmaps lightmaps)
 {
     cell own;
     if (!find_cell(look.near, own))
         return;
-    float wide = halo_sample(&look.wide, layers.wide[0] + blockIdx.z * halo_cells(&look.wide),
+    float wide = halo_sample(&look.wide, lightmaps.wide[0] + blockIdx.z * halo_cells(&look.wide),
                              look.wide.shift - look.near.shift, own.column - 1, own.row - 1);
-    layers.near[0][own.index] = blur_down(look.near, layers.near[1], own) + wide;
+    lightmaps.near[0][own.index] = blur_down(look.near, lightmaps.near[1], own) + wide;
 }
 
-static dim3 grid_of(const halo &halo, int layer_count)
+static dim3 grid_of(const halo &halo, int lightmap_count)
 {
-    return dim3(blocks_for(halo.columns, WARP), blocks_for(halo.rows, BLOCK_ROWS), layer_count);
+    return dim3(blocks_for(halo.columns, WARP), blocks_for(halo.rows, BLOCK_ROWS), lightmap_count);
 }
 
-void launch_glow(const look &look, const device_layers &layers, int frames, cudaStream_t stream)
+void launch_glow(const look &look, const device_lightmaps &lightmaps, int frames,
+                 cudaStream_t stream)
 {
     const dim3 block(WARP, BLOCK_ROWS);
     dim3 near = grid_of(look.near, frames * look.planes);
     dim3 wide = grid_of(look.wide, frames * look.planes);
-    shrink_near<<<near, block, 0, stream>>>(look, layers);
-    shrink_wide<<<wide, block, 0, stream>>>(look, layers);
-    blur_across<<<wide, block, 0, stream>>>(look.wide, layers.wide[0], layers.wide[1]);
-    finish_wide<<<wide, block, 0, stream>>>(look.wide, layers);
-    blur_across<<<near, block, 0, stream>>>(look.near, layers.near[0], layers.near[1]);
-    finish_near<<<near, block, 0, stream>>>(look, layers);
+    shrink_near<<<near, block, 0, stream>>>(look, lightmaps);
+    shrink_wide<<<wide, block, 0, stream>>>(look, lightmaps);
+    blur_across<<<wide, block, 0, stream>>>(look.wide, lightmaps.wide[0], lightmaps.wide[1]);
+    finish_wide<<<wide, block, 0, stream>>>(look.wide, lightmaps);
+    blur_across<<<near, block, 0, stream>>>(look.near, lightmaps.near[0], lightmaps.near[1]);
+    finish_near<<<near, block, 0, stream>>>(look, lightmaps);
 }

@@ -1,6 +1,6 @@
 /* The device's memory during a batch, and the launchers of its steps, in the order in which they
- * run. A layer is one plane of one frame: frame * planes + plane. A launcher only queues work; its
- * errors surface in cudaGetLastError(). */
+ * run. A lightmap is one plane of one frame: frame * planes + plane. A launcher only queues work;
+ * its errors surface in cudaGetLastError(). */
 #ifndef GPU_CUDA_KERNELS_CUH
 #define GPU_CUDA_KERNELS_CUH
 
@@ -33,19 +33,19 @@ struct device_trace {
     tone_table *tone;
 };
 
-struct device_screen {
+struct device_canvas {
     float *stored;    /* each plane in tiles */
     double *exposure; /* the same, or null */
 };
 
-/* Each array holds one part for each layer. */
-struct device_layers {
+/* Each array holds one part for each lightmap. */
+struct device_lightmaps {
     int frames;
-    int runs; /* of WARP segments, in a layer */
+    int runs; /* of WARP segments, in a lightmap */
     segment *segments;
     box *run_boxes;
     uint8_t *lit; /* for each tile: first whether a run comes near, then whether it has drive */
-    unsigned *worklist; /* layer * tiles + tile, for the tiles that a run comes near */
+    unsigned *worklist; /* lightmap * tiles + tile, for the tiles that a run comes near */
     unsigned *worklist_size;
     float *light;             /* in tiles: first what the frame's strokes emit, then the drive */
     float *fresh;             /* in tiles: what those strokes store */
@@ -57,16 +57,17 @@ struct device_pixels {
     int pitch; /* from row to row, through all frames */
 };
 
-void launch_beam(const look &look, const device_trace &trace, const device_layers &layers,
+void launch_beam(const look &look, const device_trace &trace, const device_lightmaps &lightmaps,
                  cudaStream_t stream);
 
-void launch_phosphor(const pass &pass, const device_screen &screen, const device_layers &layers,
-                     cudaStream_t stream);
+void launch_phosphor(const pass &pass, const device_canvas &canvas,
+                     const device_lightmaps &lightmaps, cudaStream_t stream);
 
-void launch_glow(const look &look, const device_layers &layers, int frames, cudaStream_t stream);
+void launch_glow(const look &look, const device_lightmaps &lightmaps, int frames,
+                 cudaStream_t stream);
 
-void launch_shade(const look &look, const tone_table *tone, const device_layers &layers, int frames,
-                  device_pixels pixels, cudaStream_t stream);
+void launch_shade(const look &look, const tone_table *tone, const device_lightmaps &lightmaps,
+                  int frames, device_pixels pixels, cudaStream_t stream);
 
 /* Takes the place of the four steps above for a scene without audio. */
 void launch_still(const settings &settings, device_pixels pixels, cudaStream_t stream);

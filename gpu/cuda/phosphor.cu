@@ -11,7 +11,7 @@ struct __align__(16) own_pixels
     float value[OWN_PIXELS];
 };
 
-/* A lane's pixels of tile number `tile`, counted through all layers. */
+/* A lane's pixels of tile number `tile`, counted through all lightmaps. */
 static __device__ own_pixels &own_part(float *tiles, size_t tile)
 {
     return reinterpret_cast<own_pixels *>(tiles)[tile * WARP + threadIdx.x % WARP];
@@ -32,8 +32,8 @@ static __device__ bool tile_exceeds(const own_pixels &pixels, float limit)
  * An exposure is summed in the order of the frames, however they were batched. If `develop_frames`
  * is above 0, the exposure's mean becomes the drive of the batch's first frame. */
 template <bool exposes>
-static __global__ __launch_bounds__(BLOCK) void run_phosphor(look look, device_screen screen,
-                                                             device_layers layers,
+static __global__ __launch_bounds__(BLOCK) void run_phosphor(look look, device_canvas canvas,
+                                                             device_lightmaps lightmaps,
                                                              int64_t develop_frames)
 {
     size_t frame_tiles = (size_t)look_tiles(&look) * look.planes;
@@ -41,20 +41,20 @@ static __global__ __launch_bounds__(BLOCK) void run_phosphor(look look, device_s
     if (tile >= frame_tiles)
         return;
     int lane = threadIdx.x % WARP;
-    double *exposure = exposes ? screen.exposure + tile * TILE_PIXELS + lane * OWN_PIXELS : nullptr;
+    double *exposure = exposes ? canvas.exposure + tile * TILE_PIXELS + lane * OWN_PIXELS : nullptr;
 
-    own_pixels stored = own_part(screen.stored, tile);
+    own_pixels stored = own_part(canvas.stored, tile);
     bool charged = tile_exceeds(stored, 0);
-    for (int frame = 0; frame < layers.frames; frame++) {
+    for (int frame = 0; frame < lightmaps.frames; frame++) {
         size_t at = frame * frame_tiles + tile;
-        bool touched = __any_sync(ALL_LANES, layers.lit[at]);
+        bool touched = __any_sync(ALL_LANES, lightmaps.lit[at]);
         if (!touched && !charged)
             continue;
 
         own_pixels light = {}, fresh = {};
         if (touched) {
-            light = own_part(layers.light, at);
-            fresh = own_part(layers.fresh, at);
+            light = own_part(lightmaps.light, at);
+            fresh = own_part(lightmaps.fresh, at);
         }
         for (int i = 0; i < OWN_PIXELS; i++) {
             light.value[i] = look.gain * phosphor_step(&look.phosphor, &stored.value[i],
@@ -62,30 +62,31 @@ static __global__ __launch_bounds__(BLOCK) void run_phosphor(look look, device_s
             if (exposes)
                 exposure[i] += light.value[i];
         }
-        own_part(layers.light, at) = light;
+        own_part(lightmaps.light, at) = light;
         if (lane == 0)
-            layers.lit[at] = true;
+            lightmaps.lit[at] = true;
 
         charged = tile_exceeds(stored, touched ? 0 : look.phosphor.negligible);
         if (!charged)
             stored = {};
     }
-    own_part(screen.stored, tile) = stored;
+    own_part(canvas.stored, tile) = stored;
 
     if (exposes && develop_frames > 0) {
         for (int i = 0; i < OWN_PIXELS; i++)
-            own_part(layers.light, tile).value[i] = (float)(exposure[i] / (double)develop_frames);
+            own_part(lightmaps.light, tile).value[i] =
+                (float)(exposure[i] / (double)develop_frames);
         if (lane == 0)
-            layers.lit[tile] = true;
+            lightmaps.lit[tile] = true;
     }
 }
 
-void launch_phosphor(const pass &pass, const device_screen &screen, const device_layers &layers,
-                     cudaStream_t stream)
+void launch_phosphor(const pass &pass, const device_canvas &canvas,
+                     const device_lightmaps &lightmaps, cudaStream_t stream)
 {
     const look &look = *pass.look;
     bool exposes = pass.action == BATCH_EXPOSE || pass.action == BATCH_DEVELOP;
     auto *kernel = exposes ? run_phosphor<true> : run_phosphor<false>;
     kernel<<<blocks_for((size_t)look_tiles(&look) * look.planes * WARP, BLOCK), BLOCK, 0, stream>>>(
-        look, screen, layers, pass.action == BATCH_DEVELOP ? pass.exposed_frames : 0);
+        look, canvas, lightmaps, pass.action == BATCH_DEVELOP ? pass.exposed_frames : 0);
 }

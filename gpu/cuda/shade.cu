@@ -30,16 +30,16 @@ static __device__ void add_coarse_glow(const halo &near, const float *grid, int 
     }
 }
 
-static __device__ quad gather_drive(const look &look, const device_layers &layers, int plane, int x,
-                                    int y)
+static __device__ quad gather_drive(const look &look, const device_lightmaps &lightmaps, int plane,
+                                    int x, int y)
 {
-    size_t layer = blockIdx.z * look.planes + plane;
+    size_t lightmap = blockIdx.z * look.planes + plane;
     quad own = {};
-    if (layers.lit[layer * look_tiles(&look) + look_tile_at(&look, x, y)])
-        own = *reinterpret_cast<const quad *>(layers.light + layer * look_plane_size(&look) +
+    if (lightmaps.lit[lightmap * look_tiles(&look) + look_tile_at(&look, x, y)])
+        own = *reinterpret_cast<const quad *>(lightmaps.light + lightmap * look_plane_size(&look) +
                                               look_index_at(&look, x, y));
 
-    const float *grid = layers.near[0] + layer * halo_cells(&look.near);
+    const float *grid = lightmaps.near[0] + lightmap * halo_cells(&look.near);
     if (look.glows && 1 << look.near.shift >= QUAD)
         add_coarse_glow(look.near, grid, x, y, own);
     else if (look.glows)
@@ -72,7 +72,7 @@ static __device__ void store_indices(const tone_table *tone, const quad &own, in
  * makes 128 pixels of a row, and a block eight such rows, which read the same cells of glow. */
 template <int planes>
 static __global__ __launch_bounds__(WARP *BLOCK_ROWS) void shade(look look, const tone_table *tone,
-                                                                 device_layers layers,
+                                                                 device_lightmaps lightmaps,
                                                                  device_pixels pixels)
 {
     int x = (blockIdx.x * WARP + threadIdx.x) * QUAD, y = blockIdx.y * BLOCK_ROWS + threadIdx.y;
@@ -87,7 +87,7 @@ static __global__ __launch_bounds__(WARP *BLOCK_ROWS) void shade(look look, cons
     quad own[planes];
 #pragma unroll
     for (int plane = 0; plane < planes; plane++)
-        own[plane] = gather_drive(look, layers, plane, x, y);
+        own[plane] = gather_drive(look, lightmaps, plane, x, y);
 
     if constexpr (planes == 1) {
         store_indices(tone, own[0], room, bytes);
@@ -112,12 +112,12 @@ static __global__ void draw_still(settings settings, device_pixels pixels)
         pixels.bytes[(size_t)y * pixels.pitch + x] = still_pixel(&settings, x, y);
 }
 
-void launch_shade(const look &look, const tone_table *tone, const device_layers &layers, int frames,
-                  device_pixels pixels, cudaStream_t stream)
+void launch_shade(const look &look, const tone_table *tone, const device_lightmaps &lightmaps,
+                  int frames, device_pixels pixels, cudaStream_t stream)
 {
     dim3 grid(blocks_for(look.width, WARP * QUAD), blocks_for(look.height, BLOCK_ROWS), frames);
     auto *kernel = look.planes == 1 ? shade<1> : shade<PLANES_MAX>;
-    kernel<<<grid, dim3(WARP, BLOCK_ROWS), 0, stream>>>(look, tone, layers, pixels);
+    kernel<<<grid, dim3(WARP, BLOCK_ROWS), 0, stream>>>(look, tone, lightmaps, pixels);
 }
 
 void launch_still(const settings &settings, device_pixels pixels, cudaStream_t stream)

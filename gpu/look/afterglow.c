@@ -1,6 +1,6 @@
 #include "gpu/look/afterglow.h"
 
-/* The mean over a square of the old screen, each pixel counting by the part that it covers. */
+/* The mean over a square of the old canvas, each pixel counting by the part that it covers. */
 static float mean_around(const struct look *look, const float *plane, float x, float y, float half)
 {
     float sum = 0;

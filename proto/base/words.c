@@ -91,7 +91,7 @@ static int count_edits(const struct word *typed, const char *name)
 
 int word_distance(const struct word *typed, const char *name)
 {
-    /* A part of a name, as tau of tau_ms, ranks between one slip of the finger and two. */
+    /* A part of a name, as tau of tau_ms, ranks between one typing mistake and two. */
     size_t length = strlen(typed->text);
     const char *within = strstr(name, typed->text);
     bool related = within == name || (within && length >= 3) || strstr(typed->text, name);
@@ -99,7 +99,7 @@ int word_distance(const struct word *typed, const char *name)
     return related ? smaller(distance, 3) : distance;
 }
 
-static bool refuse(struct problem *problem, const char *name, const char *typed, const char *slip,
+static bool refuse(struct problem *problem, const char *name, const char *typed, const char *hint,
                    const char *right)
 {
     if (!typed)
@@ -113,7 +113,7 @@ static bool refuse(struct problem *problem, const char *name, const char *typed,
             "%s is empty (a # ends a URL: leave it out or write %%23); it must be %s", name, right);
     bool cut = length > QUOTED_MAX;
     return problem_set(problem, HTTP_BAD_REQUEST, name, "%s is %.*s%s%s; it must be %s", name,
-                       cut ? QUOTED_MAX : (int)length, typed, cut ? "..." : "", slip, right);
+                       cut ? QUOTED_MAX : (int)length, typed, cut ? "..." : "", hint, right);
 }
 
 bool word_refuse(struct problem *problem, const char *name, const char *typed, const char *right)
@@ -122,7 +122,7 @@ bool word_refuse(struct problem *problem, const char *name, const char *typed, c
 }
 
 /* What is wrong with a number that may well look as if it were in range. */
-static const char *number_slip(const char *typed)
+static const char *number_hint(const char *typed)
 {
     if (strchr(typed, ','))
         return " (a number has no comma; decimals follow a point)";
@@ -135,7 +135,7 @@ static const char *number_slip(const char *typed)
 bool word_refuse_number(struct problem *problem, const char *name, const char *typed,
                         const char *right)
 {
-    return refuse(problem, name, typed, typed ? number_slip(typed) : "", right);
+    return refuse(problem, name, typed, typed ? number_hint(typed) : "", right);
 }
 
 bool word_refuse_twice(struct problem *problem, const char *name)

@@ -29,7 +29,7 @@ int word_distance(const struct word *typed, const char *name);
  * `typed` is NULL where the name stood alone. Returns false. */
 bool word_refuse(struct problem *problem, const char *name, const char *typed, const char *right);
 
-/* The same for a value that holds numbers, where a comma is the likely slip. */
+/* The same for a value that holds numbers, where a comma is the likely mistake. */
 bool word_refuse_number(struct problem *problem, const char *name, const char *typed,
                         const char *right);
 

@@ -40,7 +40,7 @@ enum frame_encoding {
     FRAME_YUV444_10, /* yuv444p10le */
 };
 
-/* Everything that decides a frame, bar the samples. No pixel depends on start, duration,
+/* Everything that decides a frame, except the samples. No pixel depends on start, duration,
  * format, quality or preset. */
 struct drawing {
     struct settings settings;

@@ -42,7 +42,7 @@ struct reading {
 /* How values of one type are read and written. */
 struct kind {
     const char *type; /* as /v1/info calls it */
-    bool is_number;   /* so that a comma in it is a slip */
+    bool is_number;   /* so that a comma in it is a mistake */
     bool (*parse)(struct reading *reading);
     json_t *(*to_json)(const struct row *row, const void *value);
 };

@@ -155,7 +155,8 @@ static bool drawn_valid(const struct drawn *drawn, const struct draw_order *draw
            drawn->seconds >= 0;
 }
 
-bool reply_parse(const void *bytes, size_t size, const struct order *order, struct reply *reply)
+bool worker_reply_parse(const void *bytes, size_t size, const struct order *order,
+                        struct worker_reply *reply)
 {
     if (size != sizeof *reply)
         return false;

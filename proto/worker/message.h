@@ -37,7 +37,7 @@ struct order {
     };
 };
 
-enum reply_kind {
+enum worker_reply_kind {
     REPLY_FAILED,
     REPLY_STARTED, /* to ORDER_START */
     REPLY_DRAWN,   /* to ORDER_DRAW */
@@ -50,8 +50,8 @@ struct drawn {
     double seconds;
 };
 
-struct reply {
-    enum reply_kind kind;
+struct worker_reply {
+    enum worker_reply_kind kind;
     union {
         struct problem problem;    /* REPLY_FAILED */
         struct engine_info engine; /* REPLY_STARTED */
@@ -68,6 +68,7 @@ uint64_t drawn_size(const struct drawn *drawn);
 /* These two take any bytes at all. An order that passes has every value in its range, and its
  * regions within `shared_size`. A reply that passes is a possible answer to `order`. */
 bool order_parse(const void *bytes, size_t size, uint64_t shared_size, struct order *order);
-bool reply_parse(const void *bytes, size_t size, const struct order *order, struct reply *reply);
+bool worker_reply_parse(const void *bytes, size_t size, const struct order *order,
+                        struct worker_reply *reply);
 
 #endif

@@ -62,7 +62,7 @@ static void compare_with_encoder(struct bench *bench, const char *audio, double 
         .frames = {0, (int64_t)(seconds * FPS)},
     };
     char arguments[CHILD_ARGUMENTS_SIZE];
-    recipe_write(arguments, &(struct ffmpeg){0}, &spec, host_cores(), false);
+    recipe_write(arguments, &(struct ffmpeg){0}, &spec, machine_cores(), false);
 
     struct trials ratios = {0}, alone = {0}, rgb = {0};
     while (ratios.count < bench->repeats) {

@@ -18,14 +18,14 @@ static void assert_ends_in_one_line(const char *words, int status, const char *c
 
 START_TEST(a_wrong_flag_or_value_exits_with_2_and_one_line)
 {
-    static const char *const SLIPS[][2] = {
+    static const char *const MISTAKES[][2] = {
         {"--colour red", "--colour"},          {"song.wav", "song.wav"},
         {"--backend opencl", "cuda"},          {"--threads 0", "--threads"},
         {"--threads", "needs a value"},        {"--max-body 4,5G", "--max-body"},
         {"--listen 127.0.0.1:99999", "99999"}, {"PHOSPHORD_DEVICE=first", "PHOSPHORD_DEVICE"},
     };
-    EACH (slip, SLIPS)
-        assert_ends_in_one_line((*slip)[0], 2, (*slip)[1]);
+    EACH (mistake, MISTAKES)
+        assert_ends_in_one_line((*mistake)[0], 2, (*mistake)[1]);
 }
 END_TEST
 

@@ -182,7 +182,7 @@ START_TEST(a_signal_ends_the_daemon_cleanly_with_requests_in_every_state)
 }
 END_TEST
 
-SUITE(mishaps)
+SUITE(failures)
 {
     phosphord_look_after(tests);
     tcase_add_test(tests, hanging_up_before_the_answer_stops_the_work);

@@ -210,7 +210,7 @@ START_TEST(a_video_starts_over_after_a_crash_and_has_its_index_first)
 }
 END_TEST
 
-SUITE(job_mishaps)
+SUITE(job_failures)
 {
     phosphord_look_after(tests);
     tcase_add_test(tests, after_a_crash_a_job_goes_on_from_its_last_safe_frame);

@@ -68,7 +68,8 @@ END_TEST
 
 START_TEST(a_tar_may_be_larger_than_all_that_the_daemon_holds)
 {
-    /* The body is more than a scope keeps by itself, and the frames are more than its reel does. */
+    /* The body is more than a scope keeps by itself, and the frames are more than its frame ring
+     * does. */
     phosphord_start("");
     const char *query = "?width=400&height=400&encoding=u8&rate=10000&channels=64&map=xyrgb"
                         "&upsample=1&scatter=20&glow=0&background=transparent&intensity=5";

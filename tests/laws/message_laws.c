@@ -23,9 +23,9 @@ struct order example_order(enum order_kind kind)
     return order;
 }
 
-struct reply example_reply(enum order_kind kind)
+struct worker_reply example_reply(enum order_kind kind)
 {
-    struct reply reply;
+    struct worker_reply reply;
     memset(&reply, 0, sizeof reply);
     reply.kind = kind == ORDER_START  ? REPLY_STARTED
                  : kind == ORDER_DRAW ? REPLY_DRAWN
@@ -85,8 +85,8 @@ static bool is_one_line(const char *text, size_t room)
 
 static const char *reply_law_broken(const void *bytes, size_t size, const struct order *order)
 {
-    struct reply reply;
-    if (!reply_parse(bytes, size, order, &reply))
+    struct worker_reply reply;
+    if (!worker_reply_parse(bytes, size, order, &reply))
         return NULL;
     if (reply.kind == REPLY_FAILED)
         return is_one_line(reply.problem.detail, sizeof reply.problem.detail) ? NULL
@@ -116,7 +116,7 @@ const char *message_law_broken(const uint8_t *input, size_t size)
     enum order_kind kind = input[0] % (ORDER_CLOSE + 1);
     const struct order asked = example_order(kind);
     struct order order = asked;
-    struct reply reply = example_reply(kind);
+    struct worker_reply reply = example_reply(kind);
     edit(&order, sizeof order, input + 1, size - 1);
     edit(&reply, sizeof reply, input + 1, size - 1);
 

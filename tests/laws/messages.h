@@ -11,6 +11,6 @@ enum {
 struct order example_order(enum order_kind kind);
 
 /* A successful answer to example_order(). */
-struct reply example_reply(enum order_kind kind);
+struct worker_reply example_reply(enum order_kind kind);
 
 #endif

@@ -174,7 +174,7 @@ static void crowd(void)
 START_TEST(a_thousand_streams_and_ten_thousand_requests_leave_nothing_behind)
 {
     srand48(2);
-    host_allow_descriptors();
+    machine_allow_descriptors();
     phosphord_start("--client-timeout 1000");
     pid_t daemon = phosphord_pid(), worker = phosphord_worker();
     int descriptors = proc_descriptors(daemon), worker_descriptors = proc_descriptors(worker);

@@ -14,7 +14,7 @@ static bool configure(struct options options)
 {
     struct address address;
     ck_assert(address_parse(options.listen, &address, &problem));
-    return guard_configure(&options, &address, &rules, &problem);
+    return access_configure(&options, &address, &rules, &problem);
 }
 
 static void forget_tokens(void)
@@ -99,7 +99,7 @@ START_TEST(an_origin_matches_by_scheme_name_and_port)
 }
 END_TEST
 
-SUITE(guard)
+SUITE(access)
 {
     tcase_add_checked_fixture(tests, forget_tokens, NULL);
     tcase_add_test(tests, off_loopback_a_token_or_no_auth_is_needed);

@@ -11,20 +11,20 @@ static bool order_passes(struct order order)
     return order_parse(&order, sizeof order, EXAMPLE_SHARED_SIZE, &(struct order){0});
 }
 
-static bool reply_passes(struct reply reply, enum order_kind kind)
+static bool reply_passes(struct worker_reply reply, enum order_kind kind)
 {
     struct order order = example_order(kind);
-    return reply_parse(&reply, sizeof reply, &order, &(struct reply){0});
+    return worker_reply_parse(&reply, sizeof reply, &order, &(struct worker_reply){0});
 }
 
 START_TEST(whole_messages_pass_and_cut_ones_do_not)
 {
     struct order order = example_order(_i);
-    struct reply reply = example_reply(_i);
+    struct worker_reply reply = example_reply(_i);
     ck_assert(order_passes(order));
     ck_assert(reply_passes(reply, _i));
     ck_assert(!order_parse(&order, sizeof order - 1, EXAMPLE_SHARED_SIZE, &(struct order){0}));
-    ck_assert(!reply_parse(&reply, sizeof reply - 1, &order, &(struct reply){0}));
+    ck_assert(!worker_reply_parse(&reply, sizeof reply - 1, &order, &(struct worker_reply){0}));
 }
 END_TEST
 
@@ -57,7 +57,7 @@ END_TEST
 
 START_TEST(a_reply_must_answer_its_order)
 {
-    struct reply reply = example_reply(ORDER_DRAW);
+    struct worker_reply reply = example_reply(ORDER_DRAW);
     ck_assert(!reply_passes(reply, ORDER_OPEN));
     reply.drawn.frame_size[1]++; /* the example fills its output exactly */
     ck_assert(!reply_passes(reply, ORDER_DRAW));

@@ -135,7 +135,7 @@ START_TEST(cores_follow_the_affinity)
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);
     ck_assert_int_eq(sched_setaffinity(0, sizeof one, &one), 0);
-    ck_assert_int_eq(host_cores(), 1);
+    ck_assert_int_eq(machine_cores(), 1);
 }
 END_TEST
 

@@ -9,7 +9,8 @@ enum {
     PNG_TAIL_SIZE = 16,
 };
 
-/* All that comes before the stream; the same in every frame of a drawing, bar the stream's size. */
+/* All that comes before the stream; the same in every frame of a drawing, except the stream's size.
+ */
 struct png_head {
     uint32_t size;
     uint8_t bytes[PNG_HEAD_MAX];

@@ -4,22 +4,22 @@
 #include "gpu/model/phosphor.h"
 
 void SIMD(prepare)(const struct look *look, const struct trace *trace, int frame, int plane,
-                   struct layer *layer)
+                   struct lightmap *lightmap)
 {
     struct trace_frame own = trace->frames[frame];
     const struct stroke *strokes = trace->strokes + own.first;
     const float *weights =
         trace->weights ? trace->weights + (size_t)plane * trace->stroke_count + own.first : NULL;
 
-    layer->count = own.count;
+    lightmap->count = own.count;
     for (int first = 0; first < own.count; first += RUN_LENGTH) {
         struct box box = box_empty();
         for (int i = first; i < min_int(first + RUN_LENGTH, own.count); i++) {
             float age = phosphor_age(&look->phosphor, own.last_age, own.count, i);
-            layer->segments[i] = segment_make(look, strokes[i], weights ? weights[i] : 1, age);
-            box = box_union(box, segment_box(&look->beam, &layer->segments[i]));
+            lightmap->segments[i] = segment_make(look, strokes[i], weights ? weights[i] : 1, age);
+            box = box_union(box, segment_box(&look->beam, &lightmap->segments[i]));
         }
-        layer->run_boxes[first / RUN_LENGTH] = box;
+        lightmap->run_boxes[first / RUN_LENGTH] = box;
     }
 }
 
@@ -55,7 +55,7 @@ MODEL_FN void deposit(const struct beam *beam, struct segment segment, struct pa
         deposit_as(beam, segment, patch, emitted, stored, SEES_SPOT, has_pen);
 }
 
-/* One band of a layer, while its segments are drawn. */
+/* One band of a lightmap, while its segments are drawn. */
 struct band {
     struct beam beam;
     struct box box;
@@ -118,7 +118,7 @@ MODEL_FN bool step_tile(const struct look *look, bool touched, float *restrict s
 }
 
 void SIMD(draw_band)(const struct look *look, int band, const struct plane *plane,
-                     const struct layer *layer, struct workbench *bench)
+                     const struct lightmap *lightmap, struct workbench *bench)
 {
     size_t first_tile = (size_t)band * look->tile_columns;
     struct band own = {
@@ -126,16 +126,16 @@ void SIMD(draw_band)(const struct look *look, int band, const struct plane *plan
         .box = box_of_pixels(0, band * TILE_SIDE, TILE_SIDE),
         .top = band * TILE_SIDE,
         .tiles = look->tile_columns,
-        .emitted = layer->drive + first_tile * TILE_PIXELS,
+        .emitted = lightmap->drive + first_tile * TILE_PIXELS,
         .fresh = bench->fresh,
-        .touched = memset(layer->lit + first_tile, 0, look->tile_columns),
+        .touched = memset(lightmap->lit + first_tile, 0, look->tile_columns),
     };
     own.box.right = (float)look->width - 0.5f;
 
-    for (int first = 0; first < layer->count; first += RUN_LENGTH)
-        if (box_overlaps(layer->run_boxes[first / RUN_LENGTH], own.box))
-            for (int i = first; i < min_int(first + RUN_LENGTH, layer->count); i++)
-                draw_segment(&own, layer->segments[i]);
+    for (int first = 0; first < lightmap->count; first += RUN_LENGTH)
+        if (box_overlaps(lightmap->run_boxes[first / RUN_LENGTH], own.box))
+            for (int i = first; i < min_int(first + RUN_LENGTH, lightmap->count); i++)
+                draw_segment(&own, lightmap->segments[i]);
 
     for (int tile = 0; tile < own.tiles; tile++) {
         float *stored = plane->stored + (first_tile + tile) * TILE_PIXELS;
@@ -146,7 +146,7 @@ void SIMD(draw_band)(const struct look *look, int band, const struct plane *plan
             *charged = step_tile(look, true, stored, fresh, drive);
         } else if (*charged) {
             *charged = step_tile(look, false, stored, fresh, drive);
-            layer->lit[first_tile + tile] = true;
+            lightmap->lit[first_tile + tile] = true;
         }
     }
 }

@@ -32,11 +32,11 @@ MODEL_FN void shrink_tile(int shift, const float *restrict drive, int width, int
     }
 }
 
-void SIMD(shrink_band)(const struct look *look, int band, const struct layer *layer)
+void SIMD(shrink_band)(const struct look *look, int band, const struct lightmap *lightmap)
 {
     const struct halo *near = &look->near;
     int tile_cells = TILE_SIDE >> near->shift;
-    float *cells = layer->near_source + (size_t)(1 + band * tile_cells) * near->columns;
+    float *cells = lightmap->near_source + (size_t)(1 + band * tile_cells) * near->columns;
 
     /* The first and the last band also clear the grid's border. */
     int above = band == 0, below = band == look->tile_rows - 1;
@@ -45,8 +45,8 @@ void SIMD(shrink_band)(const struct look *look, int band, const struct layer *la
 
     for (int column = 0; column < look->tile_columns; column++) {
         size_t tile = (size_t)band * look->tile_columns + column;
-        if (layer->lit[tile])
-            WITH_CONSTANT_SHIFT(near->shift, shrink_tile, layer->drive + tile * TILE_PIXELS,
+        if (lightmap->lit[tile])
+            WITH_CONSTANT_SHIFT(near->shift, shrink_tile, lightmap->drive + tile * TILE_PIXELS,
                                 look->width - column * TILE_SIDE, look->height - band * TILE_SIDE,
                                 cells + 1 + column * tile_cells, near->columns);
     }
@@ -97,15 +97,16 @@ MODEL_FN void shrink_row(int steps, const struct look *look, const float *near, 
     }
 }
 
-void SIMD(blur_wide)(const struct look *look, const struct layer *layer, struct workbench *bench)
+void SIMD(blur_wide)(const struct look *look, const struct lightmap *lightmap,
+                     struct workbench *bench)
 {
     const struct halo *wide = &look->wide;
     for (int row = 0; row < wide->rows; row++)
-        WITH_CONSTANT_SHIFT(wide->shift - look->near.shift, shrink_row, look, layer->near_source,
-                            row, bench->rows[0], layer->wide_source + row * wide->columns);
+        WITH_CONSTANT_SHIFT(wide->shift - look->near.shift, shrink_row, look, lightmap->near_source,
+                            row, bench->rows[0], lightmap->wide_source + row * wide->columns);
     for (int row = 0; row < wide->rows; row++)
-        blur_row(wide, layer->wide_source, row, bench->rows[0],
-                 layer->wide_glow + row * wide->columns);
+        blur_row(wide, lightmap->wide_source, row, bench->rows[0],
+                 lightmap->wide_glow + row * wide->columns);
 }
 
 /* Interpolates a row of a grid to `count` fine cells, rounded up to whole cells of its own. */
@@ -122,13 +123,13 @@ MODEL_FN void stretch(int shift, const float *restrict cells, int count, float *
     }
 }
 
-static void add_wide(const struct look *look, const struct layer *layer, int cell_row,
+static void add_wide(const struct look *look, const struct lightmap *lightmap, int cell_row,
                      struct workbench *bench, float *near)
 {
     const struct halo *wide = &look->wide;
     int steps = wide->shift - look->near.shift;
     struct between row = halo_locate(cell_row - 1, steps, wide->rows);
-    const float *above = layer->wide_glow + row.cell * wide->columns,
+    const float *above = lightmap->wide_glow + row.cell * wide->columns,
                 *below = above + wide->columns;
 
     float *coarse = bench->rows[0], *fine = bench->rows[2];
@@ -153,13 +154,13 @@ MODEL_FN bool is_visible(const float *cells)
     return visible;
 }
 
-void SIMD(glow_row)(const struct look *look, const struct layer *layer, int cell_row,
+void SIMD(glow_row)(const struct look *look, const struct lightmap *lightmap, int cell_row,
                     struct workbench *bench, struct glow_row *row)
 {
     const struct halo *near = &look->near;
     float *cells = bench->rows[1];
-    blur_row(near, layer->near_source, cell_row, bench->rows[0], cells);
-    add_wide(look, layer, cell_row, bench, cells);
+    blur_row(near, lightmap->near_source, cell_row, bench->rows[0], cells);
+    add_wide(look, lightmap, cell_row, bench, cells);
     memset(cells + near->columns, 0, TILE_SIDE * sizeof *cells);
     WITH_CONSTANT_SHIFT(near->shift, stretch, cells, look->tile_columns * TILE_SIDE, row->values);
 

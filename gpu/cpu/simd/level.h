@@ -13,7 +13,7 @@
 #define SIMD(name) SIMD_AT(name, SIMD_LEVEL)
 
 #define DECLARE(name, ...) void SIMD(name)(__VA_ARGS__);
-HOST_KERNELS(DECLARE)
+CPU_KERNELS(DECLARE)
 #undef DECLARE
 
 #endif

@@ -9,7 +9,7 @@ struct stretch {
 };
 
 /* Brings the bench's two rows of glow to those that pixel row `y` lies between. */
-static float advance_glow(const struct look *look, const struct layer *layers, int y,
+static float advance_glow(const struct look *look, const struct lightmap *lightmaps, int y,
                           struct workbench *bench)
 {
     struct between at = halo_locate(y, look->near.shift, look->near.rows);
@@ -20,22 +20,22 @@ static float advance_glow(const struct look *look, const struct layer *layers, i
             rows[0] = rows[1];
             rows[1] = old;
         } else {
-            SIMD(glow_row)(look, &layers[plane], at.cell, bench, &rows[0]);
+            SIMD(glow_row)(look, &lightmaps[plane], at.cell, bench, &rows[0]);
         }
-        SIMD(glow_row)(look, &layers[plane], at.cell + 1, bench, &rows[1]);
+        SIMD(glow_row)(look, &lightmaps[plane], at.cell + 1, bench, &rows[1]);
     }
     bench->glow_cell_row = at.cell;
     return at.share;
 }
 
-static struct stretch find_light(const struct look *look, const struct layer *layer, int y,
+static struct stretch find_light(const struct look *look, const struct lightmap *lightmap, int y,
                                  const struct glow_row *glow)
 {
     if (look->planes > 1 || look->graticule.shown)
         return (struct stretch){0, look->tile_columns};
 
     struct stretch light = {look->tile_columns, 0};
-    const uint8_t *lit = layer->lit + look_tile_at(look, 0, y);
+    const uint8_t *lit = lightmap->lit + look_tile_at(look, 0, y);
     const uint8_t *first = memchr(lit, true, look->tile_columns);
     const uint8_t *last = memrchr(lit, true, look->tile_columns);
     if (first)
@@ -47,13 +47,13 @@ static struct stretch find_light(const struct look *look, const struct layer *la
     return light;
 }
 
-static void gather_drive(const struct look *look, const struct layer *layer, int y,
+static void gather_drive(const struct look *look, const struct lightmap *lightmap, int y,
                          struct stretch light, const struct glow_row *glow, float share,
                          float *restrict drive)
 {
     static const float dark[TILE_SIDE];
-    const uint8_t *lit = layer->lit + look_tile_at(look, 0, y);
-    const float *tiles = layer->drive + look_index_at(look, 0, y);
+    const uint8_t *lit = lightmap->lit + look_tile_at(look, 0, y);
+    const float *tiles = lightmap->drive + look_index_at(look, 0, y);
     const float *above = glow[0].values, *below = glow[1].values;
     bool glows = look->glows;
 
@@ -112,14 +112,14 @@ static void tone_planes(const struct pass *pass, struct workbench *bench, uint8_
                        pixels + x * look.pixel_bytes);
 }
 
-void SIMD(shade_row)(const struct pass *pass, const struct layer *layers, int y,
+void SIMD(shade_row)(const struct pass *pass, const struct lightmap *lightmaps, int y,
                      struct workbench *bench, uint8_t *pixels)
 {
     const struct look *look = pass->look;
-    float share = look->glows ? advance_glow(look, layers, y, bench) : 0;
-    struct stretch light = find_light(look, layers, y, bench->glow[0]);
+    float share = look->glows ? advance_glow(look, lightmaps, y, bench) : 0;
+    struct stretch light = find_light(look, lightmaps, y, bench->glow[0]);
     for (int plane = 0; plane < look->planes; plane++) {
-        gather_drive(look, &layers[plane], y, light, bench->glow[plane], share,
+        gather_drive(look, &lightmaps[plane], y, light, bench->glow[plane], share,
                      bench->drive[plane]);
         if (look->graticule.shown)
             add_graticule(look, y, graticule_weight(look, plane), bench->drive[plane]);

@@ -4,4 +4,4 @@
 #define NAME_OF(level) QUOTE(level)
 #define ENTRY(name, ...) .name = SIMD(name),
 
-const struct kernels SIMD(table) = {.name = NAME_OF(SIMD_LEVEL), HOST_KERNELS(ENTRY)};
+const struct kernels SIMD(table) = {.name = NAME_OF(SIMD_LEVEL), CPU_KERNELS(ENTRY)};

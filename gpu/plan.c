@@ -116,7 +116,7 @@ struct memory_need plan_memory(const struct drawing *drawing, const struct engin
     bool on_gpu = engine->backend == BACKEND_CUDA;
 
     /* An exposure keeps a double beside each float of phosphor. */
-    size_t each = sizeof(float) + (drawing->settings.format == FORMAT_PNG ? sizeof(double) : 0);
+    size_t each = sizeof(float) + (format_of(&drawing->settings)->is_still ? sizeof(double) : 0);
     double drawn = (double)(look_plane_size(&look) * look.planes * each) +
                    frame_scratch(drawing, &look, on_gpu);
     double output = (double)encode_frame_bytes(drawing, &look);

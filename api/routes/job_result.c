@@ -51,7 +51,7 @@ static void add_file_name(struct request *request, const struct job_facts *facts
         if (!is_plain && !strchr(" ()[]+", byte))
             *letter = '_';
     }
-    const char *ending = result_ending(facts->format);
+    const char *ending = FORMATS[facts->format].ending;
     reply_header(request, "Content-Disposition",
                  "attachment; filename=\"%s.%s\"; filename*=UTF-8''%s.%s", stem, ending, encoded,
                  ending);
@@ -96,7 +96,7 @@ static void send_result(struct request *request, const struct job *job, struct f
     result_add_headers_of(request, facts.backend, facts.frames, &warnings);
     add_file_name(request, &facts);
     int status = range.kind == RANGE_PART ? HTTP_PARTIAL_CONTENT : HTTP_OK;
-    reply_file(request, is_cached ? HTTP_NOT_MODIFIED : status, result_media_type(facts.format),
+    reply_file(request, is_cached ? HTTP_NOT_MODIFIED : status, FORMATS[facts.format].media_type,
                (struct file_part){file.descriptor, range.offset, range.size});
 }
 
@@ -105,7 +105,7 @@ static void send_frame(struct request *request, const struct job *job, struct fi
     struct warnings warnings;
     job_warnings(job, &warnings);
     result_add_headers_of(request, job_facts(job).backend, 1, &warnings);
-    reply_file(request, HTTP_OK, result_media_type(FORMAT_PNG), file);
+    reply_file(request, HTTP_OK, FORMATS[FORMAT_PNG].media_type, file);
 }
 
 static void on_fetched(void *context, const struct file_part *file, const struct problem *problem)
@@ -171,11 +171,11 @@ static bool find_frame(const struct job_facts *facts, const char *typed, int64_t
                        struct problem *problem)
 {
     *frame = typed[strspn(typed, "0123456789")] ? INT64_MAX : strtoll(typed, NULL, 10);
-    if (facts->format != FORMAT_TAR)
+    if (!FORMATS[facts->format].has_index)
         return problem_set(problem, HTTP_NOT_FOUND, NULL,
                            "only a tar job has single frames, and this one's format is %s; its "
                            "result is at /v1/jobs/%s/result",
-                           result_ending(facts->format), facts->id);
+                           FORMATS[facts->format].ending, facts->id);
     if (*frame >= facts->frames)
         return problem_set(problem, HTTP_NOT_FOUND, NULL,
                            "there is no frame %s; this job's frames are 0 to %" PRId64, typed,

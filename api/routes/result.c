@@ -4,28 +4,6 @@
 
 #include <inttypes.h>
 
-const char *result_media_type(enum format_choice format)
-{
-    static const char *const TYPES[] = {
-        [FORMAT_TAR] = "application/x-tar",
-        [FORMAT_PNG] = "image/png",
-        [FORMAT_RGB] = "application/octet-stream",
-        [FORMAT_MP4] = "video/mp4",
-        [FORMAT_WEBM] = "video/webm",
-        [FORMAT_MOV] = "video/quicktime",
-    };
-    return TYPES[format];
-}
-
-const char *result_ending(enum format_choice format)
-{
-    static const char *const ENDINGS[] = {
-        [FORMAT_TAR] = "tar", [FORMAT_PNG] = "png",   [FORMAT_RGB] = "rgb",
-        [FORMAT_MP4] = "mp4", [FORMAT_WEBM] = "webm", [FORMAT_MOV] = "mov",
-    };
-    return ENDINGS[format];
-}
-
 static void add_remarks(struct request *request, const char *backend,
                         const struct warnings *warnings)
 {

@@ -4,11 +4,6 @@
 
 #include "api/http/request.h"
 
-const char *result_media_type(enum format_choice format);
-
-/* The format's name, which is also the ending of its files. */
-const char *result_ending(enum format_choice format);
-
 /* Adds Phosphor-Backend, and Phosphor-Warning for each warning. */
 void result_add_remarks(struct request *request, const struct warnings *warnings);
 

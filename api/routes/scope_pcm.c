@@ -46,7 +46,7 @@ static void answer(struct feeding *feeding, struct feed_receipt *receipt)
     if (feeding->terms.wants_tar) {
         feeding->streaming = true;
         feeding->tar = (struct tar_guard){.read = read_tar, .context = feeding->feed};
-        reply_stream(request, result_media_type(FORMAT_TAR), tar_guard_read, &feeding->tar);
+        reply_stream(request, FORMATS[FORMAT_TAR].media_type, tar_guard_read, &feeding->tar);
     } else {
         reply_json(request, HTTP_OK,
                    json_pack("{sI}", "frames_done", (json_int_t)receipt->frames_done));
@@ -129,7 +129,7 @@ void route_scope_pcm(struct request *request)
     }
     struct feed_terms terms = {
         .ends_audio = end.chosen % 2,
-        .wants_tar = request_accepts(request, result_media_type(FORMAT_TAR)),
+        .wants_tar = request_accepts(request, FORMATS[FORMAT_TAR].media_type),
         .length = request_length(request),
     };
     *feeding =

@@ -142,7 +142,7 @@ static bool cut_back(const struct job *job, enum job_file kind, int64_t size)
 static void recover_output(struct job *job)
 {
     struct job_record *record = &job->record;
-    int64_t entries = record->settings.format == FORMAT_TAR ? record->done.frames : 0;
+    int64_t entries = format_of(&record->settings)->has_index ? record->done.frames : 0;
     if (!cut_back(job, JOB_RESULT, record->done.bytes) ||
         !cut_back(job, JOB_INDEX, entries * (int64_t)sizeof(struct index_entry)))
         record->done = (struct progress){0};

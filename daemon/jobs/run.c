@@ -40,7 +40,7 @@ static void on_checked(void *context, const struct checked_work *work,
         run->spec.frames.count = record->frames - record->done.frames;
     }
     run->output =
-        format_of(record->settings.format)->video ? video_output_open(run) : frame_output_open(run);
+        format_of(&record->settings)->is_video ? video_output_open(run) : frame_output_open(run);
     struct problem lack;
     if (!run->output && !problem_no_memory(&lack))
         run_end(run, RUN_FAILED, &lack);

@@ -35,7 +35,7 @@ static void drop_result_settings(struct settings *settings, struct warnings *war
                                "?format=rgb");
     if (settings->start != 0)
         warnings_add(warnings, "start does not apply to a live scope");
-    if (settings->duration != (settings->format == FORMAT_PNG ? 0 : INFINITY))
+    if (settings->duration != (format_of(settings)->is_still ? 0 : INFINITY))
         warnings_add(warnings, "duration does not apply to a live scope");
     settings->format = FORMAT_TAR;
     settings->start = 0;

@@ -13,17 +13,7 @@ struct sink {
     void (*close)(struct sink *sink);
 };
 
-struct format {
-    const char *name;
-    enum frame_encoding encoding;
-    bool single_picture; /* several frames make one exposure */
-    bool video;          /* daemon/output/video/encoder.h makes it, and it has no sink */
-    struct sink *(*open_sink)(struct work *work); /* returns NULL if memory has run out */
-};
-
 /* All of these may be called on any thread. */
-
-const struct format *format_of(enum format_choice choice);
 
 /* Refuses a format that this server cannot make. */
 bool format_available(const struct ffmpeg *ffmpeg, enum format_choice choice,

@@ -118,18 +118,18 @@ static void check(uv_work_t *task)
 {
     struct preflight *preflight = task->data;
     const struct settings *settings = &preflight->request.settings;
-    const struct format *format = format_of(settings->format);
+    const struct format *format = format_of(settings);
     if (!format_available(&preflight->service->ffmpeg, settings->format, &preflight->problem))
         return;
 
     struct work_spec *spec = &preflight->work.spec;
-    spec->drawing = (struct drawing){.settings = *settings, .encoding = format->encoding};
-    if (format->video)
+    spec->drawing = (struct drawing){.settings = *settings, .encoding = format->codec};
+    if (format->is_video)
         spec->sink_memory =
             recipe_memory(settings, queue_engine(preflight->service->queue)->threads);
     preflight->accepted =
         plan_takes_audio(settings) ? check_with_audio(preflight) : check_without_audio(preflight);
-    spec->exposure = format->single_picture && spec->frames.count > 1;
+    spec->exposure = format->is_still && spec->frames.count > 1;
     preflight->work.result_frames = spec->exposure ? 1 : spec->frames.count;
 }
 

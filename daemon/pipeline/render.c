@@ -1,6 +1,6 @@
 /* A render: a request's way through the preflight and the queue to a sink, or for a video an
  * encoder, that a client reads. */
-#include "daemon/output/formats.h"
+#include "daemon/output/frame_sink.h"
 #include "daemon/output/video/encoder.h"
 #include "daemon/pipeline/check.h"
 #include "proto/base/log.h"
@@ -61,8 +61,8 @@ static void on_news(void *context)
 static bool begin_work(struct render *render, const struct work_spec *spec, struct problem *problem)
 {
     struct service *service = render->service;
-    const struct format *format = format_of(spec->drawing.settings.format);
-    if (format->video)
+    const struct format *format = format_of(&spec->drawing.settings);
+    if (format->is_video)
         render->encoder = encoder_start(service, spec, ENCODER_STREAM, on_news, render, problem);
     else
         render->work = queue_add(service->queue, spec, on_news, render, problem);
@@ -73,7 +73,7 @@ static bool begin_work(struct render *render, const struct work_spec *spec, stru
             spec->source->release(spec->source);
         return false;
     }
-    render->sink = format->open_sink(render->work);
+    render->sink = (format->has_index ? tar_sink_open : bare_sink_open)(render->work);
     return render->sink || problem_no_memory(problem);
 }
 

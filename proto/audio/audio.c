@@ -2,7 +2,6 @@
 #include "proto/audio/audio.h"
 
 #include "proto/base/words.h"
-#include "proto/settings/settings.h"
 
 #include <limits.h>
 #include <math.h>

@@ -7,6 +7,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum {
+    CHANNELS_MAX = 64
+};
+
 /* A "sample" is one instant: a value for each channel. */
 struct audio_format {
     int rate; /* samples a second */

@@ -31,15 +31,6 @@ struct engine_info {
     char fallback_reason[PROBLEM_DETAIL_SIZE]; /* why auto did not choose CUDA, or empty */
 };
 
-/* The bytes of one finished frame. On a transparent background each kind gains straight alpha:
- * rgba, yuva420p and yuva444p10le. YUV is planar, BT.709 and of limited range. */
-enum frame_encoding {
-    FRAME_PNG,       /* a whole file, as settings.png says */
-    FRAME_RGB,       /* rgb24 */
-    FRAME_YUV420,    /* yuv420p, with chroma centred; an odd size rounds the chroma planes up */
-    FRAME_YUV444_10, /* yuv444p10le */
-};
-
 /* Everything that decides a frame, except the samples. No pixel depends on start, duration,
  * format, quality or preset. */
 struct drawing {

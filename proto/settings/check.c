@@ -1,40 +1,18 @@
 /* Settings against the audio: what cannot work is refused, and what does nothing gets a warning. */
+#include "proto/settings/applies.h"
 #include "proto/settings/auto.h"
 #include "proto/settings/parse.h"
 #include "proto/settings/row.h"
 
 #include <string.h>
 
-#define ISODYNAMIC_ROWS                                                                            \
-    (ROW_BIT(triangle) | ROW_BIT(span) | ROW_BIT(tolerance) | ROW_BIT(precision))
-#define RESULT_ROWS                                                                                \
-    (ROW_BIT(width) | ROW_BIT(height) | ROW_BIT(format) | ROW_BIT(png) | ROW_BIT(quality) |        \
-     ROW_BIT(scene))
-
-/* Settings that have no effect while `holds`. */
-struct idle_rule {
-    uint64_t rows;
-    bool holds;
-    const char *when; /* completes "does not apply" */
-};
-
-static void warn_of_idle(const struct settings *settings, int channels, struct warnings *warnings)
+static void warn_of_unused(const struct settings *settings, int channels, struct warnings *warnings)
 {
-    bool isodynamic = settings->scene == SCENE_ISODYNAMIC;
-    bool sweep = settings_mode(settings, channels) == MODE_SWEEP;
-    bool rgb = strpbrk(settings->map.letters, "rgb");
-    bool z = strchr(settings->map.letters, 'z');
-    const struct idle_rule rules[] = {
-        {~(ISODYNAMIC_ROWS | RESULT_ROWS), isodynamic, "to scene=isodynamic"},
-        {ISODYNAMIC_ROWS, !isodynamic, "without scene=isodynamic"},
-        {ROW_BIT(sweep_ms) | ROW_BIT(trigger_level), !sweep, "without mode=sweep"},
-        {ROW_BIT(delay_ms), sweep, "with mode=sweep"},
-        {ROW_BIT(z_min) | ROW_BIT(z_max), !z && !rgb, "unless map has z, r, g or b"},
-        {ROW_BIT(seed), settings->scatter == 0, "while scatter is 0"},
-        {ROW_BIT(color), rgb && !settings->graticule, "where map has r, g or b"},
-        {ROW_BIT(png), settings->format > FORMAT_PNG, "unless format is tar or png"},
-        {ROW_BIT(quality), settings->format < FORMAT_MP4, "unless format is mp4, webm or mov"},
-    };
+#define JUDGE(name, words, test) {words, test},
+    const struct {
+        const char *unmet; /* completes "does not apply" */
+        bool holds;
+    } conditions[] = {CONDITIONS(JUDGE)};
 
     struct settings standard, defaults;
     rows_standard(&standard);
@@ -42,9 +20,9 @@ static void warn_of_idle(const struct settings *settings, int channels, struct w
     for (int i = 0; i < ROW_COUNT; i++) {
         if (row_equal(&ROWS[i], settings, &defaults) || row_equal(&ROWS[i], settings, &standard))
             continue;
-        for (size_t r = 0; r < sizeof rules / sizeof *rules; r++)
-            if (rules[r].holds && (rules[r].rows >> i & 1)) {
-                warnings_add(warnings, "%s does not apply %s", ROWS[i].name, rules[r].when);
+        for (int c = 0; c < CONDITION_COUNT; c++)
+            if ((ROWS[i].applies >> c & 1) && !conditions[c].holds) {
+                warnings_add(warnings, "%s does not apply %s", ROWS[i].name, conditions[c].unmet);
                 break;
             }
     }
@@ -75,6 +53,6 @@ bool settings_check_audio(const struct settings *settings, const struct audio_fo
         warnings_add(warnings, "scene=isodynamic takes no audio; what was sent is not used");
     else if (audio && !check_channels(settings, audio->channels, warnings, problem))
         return false;
-    warn_of_idle(settings, audio ? audio->channels : 0, warnings);
+    warn_of_unused(settings, audio ? audio->channels : 0, warnings);
     return true;
 }

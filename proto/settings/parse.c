@@ -78,32 +78,33 @@ void settings_draft_overlay(struct settings_draft *draft, const struct settings_
     draft->given = (draft->given & ~winner->withdrawn) | winner->given;
 }
 
-static bool check_even(const char *name, int size, struct problem *problem)
+static bool check_even(const struct format *format, const char *name, int size,
+                       struct problem *problem)
 {
-    return size % 2 == 0 ||
+    return !format->needs_even_size || size % 2 == 0 ||
            problem_set(problem, HTTP_BAD_REQUEST, name,
-                       "%s is %d; mp4 needs an even %s: use %d or %d, or format=webm", name, size,
-                       name, size - 1, size + 1);
+                       "%s is %d; %s needs an even %s: use %d or %d, or format=webm", name, size,
+                       format->name, name, size - 1, size + 1);
 }
 
 static bool check_together(const struct settings *settings, struct problem *problem)
 {
+    const struct format *format = format_of(settings);
     if (settings->z_min == settings->z_max)
         return problem_set(problem, HTTP_BAD_REQUEST, settings->z_max == 1 ? "z_min" : "z_max",
                            "z_min and z_max are both %g; they must differ", settings->z_min);
-    if (settings->scene == SCENE_ISODYNAMIC && settings->format >= FORMAT_MP4)
+    if (settings->scene == SCENE_ISODYNAMIC && format->is_video)
         return problem_set(problem, HTTP_BAD_REQUEST, "format",
                            "format is %s; scene=isodynamic is one picture, so it must be png, tar "
                            "or rgb",
-                           row_choice(&ROWS[ROW_format], settings->format).text);
-    if (settings->format != FORMAT_MP4)
-        return true;
-    if (settings->background.transparent)
+                           format->name);
+    if (format->is_opaque && settings->background.transparent)
         return problem_set(problem, HTTP_BAD_REQUEST, "background",
-                           "background is transparent, which mp4 cannot carry; use format=webm or "
-                           "format=mov, or give a colour");
-    return check_even("width", settings->width, problem) &&
-           check_even("height", settings->height, problem);
+                           "background is transparent, which %s cannot carry; use format=webm or "
+                           "format=mov, or give a colour",
+                           format->name);
+    return check_even(format, "width", settings->width, problem) &&
+           check_even(format, "height", settings->height, problem);
 }
 
 bool settings_resolve(const struct settings_draft *draft, struct settings *settings,

@@ -1,5 +1,6 @@
 #include "proto/settings/row.h"
 
+#include "proto/settings/applies.h"
 #include "proto/settings/parse.h"
 #include "proto/settings/presets.h"
 
@@ -19,9 +20,10 @@
 #define KIND_OF_map KIND_MAP
 #define KIND_OF_triangle KIND_TRIANGLE
 
-#define ROW(member, standard_, help_, kind_, ...)                                                  \
+#define ROW(member, standard_, applies_, help_, kind_, ...)                                        \
     {.name = #member,                                                                              \
      .standard = (standard_),                                                                      \
+     .applies = (applies_),                                                                        \
      .help = (help_),                                                                              \
      .kind = &(kind_),                                                                             \
      .offset = offsetof(struct settings, member),                                                  \
@@ -29,14 +31,17 @@
      __VA_ARGS__},
 
 const struct row ROWS[ROW_COUNT] = {
-#define WHOLE(name, text, from, to, help)                                                          \
-    ROW(name, text, help, KIND_WHOLE, .low = (from), .high = (to))
-#define REAL(name, text, from, to, help)                                                           \
-    ROW(name, text, help, KIND_REAL, .low = (from), .high = (to))
-#define FLAG(name, text, help) ROW(name, text, help, KIND_FLAG, .values = "true, false, 1 or 0")
-#define CHOICE(name, text, list, help) ROW(name, text, help, KIND_CHOICE, .values = (list))
-#define CUSTOM(name, type, text, words, help)                                                      \
-    ROW(name, text, help, KIND_OF_##name, .values = (words))
+#define WHOLE(name, text, from, to, applies, help)                                                 \
+    ROW(name, text, applies, help, KIND_WHOLE, .low = (from), .high = (to))
+#define REAL(name, text, from, to, applies, help)                                                  \
+    ROW(name, text, applies, help, KIND_REAL, .low = (from), .high = (to))
+#define FLAG(name, text, applies, help)                                                            \
+    ROW(name, text, applies, help, KIND_FLAG, .values = "true, false, 1 or 0")
+#define CHOICE(name, text, applies, help, options)                                                 \
+    ROW(name, text, applies, help, KIND_CHOICE, .values = &(options)[1])
+#define OPTION(value, word, ...) "|" word
+#define CUSTOM(name, type, text, words, applies, help)                                             \
+    ROW(name, text, applies, help, KIND_OF_##name, .values = (words))
 #include "proto/settings/table.h"
 };
 
@@ -169,7 +174,7 @@ void rows_defaults(const struct settings *chosen, struct settings *defaults)
     set_constants(defaults, preset_values(row_choice(&ROWS[ROW_preset], chosen->preset).text));
     if (chosen->scene == SCENE_ISODYNAMIC)
         set_constants(defaults, "width=1024 height=1024 format=png");
-    if (chosen->format == FORMAT_PNG)
+    if (format_of(chosen)->is_still)
         set_constants(defaults, "duration=0");
 }
 

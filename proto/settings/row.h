@@ -19,10 +19,10 @@ enum row_number {
 };
 
 _Static_assert(ROW_COUNT <= 64, "a set of rows is one bit for each in a uint64_t");
-#define ROW_BIT(name) (UINT64_C(1) << ROW_##name)
 
 struct row {
     const char *name, *standard, *help; /* `standard` is the table's default */
+    unsigned applies;                   /* a set of enum condition */
     const struct kind *kind;
     size_t offset, size; /* in struct settings */
     double low, high;    /* of WHOLE and REAL */

@@ -3,12 +3,11 @@
 #ifndef PROTO_SETTINGS_SETTINGS_H
 #define PROTO_SETTINGS_SETTINGS_H
 
+#include "proto/audio/audio.h"
+#include "proto/settings/formats.h"
+
 #include <stdbool.h>
 #include <stdint.h>
-
-enum {
-    CHANNELS_MAX = 64
-};
 
 struct fraction {
     int64_t numerator, denominator; /* in lowest terms, each under 2^40 */
@@ -27,16 +26,13 @@ struct triangle {
     double corners[3][2];
 };
 
-/* clang-format off */
-enum upsample_choice { UPSAMPLE_AUTO, UPSAMPLE_1, UPSAMPLE_2, UPSAMPLE_4, UPSAMPLE_8 };
-enum mode_choice { MODE_AUTO, MODE_XY, MODE_SWEEP, MODE_GONIOMETER };
-enum format_choice { FORMAT_TAR, FORMAT_PNG, FORMAT_RGB, FORMAT_MP4, FORMAT_WEBM, FORMAT_MOV };
-enum png_choice { PNG_FAST, PNG_SMALL, PNG_TRUECOLOR };
-enum quality_choice { QUALITY_DRAFT, QUALITY_GOOD, QUALITY_BEST };
-enum preset_choice { PRESET_NONE }; /* the others matter to the parser alone */
-enum scene_choice { SCENE_SCOPE, SCENE_ISODYNAMIC };
-enum precision_choice { PRECISION_DOUBLE, PRECISION_FLOAT };
-/* clang-format on */
+#define WHOLE(...)
+#define REAL(...)
+#define FLAG(...)
+#define CUSTOM(...)
+#define CHOICE(name, initial, applies, help, options) enum name##_choice{options};
+#define OPTION(value, ...) value,
+#include "proto/settings/table.h"
 
 /* `start` and `duration` are seconds. A duration of `all` is INFINITY, and 0 is one frame. */
 struct settings {
@@ -47,5 +43,10 @@ struct settings {
 #define CUSTOM(name, type, ...) type name;
 #include "proto/settings/table.h"
 };
+
+static inline const struct format *format_of(const struct settings *settings)
+{
+    return &FORMATS[settings->format];
+}
 
 #endif

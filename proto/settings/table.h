@@ -1,55 +1,64 @@
-/* Every setting, one row each: its name, its default as a user would type it, its range, its help.
- * The struct, the parsers, /v1/info and the manual's table all come from here. A file that includes
- * this one first defines a macro for each kind of row, which is why there is no include guard.
+/* Every setting, one row each: its name, its default as a user would type it, its range, when it
+ * applies (see applies.h), and its help. The struct and its enums, the parsers, the warnings,
+ * /v1/info and the manual's table all come from here. A file that includes this one first defines a
+ * macro for each kind of row, which is why there is no include guard.
  *
- *   WHOLE(name, default, low, high, help)     an int
- *   REAL(name, default, low, high, help)      a double
- *   FLAG(name, default, help)                 a bool
- *   CHOICE(name, default, "a|b", help)        an enum name_choice, in the order of the list
- *   CUSTOM(name, type, default, values, help) a value with a parser of its own
+ *   WHOLE(name, default, low, high, applies, help)     an int
+ *   REAL(name, default, low, high, applies, help)      a double
+ *   FLAG(name, default, applies, help)                 a bool
+ *   CHOICE(name, default, applies, help, options)      an enum name_choice; OPTION(VALUE, "word")
+ *   CUSTOM(name, type, default, values, applies, help) a value with a parser of its own
  */
 
 /* clang-format off */
-WHOLE(width, "1920", 16, 8192, "Width of a frame in pixels.")
-WHOLE(height, "1080", 16, 8192, "Height of a frame in pixels.")
-CUSTOM(fps, struct fraction, "60", "1 to 1000, as a decimal or a fraction", "Frames a second. 23.976, 29.97 and 59.94 mean n/1001.")
-CUSTOM(start, double, "0", "seconds or m:ss.s", "Where in the audio the result begins, rounded to the nearest frame.")
-CUSTOM(duration, double, "all", "seconds, m:ss.s or all", "Length of the result, rounded to whole frames and cut at the audio's end. For format=png it is the exposure, and one frame by default.")
-CUSTOM(color, struct color, "0ffa28", "0ffa28, #0f2 or 15,250,40; not black", "Colour of the phosphor.")
-CUSTOM(background, struct color, "000000", "a colour, or transparent", "What the picture is laid over.")
-REAL(intensity, "1", 0, 1000, "Brightness of the beam.")
-REAL(glow, "0.15", 0, 10, "Strength of the halo around bright light.")
-REAL(sigma, "1.2", 0, 20, "Radius of the Gaussian spot, in pixels of a 1080-pixel screen.")
-REAL(pen_width, "0", 0, 100, "Above 0, cuts the line off at this width, in pixels of a 1080-pixel screen.")
-REAL(scatter, "0", 0, 20, "Random shake of each point, in pixels of a 1080-pixel screen.")
-REAL(tau_ms, "10", 0, 10000, "Time in which the afterglow falls to 37%, in milliseconds.")
-CUSTOM(seed, uint32_t, "0", "0 to 4294967295", "Chooses the noise of scatter.")
-CUSTOM(scale, double, "0.95", "above 0 to 1000", "How far full scale lies from the centre; 1 is half the shorter side.")
-REAL(offset_x, "0", -100, 100, "Moves the picture right; 1 is half the shorter side.")
-REAL(offset_y, "0", -100, 100, "Moves the picture up; 1 is half the shorter side.")
-REAL(rotate, "0", -360, 360, "Turns the picture anticlockwise, in degrees.")
-FLAG(swap, "false", "Exchanges x and y.")
-FLAG(flip_x, "false", "Mirrors left and right.")
-FLAG(flip_y, "false", "Mirrors top and bottom.")
-FLAG(graticule, "false", "Adds a faint measuring grid.")
-FLAG(auto_gain, "false", "Lets quiet audio fill the screen.")
-REAL(delay_ms, "0", 0, 100, "Above 0, takes x from the y channel this much earlier, which opens mono into loops.")
-CHOICE(upsample, "auto", "auto|1|2|4|8", "Rounds the path as a DAC would; 1 draws straight lines without ringing.")
-CHOICE(mode, "auto", "auto|xy|sweep|goniometer", "What moves the beam. auto is xy, or sweep where there is no x.")
-CUSTOM(map, struct channel_map, "auto", "auto, or one of x, y, z, r, g, b and - for each channel", "What each channel drives. auto is y for mono, else xy.")
-REAL(z_min, "0", -1e30, 1e30, "The value of a z, r, g or b channel that is dark.")
-REAL(z_max, "1", -1e30, 1e30, "The value of a z, r, g or b channel that is fully bright.")
-REAL(sweep_ms, "20", 0.01, 10000, "Time that one sweep takes, in milliseconds.")
-REAL(trigger_level, "0", -1, 1, "The level through which a rise starts a sweep.")
-CHOICE(format, "tar", "tar|png|rgb|mp4|webm|mov", "The kind of result.")
-CHOICE(png, "fast", "fast|small|truecolor", "How PNGs are stored; all three hold the same pixels.")
-CHOICE(quality, "good", "draft|good|best", "A video encoder's trade of time for picture.")
-CHOICE(preset, "none", "none|music|voice|vector|sharposci|amber|radar|laser", "A named set of defaults that other settings override.")
-CHOICE(scene, "scope", "scope|isodynamic", "What is drawn.")
-CUSTOM(triangle, struct triangle, "1,0,-0.5,0.866025,-0.5,-0.866025", "six numbers, or three JSON pairs", "The corners of the isodynamic scene's triangle.")
-REAL(span, "5", 1e-300, 1e300, "The length that the shorter side of the isodynamic scene covers.")
-REAL(tolerance, "1e-9", 0, 1e300, "The sum of squared distances under which the isodynamic triangle is home.")
-CHOICE(precision, "double", "double|float", "The arithmetic of the isodynamic scene.")
+WHOLE(width, "1920", 16, 8192, ALWAYS, "Width of a frame in pixels.")
+WHOLE(height, "1080", 16, 8192, ALWAYS, "Height of a frame in pixels.")
+CUSTOM(fps, struct fraction, "60", "1 to 1000, as a decimal or a fraction", FOR_SCOPE, "Frames a second. 23.976, 29.97 and 59.94 mean n/1001.")
+CUSTOM(start, double, "0", "seconds or m:ss.s", FOR_SCOPE, "Where in the audio the result begins, rounded to the nearest frame.")
+CUSTOM(duration, double, "all", "seconds, m:ss.s or all", FOR_SCOPE, "Length of the result, rounded to whole frames and cut at the audio's end. For format=png it is the exposure, and one frame by default.")
+CUSTOM(color, struct color, "0ffa28", "0ffa28, #0f2 or 15,250,40; not black", FOR_SCOPE | FOR_ONE_COLOR, "Colour of the phosphor.")
+CUSTOM(background, struct color, "000000", "a colour, or transparent", FOR_SCOPE, "What the picture is laid over.")
+REAL(intensity, "1", 0, 1000, FOR_SCOPE, "Brightness of the beam.")
+REAL(glow, "0.15", 0, 10, FOR_SCOPE, "Strength of the halo around bright light.")
+REAL(sigma, "1.2", 0, 20, FOR_SCOPE, "Radius of the Gaussian spot, in pixels of a 1080-pixel screen.")
+REAL(pen_width, "0", 0, 100, FOR_SCOPE, "Above 0, cuts the line off at this width, in pixels of a 1080-pixel screen.")
+REAL(scatter, "0", 0, 20, FOR_SCOPE, "Random shake of each point, in pixels of a 1080-pixel screen.")
+REAL(tau_ms, "10", 0, 10000, FOR_SCOPE, "Time in which the afterglow falls to 37%, in milliseconds.")
+CUSTOM(seed, uint32_t, "0", "0 to 4294967295", FOR_SCOPE | FOR_SCATTER, "Chooses the noise of scatter.")
+CUSTOM(scale, double, "0.95", "above 0 to 1000", FOR_SCOPE, "How far full scale lies from the centre; 1 is half the shorter side.")
+REAL(offset_x, "0", -100, 100, FOR_SCOPE, "Moves the picture right; 1 is half the shorter side.")
+REAL(offset_y, "0", -100, 100, FOR_SCOPE, "Moves the picture up; 1 is half the shorter side.")
+REAL(rotate, "0", -360, 360, FOR_SCOPE, "Turns the picture anticlockwise, in degrees.")
+FLAG(swap, "false", FOR_SCOPE, "Exchanges x and y.")
+FLAG(flip_x, "false", FOR_SCOPE, "Mirrors left and right.")
+FLAG(flip_y, "false", FOR_SCOPE, "Mirrors top and bottom.")
+FLAG(graticule, "false", FOR_SCOPE, "Adds a faint measuring grid.")
+FLAG(auto_gain, "false", FOR_SCOPE, "Lets quiet audio fill the screen.")
+REAL(delay_ms, "0", 0, 100, FOR_SCOPE | FOR_NOT_SWEEP, "Above 0, takes x from the y channel this much earlier, which opens mono into loops.")
+CHOICE(upsample, "auto", FOR_SCOPE, "Rounds the path as a DAC would; 1 draws straight lines without ringing.",
+       OPTION(UPSAMPLE_AUTO, "auto") OPTION(UPSAMPLE_1, "1") OPTION(UPSAMPLE_2, "2") OPTION(UPSAMPLE_4, "4") OPTION(UPSAMPLE_8, "8"))
+CHOICE(mode, "auto", FOR_SCOPE, "What moves the beam. auto is xy, or sweep where there is no x.",
+       OPTION(MODE_AUTO, "auto") OPTION(MODE_XY, "xy") OPTION(MODE_SWEEP, "sweep") OPTION(MODE_GONIOMETER, "goniometer"))
+CUSTOM(map, struct channel_map, "auto", "auto, or one of x, y, z, r, g, b and - for each channel", FOR_SCOPE, "What each channel drives. auto is y for mono, else xy.")
+REAL(z_min, "0", -1e30, 1e30, FOR_SCOPE | FOR_BRIGHTNESS_CHANNEL, "The value of a z, r, g or b channel that is dark.")
+REAL(z_max, "1", -1e30, 1e30, FOR_SCOPE | FOR_BRIGHTNESS_CHANNEL, "The value of a z, r, g or b channel that is fully bright.")
+REAL(sweep_ms, "20", 0.01, 10000, FOR_SCOPE | FOR_SWEEP, "Time that one sweep takes, in milliseconds.")
+REAL(trigger_level, "0", -1, 1, FOR_SCOPE | FOR_SWEEP, "The level through which a rise starts a sweep.")
+CHOICE(format, "tar", ALWAYS, "The kind of result.",
+       FORMAT_ROWS(OPTION))
+CHOICE(png, "fast", FOR_PNG_FRAMES, "How PNGs are stored; all three hold the same pixels.",
+       OPTION(PNG_FAST, "fast") OPTION(PNG_SMALL, "small") OPTION(PNG_TRUECOLOR, "truecolor"))
+CHOICE(quality, "good", FOR_VIDEO, "A video encoder's trade of time for picture.",
+       OPTION(QUALITY_DRAFT, "draft") OPTION(QUALITY_GOOD, "good") OPTION(QUALITY_BEST, "best"))
+CHOICE(preset, "none", FOR_SCOPE, "A named set of defaults that other settings override.",
+       OPTION(PRESET_NONE, "none") OPTION(PRESET_MUSIC, "music") OPTION(PRESET_VOICE, "voice") OPTION(PRESET_VECTOR, "vector") OPTION(PRESET_SHARPOSCI, "sharposci") OPTION(PRESET_AMBER, "amber") OPTION(PRESET_RADAR, "radar") OPTION(PRESET_LASER, "laser"))
+CHOICE(scene, "scope", ALWAYS, "What is drawn.",
+       OPTION(SCENE_SCOPE, "scope") OPTION(SCENE_ISODYNAMIC, "isodynamic"))
+CUSTOM(triangle, struct triangle, "1,0,-0.5,0.866025,-0.5,-0.866025", "six numbers, or three JSON pairs", FOR_ISODYNAMIC, "The corners of the isodynamic scene's triangle.")
+REAL(span, "5", 1e-300, 1e300, FOR_ISODYNAMIC, "The length that the shorter side of the isodynamic scene covers.")
+REAL(tolerance, "1e-9", 0, 1e300, FOR_ISODYNAMIC, "The sum of squared distances under which the isodynamic triangle is home.")
+CHOICE(precision, "double", FOR_ISODYNAMIC, "The arithmetic of the isodynamic scene.",
+       OPTION(PRECISION_DOUBLE, "double") OPTION(PRECISION_FLOAT, "float"))
 /* clang-format on */
 
 #undef WHOLE
@@ -57,3 +66,4 @@ CHOICE(precision, "double", "double|float", "The arithmetic of the isodynamic sc
 #undef FLAG
 #undef CHOICE
 #undef CUSTOM
+#undef OPTION

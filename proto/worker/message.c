@@ -20,14 +20,6 @@ static bool flag_valid(const bool *flag)
     return *(const unsigned char *)flag <= 1;
 }
 
-static bool choice_valid(int64_t choice, const char *choices)
-{
-    int last = 0;
-    for (; *choices; choices++)
-        last += *choices == '|';
-    return within(choice, 0, last);
-}
-
 static bool fps_valid(struct fraction fps)
 {
     return within(fps.denominator, 1, FRACTION_MAX) && fps.numerator <= FRACTION_MAX &&
@@ -54,11 +46,13 @@ static bool settings_valid(const struct settings *settings)
                  triangle_valid(&settings->triangle) && flag_valid(&settings->color.transparent) &&
                  flag_valid(&settings->background.transparent) && settings->scale > 0 &&
                  isfinite(settings->scale);
-#define WHOLE(name, initial, low, high, help) valid &= within(settings->name, low, high);
-#define REAL(name, initial, low, high, help)                                                       \
+#define WHOLE(name, initial, low, high, ...) valid &= within(settings->name, low, high);
+#define REAL(name, initial, low, high, ...)                                                        \
     valid &= settings->name >= (low) && settings->name <= (high);
 #define FLAG(name, ...) valid &= flag_valid(&settings->name);
-#define CHOICE(name, initial, choices, help) valid &= choice_valid(settings->name, choices);
+#define CHOICE(name, initial, applies, help, options)                                              \
+    valid &= within(settings->name, 0, sizeof(options) - 2);
+#define OPTION(...) "." /* a letter for each, to count them */
 #define CUSTOM(...)
 #include "proto/settings/table.h"
     return valid;

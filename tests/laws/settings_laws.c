@@ -25,7 +25,7 @@ static const char *judge_refusal(const struct problem *problem)
 static bool is_in_range(const struct settings *settings)
 {
     bool good = true;
-#define WHOLE(name, text, low, high, help)                                                         \
+#define WHOLE(name, text, low, high, ...)                                                          \
     good &= settings->name >= (low) && settings->name <= (high);
 #define REAL WHOLE
 #define FLAG(...)

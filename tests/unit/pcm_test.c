@@ -53,7 +53,7 @@ END_TEST
 static const struct {
     const char *query;
     struct pcm_format format;
-} FORMATS[] = {
+} ACCEPTED[] = {
     {"width=100", {PCM_NONE, {0, 0}}},
     {"encoding=s16le&rate=44100&rate=44100", {PCM_S16LE, {44100, 2}}},
     {" Encoding = F32BE &RATE=48e3&channels= 64", {PCM_F32BE, {48000, 64}}},
@@ -63,8 +63,8 @@ START_TEST(a_format_is_read_as_users_type_it)
 {
     struct pcm_format format;
     struct problem problem;
-    ck_assert(query_pcm_format(FORMATS[_i].query, &format, &problem));
-    ck_assert_mem_eq(&format, &FORMATS[_i].format, sizeof format);
+    ck_assert(query_pcm_format(ACCEPTED[_i].query, &format, &problem));
+    ck_assert_mem_eq(&format, &ACCEPTED[_i].format, sizeof format);
 }
 END_TEST
 
@@ -103,6 +103,6 @@ END_TEST
 SUITE(pcm)
 {
     ADD_CASES(each_encoding_gives_the_right_value_at_any_alignment, VALUES);
-    ADD_CASES(a_format_is_read_as_users_type_it, FORMATS);
+    ADD_CASES(a_format_is_read_as_users_type_it, ACCEPTED);
     ADD_CASES(a_bad_format_is_refused_with_its_cause, REFUSALS);
 }

@@ -1,0 +1,26 @@
+/* When a setting applies. Its row in table.h names the conditions that must all hold, and a client
+ * who sets it while one does not gets a warning. */
+#ifndef PROTO_SETTINGS_APPLIES_H
+#define PROTO_SETTINGS_APPLIES_H
+
+/* Each has its name, the words that complete "does not apply", and a test, which check.c makes on
+ * `settings` and the audio's `channels`. The first that fails is the one that is named. */
+/* clang-format off */
+#define CONDITIONS(X) \
+    X(FOR_SCOPE, "to scene=isodynamic", settings->scene == SCENE_SCOPE) \
+    X(FOR_ISODYNAMIC, "without scene=isodynamic", settings->scene == SCENE_ISODYNAMIC) \
+    X(FOR_SWEEP, "without mode=sweep", settings_mode(settings, channels) == MODE_SWEEP) \
+    X(FOR_NOT_SWEEP, "with mode=sweep", settings_mode(settings, channels) != MODE_SWEEP) \
+    X(FOR_BRIGHTNESS_CHANNEL, "unless map has z, r, g or b", strpbrk(settings->map.letters, "zrgb")) \
+    X(FOR_SCATTER, "while scatter is 0", settings->scatter != 0) \
+    X(FOR_ONE_COLOR, "where map has r, g or b", !strpbrk(settings->map.letters, "rgb") || settings->graticule) \
+    X(FOR_PNG_FRAMES, "unless format is tar or png", format_of(settings)->codec == FRAME_PNG) \
+    X(FOR_VIDEO, "unless format is mp4, webm or mov", format_of(settings)->is_video)
+
+#define CONDITION_NUMBER(name, ...) name##_NUMBER,
+#define CONDITION_BIT(name, ...) name = 1 << name##_NUMBER,
+enum { CONDITIONS(CONDITION_NUMBER) CONDITION_COUNT };
+enum condition { ALWAYS, CONDITIONS(CONDITION_BIT) };
+/* clang-format on */
+
+#endif

@@ -5,25 +5,9 @@
 #define API_JOB_SERVICE_H
 
 #include "api/service.h"
+#include "daemon/jobs/record.h"
 
 #include <sys/queue.h>
-
-enum {
-    JOB_ID_SIZE = 33 /* 128 random bits in hex */
-};
-
-enum job_state {
-    JOB_QUEUED,
-    JOB_RUNNING,
-    JOB_DONE,
-    JOB_FAILED,
-    JOB_CANCELLED, /* deleted, so only its watchers see this */
-};
-
-const char *job_state_name(enum job_state state);
-
-/* Knows every state but JOB_CANCELLED. */
-bool job_state_from_name(const char *name, enum job_state *state);
 
 struct job;
 
@@ -31,23 +15,13 @@ struct job;
 struct job *job_find(const struct service *service, const char *id);
 struct job *job_find_by_key(const struct service *service, const char *idempotency_key);
 
-/* The job as clients see it, as a new object. */
-json_t *job_describe(const struct job *job);
+const struct job_record *job_record(const struct job *job);
 
-/* The same on one line, for the caller to free. NULL if memory has run out. */
-char *job_text(const struct job *job);
+/* Of a running job; negative if it is not known yet. */
+double job_eta_seconds(const struct job *job);
 
-struct job_facts {
-    const char *id, *name, *backend;
-    int64_t number; /* a later job has a higher one */
-    enum job_state state;
-    enum format_choice format;
-    int64_t frames, frames_done, bytes;
-    const char *error; /* the detail of a failure, else NULL */
-};
-
-struct job_facts job_facts(const struct job *job);
-void job_warnings(const struct job *job, struct warnings *warnings);
+/* Of a job that has ended, on the wall clock. */
+int64_t job_expires_ms(const struct job *job);
 
 /* From the newest to the oldest, and then NULL. */
 struct job *job_newest(const struct service *service);
@@ -59,7 +33,7 @@ struct job_counts {
 
 struct job_counts jobs_count(const struct service *service);
 
-/* Refuses with 429 while as many jobs wait as may. job_submit() checks this too. */
+/* Refuses as busy while as many jobs wait as may. job_submit() checks this too. */
 bool jobs_take_more(const struct service *service, struct problem *problem);
 
 /* A job on its way to the disk. */
@@ -84,10 +58,10 @@ void admission_cancel(struct admission *admission);
 
 /* Its owner fills in the first three members, and keeps it in place while it watches. */
 struct job_watch {
-    /* `text` is the job's JSON on one line, or NULL if memory has run out. Comes a few times a
-     * second while the job changes, and at once when it has ended, which also ends the watch. May
-     * be NULL; if not, on_gone is never called. */
-    void (*on_change)(void *context, enum job_state state, const char *text);
+    /* Comes a few times a second while the job changes, and at once when it has ended, which also
+     * ends the watch. May be NULL; if not, on_gone is never called. `*text` begins as NULL, is
+     * shared by all who hear of one change, so that they describe it once, and is then freed. */
+    void (*on_change)(void *context, const struct job *job, char **text);
     /* After job_delete(): its record and files are gone, or else there is a problem. */
     void (*on_gone)(void *context, const struct problem *problem);
     void *context;

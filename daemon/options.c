@@ -204,7 +204,7 @@ static bool set_option(struct options *options, const struct option_row *row, co
         snprintf(wanted, sizeof wanted, "a size above 0, such as 4GiB, 64M or 2e10");
         break;
     }
-    return problem_set(problem, HTTP_BAD_REQUEST, NULL, "%s is \"%.200s\"; it must be %s", source,
+    return problem_set(problem, PROBLEM_BAD_INPUT, NULL, "%s is \"%.200s\"; it must be %s", source,
                        text, wanted);
 }
 
@@ -227,7 +227,7 @@ static bool parse_flags(int argc, char *const argv[], struct options *options, b
         size_t length = strcspn(word, "=");
         const struct option_row *row = find_flag(word, length);
         if (!row)
-            return problem_set(problem, HTTP_BAD_REQUEST, NULL,
+            return problem_set(problem, PROBLEM_BAD_INPUT, NULL,
                                "%.*s is not a flag; --help lists them", (int)length, word);
 
         const char *text;
@@ -238,7 +238,7 @@ static bool parse_flags(int argc, char *const argv[], struct options *options, b
         else if (i + 1 < argc && strncmp(argv[i + 1], "--", 2) != 0)
             text = argv[++i];
         else
-            return problem_set(problem, HTTP_BAD_REQUEST, NULL, "%s needs a value: %s", word,
+            return problem_set(problem, PROBLEM_BAD_INPUT, NULL, "%s needs a value: %s", word,
                                row->placeholder);
         if (!set_option(options, row, flag_of(row).text, text, problem))
             return false;

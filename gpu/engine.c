@@ -182,7 +182,7 @@ static bool check_batch(const struct canvas *canvas, const struct batch *batch,
     bool suits_scene = canvas->look.planes > 0 || batch->action == BATCH_SHOW;
     if (fits && has_history && suits_scene)
         return true;
-    return problem_set(problem, HTTP_INTERNAL_ERROR, NULL,
+    return problem_set(problem, PROBLEM_INTERNAL, NULL,
                        "the batch at frame %lld does not follow its plan",
                        (long long)batch->frames.first);
 }

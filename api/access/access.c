@@ -79,7 +79,7 @@ static bool check_token(const struct access *access, struct request *request, co
     bool sent = bearer || cookie;
     reply_header(request, "WWW-Authenticate", "Bearer realm=\"phosphord\"%s",
                  sent ? ", error=\"invalid_token\"" : "");
-    return problem_set(problem, HTTP_UNAUTHORIZED, NULL,
+    return problem_set(problem, PROBLEM_NEEDS_TOKEN, NULL,
                        "%s; send the server's token as the header Authorization: Bearer TOKEN",
                        sent ? "the token is wrong" : "this server needs a token");
 }
@@ -90,7 +90,7 @@ static bool check_host(const struct access *access, const struct request *reques
 {
     const char *host = request_header(request, "Host");
     return !host || access_takes_host(access, host) ||
-           problem_set(problem, HTTP_FORBIDDEN, NULL,
+           problem_set(problem, PROBLEM_FORBIDDEN, NULL,
                        "the request is for the host %.200s, which is not known to be this server; "
                        "use localhost, or start it with --allow-host and that name",
                        host);
@@ -118,7 +118,7 @@ static bool check_origin(const struct access *access, struct request *request,
         return true;
     }
     return !origin || is_own_page(request, origin) ||
-           problem_set(problem, HTTP_FORBIDDEN, NULL,
+           problem_set(problem, PROBLEM_FORBIDDEN, NULL,
                        "a web page at %.200s may not use this server; to let it, start the server "
                        "with --allow-origin and that origin",
                        origin);

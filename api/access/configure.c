@@ -31,7 +31,7 @@ static bool take_token(const char *text, size_t size, const char *source, struct
     if (!fault && size > TOKEN_MAX)
         fault = "is too long";
     if (fault)
-        return problem_set(problem, HTTP_BAD_REQUEST, NULL,
+        return problem_set(problem, PROBLEM_BAD_INPUT, NULL,
                            "the token in %.200s %s; it must be one word of up to %d visible ASCII "
                            "characters",
                            source, fault, TOKEN_MAX);
@@ -45,7 +45,7 @@ static bool read_token_file(const char *path, struct access *access, struct prob
     FILE *file = fopen(path, "re");
     size_t size = file ? fread(text, 1, sizeof text, file) : 0;
     bool good = file && !ferror(file) ? take_token(text, size, path, access, problem)
-                                      : problem_set(problem, HTTP_BAD_REQUEST, NULL,
+                                      : problem_set(problem, PROBLEM_BAD_INPUT, NULL,
                                                     "cannot read the token file %.200s: %m", path);
     if (file)
         fclose(file);
@@ -102,13 +102,13 @@ bool access_configure(const struct options *options, const struct address *addre
         !allow_each(&options->allow_origin, access_allow_origin, access, problem))
         return false;
     if (access->needs_token && options->no_auth)
-        return problem_set(problem, HTTP_BAD_REQUEST, NULL,
+        return problem_set(problem, PROBLEM_BAD_INPUT, NULL,
                            "there is both a token and --no-auth; give only one of them");
     /* A name that leads to loopback, such as the machine's own, is how clients will ask for it. */
     if (access->on_loopback)
         return access_allow_host(access, options->listen, problem);
     return access->needs_token || options->no_auth ||
-           problem_set(problem, HTTP_BAD_REQUEST, NULL,
+           problem_set(problem, PROBLEM_BAD_INPUT, NULL,
                        "%s is not a loopback address, so anyone who can reach it could use this "
                        "server; give --token-file or " TOKEN_VARIABLE ", or --no-auth if that is "
                        "meant",

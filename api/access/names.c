@@ -71,10 +71,10 @@ static bool add_name(struct access_names *names, const char *typed, const char *
     if (strcmp(typed, "*") == 0)
         name = typed;
     if (!*name || strlen(name) >= ACCESS_NAME_SIZE)
-        return problem_set(problem, HTTP_BAD_REQUEST, NULL,
+        return problem_set(problem, PROBLEM_BAD_INPUT, NULL,
                            "%s has \"%.200s\"; it must be %s, or *", flag, typed, right);
     if (names->count == ACCESS_NAMES_MAX)
-        return problem_set(problem, HTTP_BAD_REQUEST, NULL, "%s takes %d names at most", flag,
+        return problem_set(problem, PROBLEM_BAD_INPUT, NULL, "%s takes %d names at most", flag,
                            ACCESS_NAMES_MAX);
     snprintf(names->text[names->count++], ACCESS_NAME_SIZE, "%s", name);
     return true;

@@ -47,18 +47,18 @@ bool curl_hints_check(const struct curl_hints *hints, enum audio_origin origin,
 {
     bool is_body = origin == ORIGIN_BODY || origin == ORIGIN_URLENCODED_BODY;
     if (is_body && is_json(hints->head, encoding))
-        return problem_set(problem, HTTP_UNSUPPORTED_MEDIA, NULL,
+        return problem_set(problem, PROBLEM_UNREADABLE, NULL,
                            "the body looks like JSON, but was not sent as such; add the header "
                            "Content-Type: application/json, as curl --json does");
     if (hints->size == 0 || hints->intact || encoding != PCM_NONE)
         return true;
 
     if (origin == ORIGIN_FORM_TEXT)
-        return problem_set(problem, HTTP_UNSUPPORTED_MEDIA, "audio",
+        return problem_set(problem, PROBLEM_UNREADABLE, "audio",
                            "the part audio holds text, not a file; with curl, put @ before the "
                            "file's name: -F audio=@song.wav");
     if (origin == ORIGIN_URLENCODED_BODY || after(hints->head, "RIFF"))
-        return problem_set(problem, HTTP_UNSUPPORTED_MEDIA, NULL,
+        return problem_set(problem, PROBLEM_UNREADABLE, NULL,
                            "the body is text, or audio that curl -d @file has mangled by dropping "
                            "bytes; send audio with curl -T file or --data-binary @file, and put "
                            "settings in the query");

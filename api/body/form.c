@@ -17,7 +17,7 @@ struct form {
     audio_taker *take;
     void *context;
     bool has_parts, has_audio, has_file;
-    struct problem problem; /* its status is 0 until a part is refused */
+    struct problem problem; /* its kind is 0 until a part is refused */
 
     struct {
         char name[PROBLEM_FIELD_SIZE];
@@ -43,14 +43,14 @@ static bool begin_part(struct form *form, const char *name, const char *file_nam
 
     if (coding && !field_is(coding, "binary") && !field_is(coding, "8bit") &&
         !field_is(coding, "7bit"))
-        return problem_set(&form->problem, HTTP_UNSUPPORTED_MEDIA, name,
+        return problem_set(&form->problem, PROBLEM_UNREADABLE, name,
                            "the part %.64s has Content-Transfer-Encoding %.64s; send its bytes as "
                            "they are",
                            name, coding);
     if (!form->part.is_audio)
         return true;
     if (form->has_audio)
-        return problem_set(&form->problem, HTTP_BAD_REQUEST, "audio",
+        return problem_set(&form->problem, PROBLEM_BAD_INPUT, "audio",
                            "the form has two parts named audio; send one file in each request");
     form->has_audio = true;
     form->has_file = file_name;
@@ -66,7 +66,7 @@ static bool add_to_part(struct form *form, const char *bytes, size_t size)
     if (form->part.is_audio)
         return form->take(form->context, bytes, size, &form->problem);
     if (form->part.size >= VALUE_SIZE || memchr(bytes, '\0', size))
-        return problem_set(&form->problem, HTTP_BAD_REQUEST, form->part.name,
+        return problem_set(&form->problem, PROBLEM_BAD_INPUT, form->part.name,
                            "the part %s is not the short text of a setting; a file must be in the "
                            "part named audio, as in curl -F audio=@song.wav",
                            form->part.name);
@@ -81,7 +81,7 @@ static enum MHD_Result on_piece(void *context, enum MHD_ValueKind kind, const ch
     (void)kind, (void)media_type;
     struct form *form = context;
     if (!name) {
-        problem_set(&form->problem, HTTP_BAD_REQUEST, NULL,
+        problem_set(&form->problem, PROBLEM_BAD_INPUT, NULL,
                     "a part of the form has no name in quotes; each needs a header such as "
                     "Content-Disposition: form-data; name=\"audio\"");
         return MHD_NO;
@@ -106,7 +106,7 @@ struct form *form_open(struct request *request, struct fields *fields, audio_tak
     form->reader =
         MHD_create_post_processor(request->connection, READER_BUFFER_SIZE, on_piece, form);
     if (!form->reader) {
-        problem_set(problem, HTTP_BAD_REQUEST, NULL,
+        problem_set(problem, PROBLEM_BAD_INPUT, NULL,
                     "Content-Type is multipart/form-data without a boundary; leave that header to "
                     "the client that builds the form");
         free(form);
@@ -117,9 +117,9 @@ struct form *form_open(struct request *request, struct fields *fields, audio_tak
 
 static bool refuse(const struct form *form, struct problem *problem)
 {
-    if (!form->problem.status)
+    if (!form->problem.kind)
         return problem_set(
-            problem, HTTP_BAD_REQUEST, NULL,
+            problem, PROBLEM_BAD_INPUT, NULL,
             "the form is cut short or malformed; its parts must lie between the "
             "boundary lines that Content-Type names last, and end with a closing one");
     *problem = form->problem;

@@ -16,7 +16,7 @@ enum {
 static bool keep_once(json_t **slot, const char *name, json_t *value, struct problem *problem)
 {
     if (*slot)
-        return problem_set(problem, HTTP_BAD_REQUEST, name,
+        return problem_set(problem, PROBLEM_BAD_INPUT, name,
                            "%s is given twice; each name may stand only once", name);
     *slot = json_is_null(value) ? NULL : value;
     return true;
@@ -25,7 +25,7 @@ static bool keep_once(json_t **slot, const char *name, json_t *value, struct pro
 static bool read_data(struct json_body *body, json_t *data, struct problem *problem)
 {
     if (!json_is_string(data))
-        return problem_set(problem, HTTP_BAD_REQUEST, "data",
+        return problem_set(problem, PROBLEM_BAD_INPUT, "data",
                            "data must be a string of base64; numbers go in samples");
 
     const char *begin = json_string_value(data), *end = begin + json_string_length(data);
@@ -41,7 +41,7 @@ static bool read_data(struct json_body *body, json_t *data, struct problem *prob
         for (; text < end && size < sizeof piece; text++) {
             int got = base64_decode_single(&decoder, piece + size, *text);
             if (got < 0)
-                return problem_set(problem, HTTP_BAD_REQUEST, "data",
+                return problem_set(problem, PROBLEM_BAD_INPUT, "data",
                                    "data is not base64 at character %td, '%.8s'; it may hold only "
                                    "A-Z, a-z, 0-9, + and /, with = at its end",
                                    text - begin + 1, text);
@@ -51,7 +51,7 @@ static bool read_data(struct json_body *body, json_t *data, struct problem *prob
             return false;
     }
     return base64_decode_final(&decoder) ||
-           problem_set(problem, HTTP_BAD_REQUEST, "data",
+           problem_set(problem, PROBLEM_BAD_INPUT, "data",
                        "data is base64 that is cut short or lacks the = signs at its end");
 }
 
@@ -73,14 +73,14 @@ static bool read_sample(json_t *sample, size_t index, size_t channels, double *v
                         struct problem *problem)
 {
     if (width_of(sample) != channels)
-        return problem_set(problem, HTTP_BAD_REQUEST, "samples",
+        return problem_set(problem, PROBLEM_BAD_INPUT, "samples",
                            "samples[%zu] has %zu values, and the first has %zu; each sample needs "
                            "one for every channel",
                            index, width_of(sample), channels);
     for (size_t i = 0; i < channels; i++) {
         json_t *value = json_is_array(sample) ? json_array_get(sample, i) : sample;
         if (!read_number(value, values + i))
-            return problem_set(problem, HTTP_BAD_REQUEST, "samples",
+            return problem_set(problem, PROBLEM_BAD_INPUT, "samples",
                                "samples[%zu] holds something that is not a finite number; a sample "
                                "is such as [0.5, -0.25]",
                                index);
@@ -94,19 +94,19 @@ static bool describe_samples(struct json_body *body, size_t channels, struct pro
     struct pcm_format *pcm = &body->fields->pcm;
     int named = body->query->audio.channels ? body->query->audio.channels : pcm->audio.channels;
     if (channels < 1 || channels > CHANNELS_MAX)
-        return problem_set(problem, channels ? HTTP_TOO_LARGE : HTTP_BAD_REQUEST, "samples",
+        return problem_set(problem, channels ? PROBLEM_TOO_LARGE : PROBLEM_BAD_INPUT, "samples",
                            "samples[0] has %zu values; it needs one for each of 1 to %d channels, "
                            "as in [[x, y], [x, y], ...]",
                            channels, CHANNELS_MAX);
     if (named && (size_t)named != channels)
-        return problem_set(problem, HTTP_BAD_REQUEST, "channels",
+        return problem_set(problem, PROBLEM_BAD_INPUT, "channels",
                            "channels is %d, but samples[0] has %zu; write each sample as [x, y]",
                            named, channels);
     if (pcm->encoding != PCM_NONE || body->query->encoding != PCM_NONE)
-        return problem_set(problem, HTTP_BAD_REQUEST, "encoding",
+        return problem_set(problem, PROBLEM_BAD_INPUT, "encoding",
                            "encoding belongs with data; samples are plain numbers from -1 to 1");
     if (!pcm->audio.rate && !body->query->audio.rate)
-        return problem_set(problem, HTTP_BAD_REQUEST, "rate",
+        return problem_set(problem, PROBLEM_BAD_INPUT, "rate",
                            "samples need their rate beside them, such as \"rate\": 48000");
     pcm->encoding = BYTE_ORDER == LITTLE_ENDIAN ? PCM_F64LE : PCM_F64BE;
     pcm->audio.channels = channels;
@@ -117,7 +117,7 @@ static bool read_samples(struct json_body *body, json_t *samples, struct problem
 {
     size_t count = json_array_size(samples);
     if (count == 0)
-        return problem_set(problem, HTTP_BAD_REQUEST, "samples",
+        return problem_set(problem, PROBLEM_BAD_INPUT, "samples",
                            "there are no samples; samples must be an array such as [[x, y], ...]");
     size_t channels = width_of(json_array_get(samples, 0));
     if (!describe_samples(body, channels, problem))
@@ -146,7 +146,7 @@ static bool read_pcm_member(struct pcm_format *pcm, const char *name, json_t *va
     if (json_is_string(value))
         return pcm_format_set(pcm, name, json_string_value(value), problem);
     if (!json_is_number(value))
-        return problem_set(problem, HTTP_BAD_REQUEST, name, "%s must be a number or a string",
+        return problem_set(problem, PROBLEM_BAD_INPUT, name, "%s must be a number or a string",
                            name);
     char text[32];
     snprintf(text, sizeof text, "%.15g", json_number_value(value));
@@ -166,7 +166,7 @@ static bool read_audio(struct json_body *body, json_t *audio, struct problem *pr
         else if (pcm_format_has(name))
             good = read_pcm_member(&body->fields->pcm, name, value, problem);
         else
-            good = problem_set(problem, HTTP_BAD_REQUEST, name,
+            good = problem_set(problem, PROBLEM_BAD_INPUT, name,
                                "audio has no member %.64s; it takes data or samples, and encoding, "
                                "rate and channels",
                                name);
@@ -174,7 +174,7 @@ static bool read_audio(struct json_body *body, json_t *audio, struct problem *pr
             return false;
     }
     if (!data == !samples)
-        return problem_set(problem, HTTP_BAD_REQUEST, "audio",
+        return problem_set(problem, PROBLEM_BAD_INPUT, "audio",
                            "audio must be an object with either data or samples: "
                            "{\"data\": BASE64} or {\"samples\": [[x, y], ...], \"rate\": 48000}");
     body->has_audio = true;
@@ -192,7 +192,7 @@ static bool read_root(struct json_body *body, json_t *root, struct problem *prob
         else if (field_is(name, "settings"))
             good = keep_once(&settings, "settings", value, problem);
         else
-            good = problem_set(problem, HTTP_BAD_REQUEST, name,
+            good = problem_set(problem, PROBLEM_BAD_INPUT, name,
                                "the body has no member %.64s; it takes {\"audio\": {...}, "
                                "\"settings\": {...}}, and all else goes inside those",
                                name);
@@ -200,7 +200,7 @@ static bool read_root(struct json_body *body, json_t *root, struct problem *prob
             return false;
     }
     if (settings && !json_is_object(settings))
-        return problem_set(problem, HTTP_BAD_REQUEST, "settings",
+        return problem_set(problem, PROBLEM_BAD_INPUT, "settings",
                            "settings must be an object, such as {\"color\": \"ffb000\"}");
     return (!settings || settings_draft_set_json(&body->fields->settings, settings, problem)) &&
            (!audio || read_audio(body, audio, problem));
@@ -223,9 +223,9 @@ static bool read_field(struct fields *fields, const char *name, json_t *value, j
     if (field_is(name, "name"))
         return json_is_string(value)
                    ? fields_set(fields, name, json_string_value(value), problem)
-                   : problem_set(problem, HTTP_BAD_REQUEST, "name", "name must be a string");
+                   : problem_set(problem, PROBLEM_BAD_INPUT, "name", "name must be a string");
     if (field_is(name, "settings"))
-        return problem_set(problem, HTTP_BAD_REQUEST, "settings",
+        return problem_set(problem, PROBLEM_BAD_INPUT, "settings",
                            "this body is flat; send {\"color\": \"ffb000\"} with no settings "
                            "around it");
     if (json_is_null(value))

@@ -62,7 +62,7 @@ json_t *json_text_parse(char *text, size_t size, int64_t max_values, struct prob
 
     int64_t count = count_values(text, size);
     if (count > max_values) {
-        problem_set(problem, HTTP_TOO_LARGE, NULL,
+        problem_set(problem, PROBLEM_TOO_LARGE, NULL,
                     "the JSON body holds %" PRId64 " values, and the limit is %" PRId64
                     " (--max-json-values); send the audio as a file instead: curl -T song.wav",
                     count, max_values);
@@ -74,9 +74,9 @@ json_t *json_text_parse(char *text, size_t size, int64_t max_values, struct prob
     if (json_is_object(value))
         return value;
     if (value)
-        problem_set(problem, HTTP_BAD_REQUEST, NULL, "the JSON body must be an object: {...}");
+        problem_set(problem, PROBLEM_BAD_INPUT, NULL, "the JSON body must be an object: {...}");
     else
-        problem_set(problem, HTTP_BAD_REQUEST, NULL,
+        problem_set(problem, PROBLEM_BAD_INPUT, NULL,
                     "the body is not valid JSON at line %d, column %d: %s; %s", error.line,
                     error.column, error.text, advice(&error));
     json_decref(value);

@@ -84,13 +84,13 @@ static bool check_size(const struct receiver *receiver, int64_t size, struct pro
 {
     const struct limits *limits = receiver->limits;
     if (size > limits->max_body)
-        return problem_set(problem, HTTP_TOO_LARGE, NULL,
+        return problem_set(problem, PROBLEM_TOO_LARGE, NULL,
                            "the body is over the limit of %" PRId64
                            " bytes (--max-body); send a shorter piece, or compress it as FLAC",
                            limits->max_body);
     if (receiver->kind == BODY_JSON && size > limits->max_json)
         return problem_set(
-            problem, HTTP_TOO_LARGE, NULL,
+            problem, PROBLEM_TOO_LARGE, NULL,
             "the JSON body is over the limit of %" PRId64
             " bytes (--max-json); send the audio as a file instead: curl -T song.wav",
             limits->max_json);
@@ -108,7 +108,7 @@ static bool take_json(struct receiver *receiver, const char *bytes, size_t size,
                       struct problem *problem)
 {
     if (json_held > receiver->received && json_held > receiver->limits->max_memory / JSON_GROWTH)
-        return problem_set(problem, HTTP_TOO_MANY_REQUESTS, NULL,
+        return problem_set(problem, PROBLEM_BUSY, NULL,
                            "too much JSON is on its way in; try again shortly, or send the audio "
                            "as a file");
     return relay_add(receiver->relay, bytes, size, problem);

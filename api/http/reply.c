@@ -95,9 +95,10 @@ void reply_json(struct request *request, int status, json_t *value)
 void reply_problem(struct request *request, const struct problem *problem)
 {
     reply_header(request, "Phosphor-Error", "%s", problem->detail);
-    if (problem->status == HTTP_TOO_MANY_REQUESTS || problem->status == HTTP_UNAVAILABLE)
+    if (problem->kind == PROBLEM_BUSY || problem->kind == PROBLEM_TRANSIENT)
         reply_header(request, "Retry-After", "%d", RETRY_AFTER_S);
-    reply_json_as(request, problem->status, "application/problem+json", problem_to_json(problem));
+    reply_json_as(request, status_of_problem(problem), "application/problem+json",
+                  problem_to_json(problem));
 }
 
 void reply_no_memory(struct request *request)

@@ -6,15 +6,7 @@
 #define API_HTTP_REPLY_H
 
 #include "api/http/request.h"
-
-enum {
-    HTTP_OK = 200,
-    HTTP_CREATED = 201,
-    HTTP_ACCEPTED = 202,
-    HTTP_NO_CONTENT = 204,
-    HTTP_PARTIAL_CONTENT = 206,
-    HTTP_NOT_MODIFIED = 304,
-};
+#include "api/http/status.h"
 
 /* Adds a header; a name may be repeated. */
 __attribute__((format(printf, 3, 4))) void reply_header(struct request *request, const char *name,

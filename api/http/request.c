@@ -58,7 +58,7 @@ bool request_is_uncompressed(const struct request *request, struct problem *prob
 {
     const char *coding = request_header(request, "Content-Encoding");
     return !coding || strcasecmp(coding, "identity") == 0 ||
-           problem_set(problem, HTTP_UNSUPPORTED_MEDIA, NULL,
+           problem_set(problem, PROBLEM_UNREADABLE, NULL,
                        "Content-Encoding is %.32s; send the body uncompressed, or a file as FLAC",
                        coding);
 }
@@ -76,7 +76,7 @@ static enum MHD_Result visit_member(void *context, enum MHD_ValueKind kind, cons
     (void)kind;
     struct query_walk *walk = context;
     if (strlen(name) != name_size || (value && strlen(value) != value_size))
-        walk->good = problem_set(walk->problem, HTTP_BAD_REQUEST, name,
+        walk->good = problem_set(walk->problem, PROBLEM_BAD_INPUT, name,
                                  "the query holds %%00 at %s; it must be text", name);
     else if (name_size > 0 || value) /* else it is only a spare '&' */
         walk->good = walk->take(walk->context, name, value, walk->problem);
@@ -107,7 +107,7 @@ static bool is_http_1_0(const struct request *request)
 bool request_can_stream(const struct request *request, struct problem *problem)
 {
     return !is_http_1_0(request) ||
-           problem_set(problem, HTTP_VERSION_NOT_SUPPORTED, NULL,
+           problem_set(problem, PROBLEM_OLD_PROTOCOL, NULL,
                        "this answer is streamed, and over HTTP/1.0 a broken stream looks whole; "
                        "use HTTP/1.1 (in nginx: proxy_http_version 1.1)");
 }
@@ -210,7 +210,7 @@ static bool check_framing(const struct request *request, struct problem *problem
     const char *coding = request_header(request, "Transfer-Encoding");
     return !coding || strcasecmp(coding, "chunked") == 0 ||
            problem_set(
-               problem, HTTP_BAD_REQUEST, NULL,
+               problem, PROBLEM_BAD_INPUT, NULL,
                "Transfer-Encoding is %.32s; send the body with a Content-Length, or chunked",
                coding);
 }

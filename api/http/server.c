@@ -109,7 +109,7 @@ struct server *server_start(uv_loop_t *loop, struct service *service, const stru
     if (!server->mhd ||
         uv_poll_init(loop, &server->events,
                      MHD_get_daemon_info(server->mhd, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd) < 0) {
-        problem_set(problem, HTTP_INTERNAL_ERROR, NULL, "the HTTP server cannot start: %m");
+        problem_set(problem, PROBLEM_INTERNAL, NULL, "the HTTP server cannot start: %m");
         MHD_stop_daemon(server->mhd);
         free(server);
         return NULL;

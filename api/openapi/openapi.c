@@ -8,8 +8,8 @@
  */
 #include "api/openapi/openapi.h"
 
+#include "api/http/status.h"
 #include "proto/base/embed.h"
-#include "proto/base/problem.h"
 #include "proto/settings/parse.h"
 #include "proto/settings/row.h"
 

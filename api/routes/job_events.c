@@ -40,12 +40,15 @@ static void post_event(struct event_stream *stream, const char *name, const char
          text && asprintf(&event, "event: %s\ndata: %s\n\n", name, text) > 0 ? event : NULL);
 }
 
-static void on_change(void *context, enum job_state state, const char *text)
+static void on_change(void *context, const struct job *job, char **text)
 {
     struct event_stream *stream = context;
+    enum job_state state = job_record(job)->state;
+    if (!*text)
+        *text = job_text(job);
     if (state >= JOB_DONE)
         stream->ending = STREAM_END;
-    post_event(stream, state >= JOB_DONE ? job_state_name(state) : "progress", text);
+    post_event(stream, state >= JOB_DONE ? job_state_name(state) : "progress", *text);
 }
 
 static void on_heartbeat(uv_timer_t *heartbeat)
@@ -106,10 +109,9 @@ void reply_job_events(struct request *request, struct job *job)
     request_add_cleanup(request, close_stream, stream);
 
     char *text = job_text(job);
-    enum job_state state = job_facts(job).state;
     post_event(stream, "progress", text);
-    if (state >= JOB_DONE)
-        on_change(stream, state, text);
+    if (record_has_ended(job_record(job)))
+        on_change(stream, job, &text);
     else
         job_watch(job, &stream->watch);
     free(text);

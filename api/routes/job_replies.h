@@ -9,6 +9,12 @@
  * with the problem and returns NULL. */
 struct job *job_of_request(struct request *request);
 
+/* A new object. */
+json_t *job_describe(const struct job *job);
+
+/* The same on one line, for the caller to free. NULL if memory has run out. */
+char *job_text(const struct job *job);
+
 /* Answers with the job's server-sent events. Check request_can_stream() first. */
 void reply_job_events(struct request *request, struct job *job);
 

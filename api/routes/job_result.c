@@ -38,12 +38,12 @@ static void copy_stem(char stem[STEM_MAX + 1], const char *name)
 }
 
 /* RFC 6266: a plain name for clients such as curl, and the true one in percent-encoding. */
-static void add_file_name(struct request *request, const struct job_facts *facts)
+static void add_file_name(struct request *request, const struct job_record *record)
 {
     char stem[STEM_MAX + 1], encoded[3 * STEM_MAX + 1] = "";
-    copy_stem(stem, facts->name);
+    copy_stem(stem, record->name);
     if (!*stem)
-        copy_stem(stem, facts->id);
+        copy_stem(stem, record->id);
     for (char *letter = stem, *end = encoded; *letter; letter++) {
         unsigned char byte = *letter;
         bool is_plain = isalnum(byte) || strchr("-._", byte);
@@ -51,7 +51,7 @@ static void add_file_name(struct request *request, const struct job_facts *facts
         if (!is_plain && !strchr(" ()[]+", byte))
             *letter = '_';
     }
-    const char *ending = FORMATS[facts->format].ending;
+    const char *ending = FORMAT_TABLE[record->settings.format].ending;
     reply_header(request, "Content-Disposition",
                  "attachment; filename=\"%s.%s\"; filename*=UTF-8''%s.%s", stem, ending, encoded,
                  ending);
@@ -60,7 +60,7 @@ static void add_file_name(struct request *request, const struct job_facts *facts
 static void refuse_range(struct request *request, int64_t size)
 {
     struct problem problem;
-    problem_set(&problem, HTTP_RANGE_NOT_SATISFIABLE, NULL,
+    problem_set(&problem, PROBLEM_BAD_RANGE, NULL,
                 "Range is %.64s; it must begin within the result's %" PRId64 " bytes",
                 request_header(request, "Range"), size);
     reply_header(request, "Content-Range", "bytes */%" PRId64, size);
@@ -70,9 +70,9 @@ static void refuse_range(struct request *request, int64_t size)
 /* A result never changes once it is done, so the job's id will do for its tag. */
 static void send_result(struct request *request, const struct job *job, struct file_part file)
 {
-    struct job_facts facts = job_facts(job);
+    const struct job_record *record = job_record(job);
     char tag[JOB_ID_SIZE + 2];
-    snprintf(tag, sizeof tag, "\"%s\"", facts.id);
+    snprintf(tag, sizeof tag, "\"%s\"", record->id);
     reply_header(request, "ETag", "%s", tag);
     reply_header(request, "Accept-Ranges", "bytes");
 
@@ -92,20 +92,21 @@ static void send_result(struct request *request, const struct job *job, struct f
                      range.offset, range.offset + range.size - 1, file.size);
 
     struct warnings warnings;
-    job_warnings(job, &warnings);
-    result_add_headers_of(request, facts.backend, facts.frames, &warnings);
-    add_file_name(request, &facts);
+    record_warnings(job_record(job), &warnings);
+    result_add_headers_of(request, record->backend, record->frames, &warnings);
+    add_file_name(request, record);
     int status = range.kind == RANGE_PART ? HTTP_PARTIAL_CONTENT : HTTP_OK;
-    reply_file(request, is_cached ? HTTP_NOT_MODIFIED : status, FORMATS[facts.format].media_type,
+    reply_file(request, is_cached ? HTTP_NOT_MODIFIED : status,
+               FORMAT_TABLE[record->settings.format].media_type,
                (struct file_part){file.descriptor, range.offset, range.size});
 }
 
 static void send_frame(struct request *request, const struct job *job, struct file_part file)
 {
     struct warnings warnings;
-    job_warnings(job, &warnings);
-    result_add_headers_of(request, job_facts(job).backend, 1, &warnings);
-    reply_file(request, HTTP_OK, FORMATS[FORMAT_PNG].media_type, file);
+    record_warnings(job_record(job), &warnings);
+    result_add_headers_of(request, job_record(job)->backend, 1, &warnings);
+    reply_file(request, HTTP_OK, FORMAT_TABLE[FORMAT_PNG].media_type, file);
 }
 
 static void on_fetched(void *context, const struct file_part *file, const struct problem *problem)
@@ -143,15 +144,16 @@ static void start_download(struct request *request, const struct job *job, int64
         reply_no_memory(request);
 }
 
-static bool refuse_early(const struct job_facts *facts, struct problem *problem)
+static bool refuse_early(const struct job_record *record, struct problem *problem)
 {
-    if (facts->state == JOB_FAILED)
-        return problem_set(problem, HTTP_CONFLICT, NULL, "the job has failed: %.450s",
-                           facts->error ? facts->error : "");
-    return problem_set(problem, HTTP_CONFLICT, NULL,
+    if (record->state == JOB_FAILED)
+        return problem_set(problem, PROBLEM_CONFLICT, NULL, "the job has failed: %.450s",
+                           record->error.detail);
+    return problem_set(problem, PROBLEM_CONFLICT, NULL,
                        "the job is %s, with %" PRId64 " of %" PRId64
                        " frames done; /v1/jobs/%s/events tells how it goes on",
-                       job_state_name(facts->state), facts->frames_done, facts->frames, facts->id);
+                       job_state_name(record->state), record->done.frames, record->frames,
+                       record->id);
 }
 
 void route_job_result(struct request *request)
@@ -159,29 +161,29 @@ void route_job_result(struct request *request)
     const struct job *job = job_of_request(request);
     if (!job)
         return;
-    struct job_facts facts = job_facts(job);
+    const struct job_record *record = job_record(job);
     struct problem problem;
-    if (facts.state == JOB_DONE || refuse_early(&facts, &problem))
+    if (record->state == JOB_DONE || refuse_early(record, &problem))
         start_download(request, job, WHOLE_RESULT);
     else
         reply_problem(request, &problem);
 }
 
-static bool find_frame(const struct job_facts *facts, const char *typed, int64_t *frame,
+static bool find_frame(const struct job_record *record, const char *typed, int64_t *frame,
                        struct problem *problem)
 {
     *frame = typed[strspn(typed, "0123456789")] ? INT64_MAX : strtoll(typed, NULL, 10);
-    if (!FORMATS[facts->format].has_index)
-        return problem_set(problem, HTTP_NOT_FOUND, NULL,
+    if (!FORMAT_TABLE[record->settings.format].has_index)
+        return problem_set(problem, PROBLEM_NOT_FOUND, NULL,
                            "only a tar job has single frames, and this one's format is %s; its "
                            "result is at /v1/jobs/%s/result",
-                           FORMATS[facts->format].ending, facts->id);
-    if (*frame >= facts->frames)
-        return problem_set(problem, HTTP_NOT_FOUND, NULL,
+                           FORMAT_TABLE[record->settings.format].ending, record->id);
+    if (*frame >= record->frames)
+        return problem_set(problem, PROBLEM_NOT_FOUND, NULL,
                            "there is no frame %s; this job's frames are 0 to %" PRId64, typed,
-                           facts->frames - 1);
-    return (*frame < facts->frames_done && facts->state != JOB_FAILED) ||
-           refuse_early(facts, problem);
+                           record->frames - 1);
+    return (*frame < record->done.frames && record->state != JOB_FAILED) ||
+           refuse_early(record, problem);
 }
 
 void route_job_frame(struct request *request)
@@ -189,10 +191,10 @@ void route_job_frame(struct request *request)
     const struct job *job = job_of_request(request);
     if (!job)
         return;
-    struct job_facts facts = job_facts(job);
+    const struct job_record *record = job_record(job);
     struct problem problem;
     int64_t frame;
-    if (find_frame(&facts, request_path_value(request, "n"), &frame, &problem))
+    if (find_frame(record, request_path_value(request, "n"), &frame, &problem))
         start_download(request, job, frame);
     else
         reply_problem(request, &problem);

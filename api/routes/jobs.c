@@ -21,7 +21,7 @@ static bool take_name_alone(void *context, const char *name, const char *value,
 {
     (void)context, (void)value;
     return field_is(name, "name") ||
-           problem_set(problem, HTTP_BAD_REQUEST, name,
+           problem_set(problem, PROBLEM_BAD_INPUT, name,
                        "this route's query takes name, and no %.64s; a job keeps the settings that "
                        "it was posted with, so post a new one for others",
                        name);
@@ -35,7 +35,7 @@ struct job *job_of_request(struct request *request)
     if (job && request_read_query(request, take_name_alone, NULL, &problem))
         return job;
     if (!job)
-        problem_set(&problem, HTTP_NOT_FOUND, NULL,
+        problem_set(&problem, PROBLEM_NOT_FOUND, NULL,
                     "there is no job %s; it may have been deleted or have expired, and /v1/jobs "
                     "lists those that there are",
                     id);
@@ -57,7 +57,7 @@ static bool wants_events(const struct request *request)
 
 static void reply_accepted(struct request *request, struct job *job)
 {
-    reply_header(request, "Location", "/v1/jobs/%s", job_facts(job).id);
+    reply_header(request, "Location", "/v1/jobs/%s", job_record(job)->id);
     if (wants_events(request))
         reply_job_events(request, job);
     else
@@ -104,7 +104,7 @@ static void submit(struct request *request, const struct submission *submission)
 static bool check_key(const char *key, struct problem *problem)
 {
     return !key || (*key && strlen(key) <= KEY_MAX) ||
-           problem_set(problem, HTTP_BAD_REQUEST, NULL,
+           problem_set(problem, PROBLEM_BAD_INPUT, NULL,
                        "Idempotency-Key has %zu bytes; it must have from 1 to %d, such as a UUID",
                        strlen(key), KEY_MAX);
 }
@@ -142,7 +142,7 @@ static bool read_after(struct page *page, const char *word)
 {
     const struct job *job = job_find(page->service, word);
     if (job)
-        page->below = (double)job_facts(job).number;
+        page->below = (double)job_record(job)->number;
     return job || word_whole(word, 1, 1e15, &page->below);
 }
 
@@ -163,7 +163,7 @@ static bool take_page_member(void *context, const char *name, const char *value,
                word_refuse(problem, "state", value, "queued, running, done or failed");
     }
     return field_is(name, "name") ||
-           problem_set(problem, HTTP_BAD_REQUEST, name,
+           problem_set(problem, PROBLEM_BAD_INPUT, name,
                        "the list of jobs does not take %.64s; it takes limit, after and state",
                        name);
 }
@@ -179,14 +179,14 @@ void route_job_list(struct request *request)
     json_t *jobs = json_array(), *next = NULL;
     int64_t last = 0;
     for (const struct job *job = job_newest(page.service); job && !next; job = job_older(job)) {
-        struct job_facts facts = job_facts(job);
-        if ((double)facts.number >= page.below || (page.has_state && facts.state != page.state))
+        const struct job_record *record = job_record(job);
+        if ((double)record->number >= page.below || (page.has_state && record->state != page.state))
             continue;
         if ((double)json_array_size(jobs) == page.limit)
             next = json_sprintf("%" PRId64, last);
         else
             json_array_append_new(jobs, job_describe(job));
-        last = facts.number;
+        last = record->number;
     }
     reply_json(request, HTTP_OK, json_pack("{so so?}", "jobs", jobs, "next", next));
 }

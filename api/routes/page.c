@@ -45,7 +45,7 @@ static void reply_page_file(struct request *request, const char *name)
     const char *text = text_of(name);
     if (!text) {
         struct problem problem;
-        problem_set(&problem, HTTP_NOT_FOUND, NULL, "the page has no file %s; it is at /", name);
+        problem_set(&problem, PROBLEM_NOT_FOUND, NULL, "the page has no file %s; it is at /", name);
         reply_problem(request, &problem);
         return;
     }

@@ -34,7 +34,7 @@ static void on_ready(void *context, const struct render_head *head)
     if (rendering->warning)
         warnings_add(&warnings, "%s", rendering->warning);
     result_add_headers(rendering->request, head->frames, &warnings);
-    const char *type = FORMATS[rendering->format].media_type;
+    const char *type = FORMAT_TABLE[rendering->format].media_type;
     rendering->tar = (struct tar_guard){.read = read_plain, .context = rendering};
     if (rendering->format == FORMAT_TAR)
         reply_stream(rendering->request, type, tar_guard_read, &rendering->tar);

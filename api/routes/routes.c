@@ -51,7 +51,7 @@ static void refuse_path(struct request *request, const char *method, const char 
     /* After a '/' at the end of the URL, curl -T adds the name of the file. */
     bool may_hold_file_name = strcmp(method, "PUT") == 0;
     struct problem problem;
-    problem_set(&problem, HTTP_NOT_FOUND, NULL,
+    problem_set(&problem, PROBLEM_NOT_FOUND, NULL,
                 "there is nothing at %.200s; audio goes to /v1/render%s, and /v1/info lists the "
                 "settings",
                 path, may_hold_file_name ? ", with no '/' at the end" : "");
@@ -62,7 +62,7 @@ static void refuse_method(struct request *request, const char *method, const cha
                           const char *allowed)
 {
     struct problem problem;
-    problem_set(&problem, HTTP_METHOD_NOT_ALLOWED, NULL, "%.200s does not take %.16s; it takes %s",
+    problem_set(&problem, PROBLEM_WRONG_METHOD, NULL, "%.200s does not take %.16s; it takes %s",
                 path, method, allowed);
     reply_header(request, "Allow", "%s", allowed);
     reply_problem(request, &problem);

@@ -46,7 +46,7 @@ static void answer(struct feeding *feeding, struct feed_receipt *receipt)
     if (feeding->terms.wants_tar) {
         feeding->streaming = true;
         feeding->tar = (struct tar_guard){.read = read_tar, .context = feeding->feed};
-        reply_stream(request, FORMATS[FORMAT_TAR].media_type, tar_guard_read, &feeding->tar);
+        reply_stream(request, FORMAT_TABLE[FORMAT_TAR].media_type, tar_guard_read, &feeding->tar);
     } else {
         reply_json(request, HTTP_OK,
                    json_pack("{sI}", "frames_done", (json_int_t)receipt->frames_done));
@@ -103,11 +103,11 @@ static bool check_headers(const struct request *request, struct feed_terms terms
 {
     if (request_has_type(request, "application/json") ||
         request_has_type(request, "multipart/form-data"))
-        return problem_set(problem, HTTP_UNSUPPORTED_MEDIA, NULL,
+        return problem_set(problem, PROBLEM_UNREADABLE, NULL,
                            "a live scope takes raw PCM alone, not JSON or a form; send it as "
                            "curl -T - does");
     if (terms.wants_tar && terms.length == LENGTH_CHUNKED)
-        return problem_set(problem, HTTP_LENGTH_REQUIRED, NULL,
+        return problem_set(problem, PROBLEM_NEEDS_LENGTH, NULL,
                            "a body that is answered with a tar needs a Content-Length; to see the "
                            "frames of an endless upload, read /v1/scopes/ID/stream");
     return request_is_uncompressed(request, problem) &&
@@ -129,7 +129,7 @@ void route_scope_pcm(struct request *request)
     }
     struct feed_terms terms = {
         .ends_audio = end.chosen % 2,
-        .wants_tar = request_accepts(request, FORMATS[FORMAT_TAR].media_type),
+        .wants_tar = request_accepts(request, FORMAT_TABLE[FORMAT_TAR].media_type),
         .length = request_length(request),
     };
     *feeding =

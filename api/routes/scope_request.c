@@ -9,7 +9,7 @@ static bool take_member(void *context, const char *name, const char *value, stru
     if (field_is(name, "name"))
         return true;
     if (!option || !field_is(name, option->name))
-        return problem_set(problem, HTTP_BAD_REQUEST, name,
+        return problem_set(problem, PROBLEM_BAD_INPUT, name,
                            "this route's query takes %s%sname, and no %.64s; a scope's settings "
                            "are changed with PATCH /v1/scopes/ID",
                            option ? option->name : "", option ? " and " : "", name);

@@ -28,7 +28,7 @@ void route_scope_frame(struct request *request)
     add_live_headers(request, scope);
     reply_header(request, "Phosphor-Frames", "1");
     reply_header(request, "Phosphor-First-Frame", "%" PRId64, frame.number);
-    reply_bytes(request, HTTP_OK, FORMATS[FORMAT_PNG].media_type, frame.png, frame.size);
+    reply_bytes(request, HTTP_OK, FORMAT_TABLE[FORMAT_PNG].media_type, frame.png, frame.size);
 }
 
 static void on_news(void *request)
@@ -77,7 +77,7 @@ void route_scope_stream(struct request *request)
         add_shape_headers(request, scope_shape(scope));
     reply_keep_fresh(request);
     reply_stream(request,
-                 format.chosen == VIEW_RGB ? FORMATS[FORMAT_RGB].media_type
+                 format.chosen == VIEW_RGB ? FORMAT_TABLE[FORMAT_RGB].media_type
                                            : "multipart/x-mixed-replace; boundary=" VIEW_BOUNDARY,
                  read_view, viewer);
 }

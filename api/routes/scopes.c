@@ -33,7 +33,7 @@ static bool on_bytes(void *context, const char *bytes, size_t size)
         return true;
     }
     struct problem problem;
-    problem_set(&problem, HTTP_TOO_LARGE, NULL,
+    problem_set(&problem, PROBLEM_TOO_LARGE, NULL,
                 "the body has over %d bytes; this route takes a JSON object of settings, and "
                 "audio goes to /v1/scopes/ID/pcm",
                 TEXT_MAX);

@@ -23,7 +23,7 @@ void route_health(struct request *request)
         return;
     }
     struct problem problem;
-    problem_set(&problem, HTTP_UNAVAILABLE, NULL,
+    problem_set(&problem, PROBLEM_TRANSIENT, NULL,
                 "the worker that draws the frames is starting; try again shortly");
     reply_problem(request, &problem);
 }

@@ -332,7 +332,7 @@ struct child *child_start(struct ffmpeg *ffmpeg, const struct child_spec *spec,
                           void (*on_news)(void *context), void *context, struct problem *problem)
 {
     if (!spec->waits && !has_room(ffmpeg)) {
-        problem_set(problem, HTTP_TOO_MANY_REQUESTS, NULL,
+        problem_set(problem, PROBLEM_BUSY, NULL,
                     "this needs ffmpeg, and the server already runs %" PRId64
                     " of it (--max-ffmpeg); try again soon, or send a job, which waits its turn",
                     ffmpeg->limits->max_ffmpeg);
@@ -353,7 +353,7 @@ struct child *child_start(struct ffmpeg *ffmpeg, const struct child_spec *spec,
     adopt_handle(child, &child->timer);
 
     if (!open_descriptors(child)) {
-        problem_set(problem, HTTP_UNAVAILABLE, NULL, "the server cannot make pipes for ffmpeg: %s",
+        problem_set(problem, PROBLEM_TRANSIENT, NULL, "the server cannot make pipes for ffmpeg: %s",
                     strerror(errno));
         child_close(child);
         return NULL;

@@ -34,7 +34,7 @@ static void on_news(void *context)
     const char *library = strstr(end->log, "libavformat "); /* in the banner */
     if (library)
         inquiry->ffmpeg->generation = (int)strtol(library + strlen("libavformat "), NULL, 10);
-    problem_set(&inquiry->ffmpeg->absence, HTTP_INTERNAL_ERROR, NULL, "%s", end->reason);
+    problem_set(&inquiry->ffmpeg->absence, PROBLEM_INTERNAL, NULL, "%s", end->reason);
     child_close(inquiry->child);
 }
 
@@ -59,7 +59,7 @@ void ffmpeg_free(struct ffmpeg *ffmpeg)
 bool ffmpeg_has(const struct ffmpeg *ffmpeg, const char *encoder, struct problem *problem)
 {
     if (!ffmpeg->encoders)
-        return problem_set(problem, HTTP_BAD_REQUEST, NULL,
+        return problem_set(problem, PROBLEM_BAD_INPUT, NULL,
                            "the server has no working ffmpeg (%.120s); install the package ffmpeg "
                            "there, or give --ffmpeg, and restart it",
                            ffmpeg->absence.detail);
@@ -70,7 +70,7 @@ bool ffmpeg_has(const struct ffmpeg *ffmpeg, const char *encoder, struct problem
         if (sscanf(line, "%*s %31s", name) == 1 && strcmp(name, encoder) == 0)
             return true;
     }
-    return problem_set(problem, HTTP_BAD_REQUEST, NULL,
+    return problem_set(problem, PROBLEM_BAD_INPUT, NULL,
                        "the server's ffmpeg lacks the encoder %s; install a full build there, such "
                        "as Debian's package ffmpeg, and restart it",
                        encoder);

@@ -73,7 +73,7 @@ static bool store(void *context, char *bytes, size_t size, struct problem *probl
     int64_t values = (upload_size(audio->upload) + (int64_t)(size - skipped)) / (int)sizeof(float);
     int64_t limit_s = conversion->limits->max_audio_seconds;
     if (values / audio->pcm.audio.channels > limit_s * audio->pcm.audio.rate)
-        return problem_set(problem, HTTP_TOO_LARGE, NULL,
+        return problem_set(problem, PROBLEM_TOO_LARGE, NULL,
                            "the audio lasts longer than the limit of %" PRId64
                            " s (--max-audio-seconds)",
                            limit_s);
@@ -96,12 +96,12 @@ static bool judge_end(struct conversion *conversion, struct problem *problem)
 {
     const struct child_end *end = child_end(conversion->child);
     if (end->timed_out)
-        return problem_set(problem, HTTP_TOO_LARGE, NULL,
+        return problem_set(problem, PROBLEM_TOO_LARGE, NULL,
                            "ffmpeg took longer to read the audio than the limit of %" PRId64
                            " s (--ffmpeg-timeout); send it as WAV or FLAC",
                            conversion->limits->ffmpeg_timeout);
     if (end->killed)
-        return problem_set(problem, HTTP_INTERNAL_ERROR, NULL,
+        return problem_set(problem, PROBLEM_INTERNAL, NULL,
                            "ffmpeg did not finish reading the audio: %s", end->reason);
     if (!end->succeeded || upload_size(conversion->audio.upload) == 0)
         return reader_refuse(problem, explain(end));

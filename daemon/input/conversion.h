@@ -22,7 +22,7 @@ typedef void conversion_callback(void *context, const struct converted *audio,
 bool conversion_possible(const struct ffmpeg *ffmpeg, struct problem *problem);
 
 /* `file` is a descriptor that stays the caller's. Unless it `waits`, a conversion that finds
- * --max-ffmpeg children running is refused with 429. */
+ * --max-ffmpeg children running is refused as busy. */
 struct conversion *conversion_start(struct service *service, int file, bool waits,
                                     conversion_callback *on_done, void *context,
                                     struct problem *problem);

@@ -124,7 +124,7 @@ static bool read_file(struct reader *reader, struct span span, float *values,
     if (got == span.count && sf_error(file->sound) == SF_ERR_NO_ERROR)
         return true;
     return problem_set(
-        problem, HTTP_UNSUPPORTED_MEDIA, NULL, "the audio file is damaged between %.3f and %.3f s",
+        problem, PROBLEM_UNREADABLE, NULL, "the audio file is damaged between %.3f and %.3f s",
         (double)span.first / reader->format.rate, (double)span_end(span) / reader->format.rate);
 }
 

@@ -22,7 +22,7 @@ static bool read_raw(struct reader *reader, struct span span, float *values,
         size_t count = MIN(left, sizeof block / value_size);
         ssize_t size = (ssize_t)(count * value_size);
         if (upload_read(raw->upload, offset, block, size) != size)
-            return problem_set(problem, HTTP_INTERNAL_ERROR, NULL,
+            return problem_set(problem, PROBLEM_INTERNAL, NULL,
                                "the server cannot read the upload back from its disk");
         reader->not_finite += (int64_t)pcm_decode(raw->encoding, block, count, values);
         offset += size;

@@ -7,12 +7,12 @@ bool opening_allows(const struct opening *opening, struct audio_format format)
 {
     const struct limits *limits = opening->limits;
     if (format.channels > limits->max_channels)
-        return problem_set(opening->problem, HTTP_TOO_LARGE, NULL,
+        return problem_set(opening->problem, PROBLEM_TOO_LARGE, NULL,
                            "the audio has %d channels, and the limit is %" PRId64
                            " (--max-channels)",
                            format.channels, limits->max_channels);
     if (format.rate > limits->max_rate)
-        return problem_set(opening->problem, HTTP_TOO_LARGE, NULL,
+        return problem_set(opening->problem, PROBLEM_TOO_LARGE, NULL,
                            "the audio's rate is %d Hz, and the limit is %" PRId64
                            " Hz (--max-rate)",
                            format.rate, limits->max_rate);
@@ -22,12 +22,12 @@ bool opening_allows(const struct opening *opening, struct audio_format format)
 bool opening_goes_on(const struct opening *opening)
 {
     return !atomic_load(opening->cancelled) ||
-           problem_set(opening->problem, HTTP_UNAVAILABLE, NULL, "the work was cancelled");
+           problem_set(opening->problem, PROBLEM_TRANSIENT, NULL, "the work was cancelled");
 }
 
 bool reader_refuse(struct problem *problem, const char *reason)
 {
-    return problem_set(problem, HTTP_UNSUPPORTED_MEDIA, NULL,
+    return problem_set(problem, PROBLEM_UNREADABLE, NULL,
                        "the body is not audio that this server can read (%.300s); send an audio "
                        "file such as WAV or FLAC, or raw PCM with encoding and rate",
                        reason);
@@ -37,10 +37,10 @@ static bool length_allowed(const struct reader *reader, const struct opening *op
 {
     int64_t limit_s = opening->limits->max_audio_seconds;
     if (reader->samples == 0)
-        return problem_set(opening->problem, HTTP_BAD_REQUEST, NULL,
+        return problem_set(opening->problem, PROBLEM_BAD_INPUT, NULL,
                            "the audio has no samples; there must be at least one");
     if (reader->samples > limit_s * reader->format.rate)
-        return problem_set(opening->problem, HTTP_TOO_LARGE, NULL,
+        return problem_set(opening->problem, PROBLEM_TOO_LARGE, NULL,
                            "the audio lasts %.9g s, and the limit is %" PRId64
                            " s (--max-audio-seconds)",
                            (double)reader->samples / reader->format.rate, limit_s);

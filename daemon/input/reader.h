@@ -32,13 +32,13 @@ struct opening {
 };
 
 /* Opens raw PCM, or for PCM_NONE a file. The audio has samples, and is within the limits. A file
- * that is refused with 415 is one for conversion.h to try. */
+ * that is refused as unreadable is one for conversion.h to try. */
 struct reader *reader_open(const struct opening *opening, const struct pcm_format *pcm);
 
 /* Warns if the span holds values that are not finite. */
 bool reader_inspect(struct reader *reader, struct span span, const struct opening *opening);
 
-/* The 415 for a body that cannot be read. Returns false. */
+/* The problem for a body that cannot be read. Returns false. */
 bool reader_refuse(struct problem *problem, const char *reason);
 
 /* For the readers themselves. */

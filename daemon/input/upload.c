@@ -158,7 +158,7 @@ struct upload *upload_reopen(struct service *service, int folder, const char *na
         return NULL;
     upload->file.descriptor = openat(folder, name, O_RDONLY | O_CLOEXEC);
     if (upload->file.descriptor < 0) {
-        problem_set(problem, HTTP_INTERNAL_ERROR, NULL, "the stored audio cannot be read: %m");
+        problem_set(problem, PROBLEM_INTERNAL, NULL, "the stored audio cannot be read: %m");
         free(upload);
         return NULL;
     }

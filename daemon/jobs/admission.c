@@ -168,7 +168,7 @@ bool jobs_take_more(const struct service *service, struct problem *problem)
         held += admission->begun;
     const struct limits *limits = &service->limits;
     return held < limits->max_waiting_jobs + limits->max_running_jobs ||
-           problem_set(problem, HTTP_TOO_MANY_REQUESTS, NULL,
+           problem_set(problem, PROBLEM_BUSY, NULL,
                        "the queue is full at %" PRId64
                        " waiting jobs (--max-waiting-jobs); try again later",
                        limits->max_waiting_jobs);

@@ -62,7 +62,7 @@ static void on_opened(uv_work_t *task, int status)
     struct job_fetch *fetch = task->data;
     struct problem problem;
     if (fetch->error && fetch->on_done) {
-        problem_set(&problem, fetch->error == ENOENT ? HTTP_NOT_FOUND : HTTP_INTERNAL_ERROR, NULL,
+        problem_set(&problem, fetch->error == ENOENT ? PROBLEM_NOT_FOUND : PROBLEM_INTERNAL, NULL,
                     "the result of job %s cannot be read: %s", fetch->id, strerror(fetch->error));
         fetch->on_done(fetch->context, NULL, &problem);
     } else if (fetch->on_done) {

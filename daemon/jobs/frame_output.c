@@ -188,7 +188,7 @@ static void write_next(struct frame_output *output)
     } else if (work_state(output->work) == WORK_FAILED) {
         run_end(run, RUN_FAILED, work_problem(output->work));
     } else if (work_state(output->work) == WORK_DONE) {
-        problem_set(&writing->problem, HTTP_INTERNAL_ERROR, NULL,
+        problem_set(&writing->problem, PROBLEM_INTERNAL, NULL,
                     "the stored audio is shorter than it was when the job was sent");
         run_end(run, RUN_FAILED, &writing->problem);
     }

@@ -11,6 +11,21 @@ void job_free(struct job *job)
     free(job);
 }
 
+const struct job_record *job_record(const struct job *job)
+{
+    return &job->record;
+}
+
+double job_eta_seconds(const struct job *job)
+{
+    return job->eta_seconds;
+}
+
+int64_t job_expires_ms(const struct job *job)
+{
+    return job->record.ended_ms + job->jobs->keep_ms;
+}
+
 /* Watchers */
 
 void job_watch(struct job *job, struct job_watch *watch)
@@ -26,7 +41,6 @@ void job_unwatch(struct job_watch *watch)
     watch->watching = false;
 }
 
-/* The text is made once, however many watch. */
 void job_tell(struct job *job)
 {
     bool has_news = job->changed && !LIST_EMPTY(&job->watches);
@@ -34,14 +48,14 @@ void job_tell(struct job *job)
     if (!has_news)
         return;
 
-    char *text = job_text(job);
+    char *text = NULL;
     for (struct job_watch *watch = LIST_FIRST(&job->watches), *next; watch; watch = next) {
         next = LIST_NEXT(watch, link);
         if (!watch->on_change)
             continue;
         if (record_has_ended(&job->record))
             job_unwatch(watch);
-        watch->on_change(watch->context, job->record.state, text);
+        watch->on_change(watch->context, job, &text);
     }
     free(text);
 }
@@ -101,7 +115,8 @@ static void on_end_recorded(void *context, const struct problem *problem)
         note_files_gone(job, AUDIO_FILE);
 
     if (job->record.state != JOB_CANCELLED) {
-        job_set_state(job, job->verdict, job_facts(job).error);
+        job_set_state(job, job->verdict,
+                      job->verdict == JOB_FAILED ? job->record.error.detail : NULL);
         jobs_plan_expiry(job->jobs);
     }
 }
@@ -113,8 +128,7 @@ void job_end(struct job *job, const struct problem *problem)
     job->verdict = problem ? JOB_FAILED : JOB_DONE;
     record->ended_ms = jobs_now_ms();
     if (problem) {
-        json_decref(record->error);
-        record->error = problem_to_json(problem);
+        record->error = *problem;
         record->done.bytes = 0;
         job_mark_leaving(job);
     }

@@ -108,7 +108,7 @@ static void expire(uv_timer_t *timer)
         next = TAILQ_NEXT(job, link);
         if (!record_has_ended(&job->record))
             continue;
-        int64_t left = job->record.ended_ms + jobs->keep_ms - now;
+        int64_t left = job_expires_ms(job) - now;
         if (left > 0) {
             wait = MIN(wait, left);
         } else {
@@ -229,10 +229,8 @@ void jobs_start(struct jobs *jobs)
 
     for (struct job *job = TAILQ_FIRST(&jobs->unfinished), *next; job; job = next) {
         next = TAILQ_NEXT(job, unfinished_link);
-        struct problem damage;
-        if (job->record.error) {
-            problem_set(&damage, HTTP_INTERNAL_ERROR, NULL, "%s", job_facts(job).error);
-            job_end(job, &damage);
+        if (job->record.error.kind) {
+            job_end(job, &job->record.error);
         } else {
             log_line("job %s queued: restored with %" PRId64 " of %" PRId64 " frames",
                      job->record.id, job->record.done.frames, job->record.frames);

@@ -3,6 +3,7 @@
 #ifndef DAEMON_JOBS_JOBS_H
 #define DAEMON_JOBS_JOBS_H
 
+#include "api/job_service.h"
 #include "daemon/service.h"
 
 /* Before the loop runs, since it blocks. Reads the store, and clears what a crash left of jobs. A

@@ -1,8 +1,27 @@
-/* What is stored of a job, and how clients see it. */
+/* What is stored of a job. */
 #ifndef DAEMON_JOBS_RECORD_H
 #define DAEMON_JOBS_RECORD_H
 
-#include "api/job_service.h"
+#include "proto/settings/settings.h"
+
+#include <jansson.h>
+
+enum {
+    JOB_ID_SIZE = 33 /* 128 random bits in hex */
+};
+
+enum job_state {
+    JOB_QUEUED,
+    JOB_RUNNING,
+    JOB_DONE,
+    JOB_FAILED,
+    JOB_CANCELLED, /* deleted, so only its watchers see this */
+};
+
+const char *job_state_name(enum job_state state);
+
+/* Knows every state but JOB_CANCELLED. */
+bool job_state_from_name(const char *name, enum job_state *state);
 
 /* How far a result has come. */
 struct progress {
@@ -20,7 +39,7 @@ struct job_record {
     struct pcm_format pcm; /* PCM_NONE for an audio file */
     json_t *audio;         /* NULL for a scene that takes none */
     json_t *warnings;
-    json_t *error; /* NULL unless it has failed */
+    struct problem error; /* why it failed, or must fail */
     char backend[16];
     int64_t frames;
     struct progress done; /* in memory all that is written, in the store only what is safe */
@@ -28,6 +47,8 @@ struct job_record {
 };
 
 bool record_has_ended(const struct job_record *record);
+
+void record_warnings(const struct job_record *record, struct warnings *warnings);
 
 void record_release(struct job_record *record);
 

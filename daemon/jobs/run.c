@@ -89,7 +89,7 @@ void run_offered(struct run *run, const struct problem *refusal)
 {
     if (!refusal)
         run->has_spec = false;
-    else if (refusal->status == HTTP_TOO_MANY_REQUESTS)
+    else if (refusal->kind == PROBLEM_BUSY)
         run->offer_due_ms = uv_now(run->job->jobs->service->loop) + OFFER_AGAIN_MS;
     else
         run_end(run, RUN_FAILED, refusal);
@@ -147,7 +147,7 @@ void run_note_attempt(struct run *run)
 
 void run_write_failed(struct run *run, const struct problem *problem)
 {
-    if (problem->status != HTTP_INSUFFICIENT_STORAGE) {
+    if (problem->kind != PROBLEM_DISK_FULL) {
         run_end(run, RUN_FAILED, problem);
     } else if (!run->outcome) {
         run->wants_room = true;

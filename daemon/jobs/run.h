@@ -38,7 +38,7 @@ struct run {
     uint64_t offer_due_ms; /* when to try the queue again */
 
     bool interrupted;     /* by the worker's death */
-    struct problem blame; /* its status is 0 unless the worker died of this job alone */
+    struct problem blame; /* its kind is 0 unless the worker died of this job alone */
 
     uint64_t began_ns;   /* when its first frames came */
     int64_t frames_then; /* that the job had with those */

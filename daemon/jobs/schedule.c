@@ -11,9 +11,9 @@ static bool count_death(struct job *job, struct problem *problem)
 {
     const struct run *run = job->run;
     job->suspect = true;
-    if (!run->blame.status || run->gained || ++job->deaths < DEATHS_MAX)
+    if (!run->blame.kind || run->gained || ++job->deaths < DEATHS_MAX)
         return false;
-    problem_set(problem, HTTP_INTERNAL_ERROR, NULL,
+    problem_set(problem, PROBLEM_INTERNAL, NULL,
                 "this job stopped the worker %d times in a row without gaining a frame; the last "
                 "time, %.300s",
                 DEATHS_MAX, run->blame.detail);

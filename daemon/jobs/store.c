@@ -1,56 +1,23 @@
 #include "daemon/jobs/store.h"
 
+#include "daemon/jobs/schema.h"
 #include "proto/settings/parse.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define DATABASE "jobs.db"
-
 enum {
-    FORMAT = 1,            /* SQLite's user_version */
-    FORMAT_OFFSET = 60,    /* of that in the file's header */
     BUSY_TIMEOUT_MS = 5000 /* for someone who looks in with the sqlite3 program */
 };
 
 /* A journal that stays keeps its room, so a job can be failed or deleted on a full disk. And
  * without a write-ahead log, the file's header always tells the format. */
 static const char SETUP[] = "PRAGMA journal_mode = PERSIST; PRAGMA synchronous = FULL;";
-
-static const char SCHEMA[] = "BEGIN;"
-                             "CREATE TABLE jobs ("
-                             " number INTEGER PRIMARY KEY,"
-                             " id TEXT NOT NULL UNIQUE,"
-                             " idempotency_key TEXT,"
-                             " name TEXT NOT NULL,"
-                             " state TEXT NOT NULL,"
-                             " settings TEXT NOT NULL,"
-                             " encoding TEXT,"
-                             " audio TEXT,"
-                             " warnings TEXT NOT NULL,"
-                             " error TEXT,"
-                             " backend TEXT NOT NULL,"
-                             " frames INTEGER NOT NULL,"
-                             " frames_done INTEGER NOT NULL,"
-                             " bytes INTEGER NOT NULL,"
-                             " created_ms INTEGER NOT NULL,"
-                             " ended_ms INTEGER);"
-                             "PRAGMA user_version = 1;"
-                             "COMMIT;";
-
-/* clang-format off */
-enum column {
-    NUMBER, ID, IDEMPOTENCY_KEY, NAME, STATE, SETTINGS, ENCODING, AUDIO, WARNINGS, ERROR, BACKEND,
-    FRAMES, FRAMES_DONE, BYTES, CREATED_MS, ENDED_MS,
-};
-/* clang-format on */
 
 struct store {
     struct service *service;
@@ -69,7 +36,7 @@ static bool database_failed(const struct store *store, struct problem *problem)
 {
     bool full = sqlite3_errcode(store->database) == SQLITE_FULL ||
                 sqlite3_system_errno(store->database) == ENOSPC;
-    return problem_set(problem, full ? HTTP_INSUFFICIENT_STORAGE : HTTP_INTERNAL_ERROR, NULL,
+    return problem_set(problem, full ? PROBLEM_DISK_FULL : PROBLEM_INTERNAL, NULL,
                        "the server cannot use " DATABASE " in its state folder: %s",
                        sqlite3_errmsg(store->database));
 }
@@ -84,28 +51,6 @@ static bool execute(const struct store *store, const char *sql, struct problem *
 
 /* Opening */
 
-/* Read past SQLite, which may write to a database merely to open it. */
-static bool check_format(const struct state *state, struct problem *problem)
-{
-    static const char MAGIC[] = "SQLite format 3";
-    struct {
-        char magic[FORMAT_OFFSET];
-        uint32_t format;
-    } header = {0};
-    int file = openat(state->folder, DATABASE, O_RDONLY | O_CLOEXEC);
-    bool is_database = file >= 0 && read(file, &header, sizeof header) == sizeof header &&
-                       memcmp(header.magic, MAGIC, sizeof MAGIC) == 0;
-    if (file >= 0)
-        close(file);
-    if (!is_database || be32toh(header.format) <= FORMAT)
-        return true;
-    return problem_set(
-        problem, HTTP_INTERNAL_ERROR, NULL,
-        "the state folder %.300s has format %u, from a newer phosphord, and this one "
-        "reads up to format %d; upgrade, or choose another with --state-dir",
-        state->path, be32toh(header.format), FORMAT);
-}
-
 static bool open_database(struct store *store, struct problem *problem)
 {
     char path[sizeof store->service->state.path + sizeof "/" DATABASE];
@@ -115,11 +60,8 @@ static bool open_database(struct store *store, struct problem *problem)
     if (sqlite3_open(path, &store->database) != SQLITE_OK)
         return database_failed(store, problem);
     sqlite3_busy_timeout(store->database, BUSY_TIMEOUT_MS);
-    if (!execute(store, SETUP, problem))
-        return false;
-    bool has_table =
-        sqlite3_exec(store->database, "SELECT 1 FROM jobs LIMIT 0", NULL, NULL, NULL) == SQLITE_OK;
-    return has_table || execute(store, SCHEMA, problem);
+    return execute(store, SETUP, problem) &&
+           (schema_migrate(store->database) || database_failed(store, problem));
 }
 
 static bool open_folder(struct store *store, struct problem *problem)
@@ -147,7 +89,7 @@ struct store *store_open(struct service *service, struct problem *problem)
     }
     *store = (struct store){.service = service, .folder = -1, .task.data = store};
     STAILQ_INIT(&store->changes);
-    if (check_format(&service->state, problem) && open_database(store, problem) &&
+    if (schema_check(service->state.path, problem) && open_database(store, problem) &&
         open_folder(store, problem))
         return store;
     store_close(store);
@@ -169,15 +111,30 @@ int store_folder(const struct store *store)
 
 /* Loading */
 
-static const char *text_at(sqlite3_stmt *row, enum column column)
+/* Past the last column, which reads as NULL, if there is none of that name. */
+static int column_of(sqlite3_stmt *row, const char *name)
 {
-    const unsigned char *text = sqlite3_column_text(row, column);
+    int column = 0;
+    while (column < sqlite3_column_count(row) &&
+           strcmp(sqlite3_column_name(row, column), name) != 0)
+        column++;
+    return column;
+}
+
+static const char *text_at(sqlite3_stmt *row, const char *name)
+{
+    const unsigned char *text = sqlite3_column_text(row, column_of(row, name));
     return text ? (const char *)text : "";
 }
 
-static json_t *json_at(sqlite3_stmt *row, enum column column)
+static int64_t number_at(sqlite3_stmt *row, const char *name)
 {
-    return json_loads(text_at(row, column), 0, NULL);
+    return sqlite3_column_int64(row, column_of(row, name));
+}
+
+static json_t *json_at(sqlite3_stmt *row, const char *name)
+{
+    return json_loads(text_at(row, name), 0, NULL);
 }
 
 /* They are parsed as a client's would be, so a setting that is newer than they get its default. */
@@ -185,52 +142,53 @@ static bool read_settings(sqlite3_stmt *row, struct job_record *record, struct p
 {
     struct settings_draft draft = {0};
     settings_resolve(&draft, &record->settings, problem);
-    json_t *object = json_at(row, SETTINGS);
+    json_t *object = json_at(row, "settings");
     bool good = object ? settings_draft_set_json(&draft, object, problem)
-                       : problem_set(problem, HTTP_INTERNAL_ERROR, NULL, "they are not JSON");
+                       : problem_set(problem, PROBLEM_INTERNAL, NULL, "they are not JSON");
     json_decref(object);
     struct settings settings;
     if (!good || !settings_resolve(&draft, &settings, problem))
         return false;
     record->settings = settings;
 
-    if (!*text_at(row, ENCODING))
+    if (!*text_at(row, "encoding"))
         return true;
     struct audio_format *audio = &record->pcm.audio;
     json_unpack(record->audio, "{si si}", "rate", &audio->rate, "channels", &audio->channels);
-    return pcm_format_set(&record->pcm, "encoding", text_at(row, ENCODING), problem) &&
+    return pcm_format_set(&record->pcm, "encoding", text_at(row, "encoding"), problem) &&
            pcm_format_finish(&record->pcm, problem);
 }
 
 /* A record that makes no sense gets an error, and costs no other job. */
 static bool read_record(sqlite3_stmt *row, struct job_record *record)
 {
-    const char *key = text_at(row, IDEMPOTENCY_KEY);
+    const char *key = text_at(row, "idempotency_key");
     *record = (struct job_record){
-        .number = sqlite3_column_int64(row, NUMBER),
+        .number = number_at(row, "number"),
         .idempotency_key = *key ? strdup(key) : NULL,
-        .name = strdup(text_at(row, NAME)),
-        .audio = json_at(row, AUDIO),
-        .warnings = json_at(row, WARNINGS),
-        .error = json_at(row, ERROR),
-        .frames = sqlite3_column_int64(row, FRAMES),
-        .done = {sqlite3_column_int64(row, FRAMES_DONE), sqlite3_column_int64(row, BYTES)},
-        .created_ms = sqlite3_column_int64(row, CREATED_MS),
-        .ended_ms = sqlite3_column_int64(row, ENDED_MS),
+        .name = strdup(text_at(row, "name")),
+        .audio = json_at(row, "audio"),
+        .warnings = json_at(row, "warnings"),
+        .frames = number_at(row, "frames"),
+        .done = {number_at(row, "frames_done"), number_at(row, "bytes")},
+        .created_ms = number_at(row, "created_ms"),
+        .ended_ms = number_at(row, "ended_ms"),
     };
-    snprintf(record->id, sizeof record->id, "%s", text_at(row, ID));
-    snprintf(record->backend, sizeof record->backend, "%s", text_at(row, BACKEND));
+    snprintf(record->id, sizeof record->id, "%s", text_at(row, "id"));
+    snprintf(record->backend, sizeof record->backend, "%s", text_at(row, "backend"));
     if (!record->warnings)
         record->warnings = json_array();
-    if (!job_state_from_name(text_at(row, STATE), &record->state) || !record_has_ended(record))
+    if (!job_state_from_name(text_at(row, "state"), &record->state) || !record_has_ended(record))
         record->state = JOB_QUEUED;
 
+    if (record->state == JOB_FAILED)
+        problem_set(&record->error, schema_kind(text_at(row, "error_kind")),
+                    text_at(row, "error_field"), "%s", text_at(row, "error"));
+
     struct problem problem;
-    if (!read_settings(row, record, &problem) && !record->error) {
-        problem_set(&problem, HTTP_INTERNAL_ERROR, NULL, "the stored settings are damaged: %.400s",
-                    problem.detail);
-        record->error = problem_to_json(&problem);
-    }
+    if (!read_settings(row, record, &problem) && !record->error.kind)
+        problem_set(&record->error, PROBLEM_INTERNAL, NULL,
+                    "the stored settings are damaged: %.400s", problem.detail);
     return record->name && (record->idempotency_key || !*key);
 }
 
@@ -315,8 +273,9 @@ void store_add(struct store *store, struct store_change *change, const struct jo
     const char *encoding =
         record->pcm.encoding == PCM_NONE ? NULL : pcm_encoding_name(record->pcm.encoding);
     char *sql = sqlite3_mprintf(
-        "INSERT INTO jobs VALUES (%lld, %Q, %Q, %Q, 'queued', %Q, %Q, %Q, %Q, NULL, %Q, %lld, 0, 0,"
-        " %lld, NULL)",
+        "INSERT INTO jobs (number, id, idempotency_key, name, state, settings, encoding, audio,"
+        " warnings, backend, frames, frames_done, bytes, created_ms)"
+        " VALUES (%lld, %Q, %Q, %Q, 'queued', %Q, %Q, %Q, %Q, %Q, %lld, 0, 0, %lld)",
         (long long)record->number, record->id, record->idempotency_key, record->name, settings,
         encoding, audio, warnings, record->backend, (long long)record->frames,
         (long long)record->created_ms);
@@ -340,16 +299,19 @@ void store_checkpoint(struct store *store, struct store_change *change,
 void store_end(struct store *store, struct store_change *change, const struct job_record *record,
                enum job_state state)
 {
-    char *error = dump(record->error);
+    const struct problem *error = &record->error;
+    bool failed = state == JOB_FAILED;
     change->spent = AUDIO_FILE;
-    change->dropped = state == JOB_FAILED ? ALL_FILES : 0;
+    change->dropped = failed ? ALL_FILES : 0;
     queue_change(store, change, record,
-                 sqlite3_mprintf("UPDATE jobs SET state = %Q, error = %Q, backend = %Q,"
-                                 " frames_done = %lld, bytes = %lld, ended_ms = %lld WHERE id = %Q",
-                                 job_state_name(state), error, record->backend,
+                 sqlite3_mprintf("UPDATE jobs SET state = %Q, error = %Q, error_kind = %Q,"
+                                 " error_field = %Q, backend = %Q, frames_done = %lld,"
+                                 " bytes = %lld, ended_ms = %lld WHERE id = %Q",
+                                 job_state_name(state), failed ? error->detail : NULL,
+                                 failed ? schema_kind_name(error->kind) : NULL,
+                                 failed ? error->field : NULL, record->backend,
                                  (long long)record->done.frames, (long long)record->done.bytes,
                                  (long long)record->ended_ms, record->id));
-    free(error);
 }
 
 void store_remove(struct store *store, struct store_change *change, const struct job_record *record)

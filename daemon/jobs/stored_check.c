@@ -58,7 +58,7 @@ static void on_checked(void *context, const struct checked_work *work,
     struct stored_check *check = context;
     check->preflight = NULL;
     /* A conversion needs room too, and it is the running jobs that must give way. */
-    if (problem && problem->status == HTTP_INSUFFICIENT_STORAGE && check->needs_room &&
+    if (problem && problem->kind == PROBLEM_DISK_FULL && check->needs_room &&
         (jobs_count(check->jobs->service).running > 0 || check->jobs->leaving > 0))
         wait_for(check, problem);
     else

@@ -24,7 +24,7 @@ bool scope_latest(const struct scope *scope, struct scope_frame *frame, struct p
 {
     const struct kept_frame *kept = frame_ring_at(&scope->frames, scope->frames.end - 1);
     if (!kept)
-        return problem_set(problem, HTTP_CONFLICT, NULL,
+        return problem_set(problem, PROBLEM_CONFLICT, NULL,
                            "this scope has no frame yet; send it at least one frame of PCM");
     *frame = (struct scope_frame){kept->number, kept->png, kept->size};
     return true;
@@ -58,7 +58,7 @@ static json_t *describe_warnings(const struct scope *scope)
 json_t *scope_describe(const struct scope *scope)
 {
     const struct pcm_format *pcm = &scope->samples.pcm;
-    bool failed = scope->problem.status;
+    bool failed = scope->problem.kind;
     /* clang-format off */
     return json_pack("{ss ss ss sI sb si ss s{ss si si sI} so so ss?}",
                      "id", scope->id,

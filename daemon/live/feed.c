@@ -13,9 +13,9 @@ enum {
 
 static const uint8_t ZEROS[TAR_END_SIZE];
 
-static const struct problem DELETED = {HTTP_NOT_FOUND, "", "the scope was deleted"};
+static const struct problem DELETED = {PROBLEM_NOT_FOUND, "", "the scope was deleted"};
 static const struct problem ENDED = {
-    HTTP_CONFLICT, "", "this scope's audio was ended with end=true; make a new scope for more"};
+    PROBLEM_CONFLICT, "", "this scope's audio was ended with end=true; make a new scope for more"};
 
 struct feed {
     struct scope *scope;
@@ -39,7 +39,7 @@ static bool prepare_tar(struct scope *scope, int64_t length, struct problem *pro
     int64_t sample_size = (int64_t)sample_ring_sample_size(&scope->samples);
     int64_t most = timing_first_sample(TAR_FRAMES_MAX, drawing->audio.rate, drawing->settings.fps);
     if (length > most * sample_size)
-        return problem_set(problem, HTTP_TOO_LARGE, NULL,
+        return problem_set(problem, PROBLEM_TOO_LARGE, NULL,
                            "the body has %" PRId64 " bytes, and one that is answered with a tar "
                            "may have %" PRId64 ", which is %d frames; send it in parts",
                            length, most * sample_size, TAR_FRAMES_MAX);
@@ -52,7 +52,7 @@ struct feed *feed_open(struct scope *scope, struct feed_terms terms, scope_news 
                        void *context, struct problem *problem)
 {
     if (scope->being_fed) {
-        problem_set(problem, HTTP_CONFLICT, NULL,
+        problem_set(problem, PROBLEM_CONFLICT, NULL,
                     "this scope takes one upload at a time, and another is under way");
         return NULL;
     }
@@ -81,7 +81,7 @@ const struct problem *feed_problem(const struct feed *feed)
         return &DELETED;
     if (feed->too_late)
         return &ENDED;
-    return feed->scope->problem.status ? &feed->scope->problem : NULL;
+    return feed->scope->problem.kind ? &feed->scope->problem : NULL;
 }
 
 size_t feed_add(struct feed *feed, const char *bytes, size_t size)

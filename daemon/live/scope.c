@@ -73,11 +73,11 @@ static void stop_work(struct scope *scope)
 static void fail(struct scope *scope, const struct problem *problem)
 {
     /* The samples are kept, so the queue's advice to send them again would be wrong here. */
-    problem_set(&scope->problem, problem->status, NULL,
+    problem_set(&scope->problem, problem->kind, NULL,
                 "this scope cannot draw frame %" PRId64 ", and tries again with the next upload or "
                 "patch: %s",
                 scope->frames.end,
-                problem->status == HTTP_UNAVAILABLE ? "the worker keeps dying" : problem->detail);
+                problem->kind == PROBLEM_TRANSIENT ? "the worker keeps dying" : problem->detail);
     log_line("%s", scope->problem.detail);
     stop_work(scope);
 }
@@ -142,7 +142,7 @@ static bool adopt(struct scope *scope, const struct setup *setup, int frames_ahe
     if (admitted && sample_ring_reserve(&scope->samples, capacity)) {
         scope->setup = *setup;
         scope->frames_ahead = frames_ahead;
-        scope->problem.status = 0;
+        scope->problem.kind = 0;
         return true;
     }
     scope->source.memory = memory_before;
@@ -165,7 +165,7 @@ bool scope_prepare(struct scope *scope, int frames, struct problem *problem)
 bool scope_change(struct scope *scope, const struct fields *patch, struct problem *problem)
 {
     if (scope_is_over(scope))
-        return problem_set(problem, HTTP_CONFLICT, NULL,
+        return problem_set(problem, PROBLEM_CONFLICT, NULL,
                            "this scope's audio has ended, so no frame is left to change; make a "
                            "new scope");
     struct setup changed;
@@ -247,7 +247,7 @@ void scope_touch(struct scope *scope)
 static bool make_id(struct scope *scope, struct problem *problem)
 {
     return random_id(scope->id) ||
-           problem_set(problem, HTTP_INTERNAL_ERROR, NULL, "there are no random bytes: %m");
+           problem_set(problem, PROBLEM_INTERNAL, NULL, "there are no random bytes: %m");
 }
 
 static int first_frames_ahead(const struct drawing *drawing)
@@ -264,7 +264,7 @@ struct scope *scope_create(struct service *service, const struct fields *fields,
     if (!setup_begin(&setup, fields, &service->limits, problem))
         return NULL;
     if (service->scopes.count >= service->limits.max_scopes) {
-        problem_set(problem, HTTP_TOO_MANY_REQUESTS, NULL,
+        problem_set(problem, PROBLEM_BUSY, NULL,
                     "the limit of %" PRId64 " live scopes is reached (--max-scopes); delete one, "
                     "or try again later",
                     service->limits.max_scopes);
@@ -300,7 +300,7 @@ struct scope *scope_find(struct service *service, const char *id, struct problem
             scope_touch(scope);
             return scope;
         }
-    problem_set(problem, HTTP_NOT_FOUND, NULL,
+    problem_set(problem, PROBLEM_NOT_FOUND, NULL,
                 "there is no scope %s; one ends when it is deleted, after %" PRId64
                 " s without use, and with the server. POST /v1/scopes makes a new one",
                 id, service->limits.scope_timeout);

@@ -37,7 +37,7 @@ struct scope {
     struct frame_ring frames;
 
     struct work *work;      /* NULL once it is done or has failed */
-    struct problem problem; /* why it failed; the status is 0 if it has not */
+    struct problem problem; /* why it failed; the kind is 0 if it has not */
 
     LIST_HEAD(, subscriber) subscribers;
     bool being_fed;

@@ -49,7 +49,7 @@ static bool resolve(struct setup *setup, struct problem *problem)
     if (!settings_resolve(&setup->asked.settings, &setup->drawing.settings, problem))
         return false;
     return plan_takes_audio(&setup->drawing.settings) ||
-           problem_set(problem, HTTP_BAD_REQUEST, "scene",
+           problem_set(problem, PROBLEM_BAD_INPUT, "scene",
                        "this scene takes no audio, so it cannot be live; /v1/render draws it");
 }
 
@@ -67,7 +67,7 @@ bool setup_begin(struct setup *setup, const struct fields *fields, const struct 
     setup->asked = *fields;
     struct pcm_format *pcm = &setup->asked.pcm;
     if (pcm->encoding == PCM_NONE)
-        return problem_set(problem, HTTP_BAD_REQUEST, "encoding",
+        return problem_set(problem, PROBLEM_BAD_INPUT, "encoding",
                            "encoding is missing; a live scope takes raw PCM, and needs its format, "
                            "as in ?encoding=s16le&rate=48000");
     return pcm_format_finish(pcm, problem) &&
@@ -77,7 +77,7 @@ bool setup_begin(struct setup *setup, const struct fields *fields, const struct 
 
 static bool refuse_change(const char *name, struct problem *problem)
 {
-    return problem_set(problem, HTTP_BAD_REQUEST, name,
+    return problem_set(problem, PROBLEM_BAD_INPUT, name,
                        "%s cannot change in a live scope; leave it out, or make a new scope", name);
 }
 

@@ -6,10 +6,10 @@ bool format_available(const struct ffmpeg *ffmpeg, enum format_choice choice,
                       struct problem *problem)
 {
     struct problem lack;
-    return !FORMATS[choice].is_video || recipe_possible(ffmpeg, choice, &lack) ||
-           problem_set(problem, HTTP_BAD_REQUEST, "format",
+    return !FORMAT_TABLE[choice].is_video || recipe_possible(ffmpeg, choice, &lack) ||
+           problem_set(problem, PROBLEM_BAD_INPUT, "format",
                        "format is %s, but %s; tar, png and rgb work without it",
-                       FORMATS[choice].name, lack.detail);
+                       FORMAT_TABLE[choice].name, lack.detail);
 }
 
 json_t *formats_describe(const struct ffmpeg *ffmpeg)
@@ -18,7 +18,7 @@ json_t *formats_describe(const struct ffmpeg *ffmpeg)
     struct problem lack;
     for (int i = 0; i < FORMAT_COUNT; i++)
         if (format_available(ffmpeg, i, &lack))
-            json_array_append_new(names, json_string(FORMATS[i].name));
+            json_array_append_new(names, json_string(FORMAT_TABLE[i].name));
     return names;
 }
 
@@ -27,7 +27,7 @@ json_t *formats_describe_missing(const struct ffmpeg *ffmpeg)
     json_t *reasons = json_object();
     struct problem lack;
     for (int i = 0; i < FORMAT_COUNT; i++)
-        if (FORMATS[i].is_video && !recipe_possible(ffmpeg, i, &lack))
-            json_object_set_new(reasons, FORMATS[i].name, json_string(lack.detail));
+        if (FORMAT_TABLE[i].is_video && !recipe_possible(ffmpeg, i, &lack))
+            json_object_set_new(reasons, FORMAT_TABLE[i].name, json_string(lack.detail));
     return reasons;
 }

@@ -43,7 +43,7 @@ static bool size_allowed(struct preflight *preflight)
     double pixels = (double)spec->frames.count * settings->width * settings->height;
     double limit = (double)preflight->service->limits.max_result_pixels;
     if (pixels > limit)
-        return problem_set(&preflight->problem, HTTP_TOO_LARGE, NULL,
+        return problem_set(&preflight->problem, PROBLEM_TOO_LARGE, NULL,
                            "%" PRId64 " frames of %dx%d are %.3g pixels, and the limit is %.3g "
                            "(--max-result-pixels); use a shorter duration or a smaller picture",
                            spec->frames.count, settings->width, settings->height, pixels, limit);
@@ -73,7 +73,7 @@ static struct span samples_used(const struct work_spec *spec)
 static void prepare_conversion(struct preflight *preflight)
 {
     struct problem *problem = &preflight->problem, lack;
-    if (problem->status != HTTP_UNSUPPORTED_MEDIA)
+    if (problem->kind != PROBLEM_UNREADABLE)
         return;
     struct upload *upload = clip_upload(preflight->clip);
     if (conversion_possible(&preflight->service->ffmpeg, &lack)) {
@@ -81,7 +81,7 @@ static void prepare_conversion(struct preflight *preflight)
         preflight->foreign_file = upload_file(upload, problem);
     } else {
         struct problem refusal = *problem;
-        problem_set(problem, refusal.status, NULL, "%s. Other formats need ffmpeg, but %s",
+        problem_set(problem, refusal.kind, NULL, "%s. Other formats need ffmpeg, but %s",
                     refusal.detail, lack.detail);
     }
 }
@@ -93,7 +93,7 @@ static bool check_with_audio(struct preflight *preflight)
     struct problem *problem = &preflight->problem;
     struct clip *clip = preflight->clip;
     if (!has_audio(preflight))
-        return problem_set(problem, HTTP_BAD_REQUEST, NULL,
+        return problem_set(problem, PROBLEM_BAD_INPUT, NULL,
                            "no audio was sent, so there are no samples; send a file as the body, "
                            "as curl -T song.wav does");
 

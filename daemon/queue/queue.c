@@ -129,7 +129,7 @@ bool queue_allows(const struct limits *limits, const struct drawing *drawing,
     double work = plan_frame_work(drawing);
     if (work <= (double)limits->max_frame_work)
         return true;
-    return problem_set(problem, HTTP_TOO_LARGE, NULL,
+    return problem_set(problem, PROBLEM_TOO_LARGE, NULL,
                        "one frame's work is %.3g, and the limit is %.3g (--max-frame-work); use a "
                        "smaller picture, sigma or upsample, or a higher fps",
                        work, (double)limits->max_frame_work);
@@ -140,7 +140,7 @@ static bool could_fit(uint64_t need, int64_t limit, const char *kind, const char
 {
     if (need <= (uint64_t)limit)
         return true;
-    return problem_set(problem, HTTP_TOO_LARGE, NULL,
+    return problem_set(problem, PROBLEM_TOO_LARGE, NULL,
                        "this needs %.1f MiB of %s, and the limit is %.1f MiB (%s); use a smaller "
                        "picture",
                        (double)need / MEBIBYTE, kind, (double)limit / MEBIBYTE, flag);
@@ -211,7 +211,7 @@ static bool reserve(struct work *work, const struct budget *budget, struct probl
     uint64_t device = queue->reserved.device - work->reserved.device + need.device;
     bool host_full = host > (uint64_t)limits->max_memory;
     if (host_full || device > (uint64_t)limits->max_gpu_memory)
-        return problem_set(problem, HTTP_TOO_MANY_REQUESTS, NULL,
+        return problem_set(problem, PROBLEM_BUSY, NULL,
                            "other work holds the memory that this needs (%s); try again shortly",
                            host_full ? "--max-memory" : "--max-gpu-memory");
     set_reservation(work, need);
@@ -225,7 +225,7 @@ static bool admit(struct work *work, struct problem *problem)
     if (!queue_allows(queue->limits, &spec->drawing, problem))
         return false;
     if (!queue_ready(queue))
-        return problem_set(problem, HTTP_UNAVAILABLE, NULL,
+        return problem_set(problem, PROBLEM_TRANSIENT, NULL,
                            "the worker is being restarted; try again shortly");
 
     work->next_frame = work->drawn_end = make_budget(queue, spec, &work->budget);
@@ -262,7 +262,7 @@ struct work *queue_add(struct queue *queue, const struct work_spec *spec,
 bool work_change(struct work *work, const struct drawing *drawing, struct problem *problem)
 {
     if (work->state != WORK_RUNNING)
-        return problem_set(problem, HTTP_CONFLICT, NULL, "the drawing has ended");
+        return problem_set(problem, PROBLEM_CONFLICT, NULL, "the drawing has ended");
     if (!queue_allows(work->queue->limits, drawing, problem))
         return false;
     struct budget budget = work->budget;

@@ -17,7 +17,7 @@ struct queue;
 struct queue_listener {
     /* The first worker is ready; or, with a problem, it is not and never will be. */
     void (*on_started)(void *context, const struct problem *problem);
-    /* Work that was refused with 429 or 503 is worth offering again. May be NULL. */
+    /* Work that was refused as busy or transient is worth offering again. May be NULL. */
     void (*on_room)(void *context);
 };
 
@@ -93,9 +93,10 @@ bool queue_could_hold(const struct queue *queue, const struct work_spec *spec,
 
 struct work;
 
-/* Admits the work and takes over its source, or refuses: 413 if it can never run, 429 while there
- * is no memory for it, 503 while there is no worker. Work whose source has not ended is live, and
- * gets its turns sooner. `on_news` is called when frames have come or the state has changed. */
+/* Admits the work and takes over its source, or refuses: too large if it can never run, busy while
+ * there is no memory for it, transient while there is no worker. Work whose source has not ended is
+ * live, and gets its turns sooner. `on_news` is called when frames have come or the state has
+ * changed. */
 struct work *queue_add(struct queue *queue, const struct work_spec *spec,
                        void (*on_news)(void *context), void *context, struct problem *problem);
 

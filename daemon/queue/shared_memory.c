@@ -42,7 +42,7 @@ struct shared_memory *shared_memory_open(uv_loop_t *loop, uint64_t size, struct 
         memory->bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
                              memory->descriptor, 0);
     if (memory->bytes == MAP_FAILED) {
-        problem_set(problem, HTTP_INTERNAL_ERROR, NULL,
+        problem_set(problem, PROBLEM_INTERNAL, NULL,
                     "cannot reserve %.0f GiB of address space for frames: %s; see ulimit -v and -f",
                     (double)size / (1 << 30), strerror(errno));
         shared_memory_close(memory);

@@ -64,7 +64,7 @@ static void kill_worker(struct supervisor *supervisor)
 
 static void condemn(struct supervisor *supervisor, const char *reason)
 {
-    problem_set(&supervisor->verdict, HTTP_INTERNAL_ERROR, NULL, "the worker %s", reason);
+    problem_set(&supervisor->verdict, PROBLEM_INTERNAL, NULL, "the worker %s", reason);
     kill_worker(supervisor);
 }
 
@@ -218,11 +218,11 @@ static void on_process_exit(uv_process_t *process, int64_t status, int signal_nu
     close(supervisor->socket);
 
     struct problem *verdict = &supervisor->verdict;
-    if (!verdict->status && signal_number)
-        problem_set(verdict, HTTP_INTERNAL_ERROR, NULL, "the worker died of signal %d (%s)",
+    if (!verdict->kind && signal_number)
+        problem_set(verdict, PROBLEM_INTERNAL, NULL, "the worker died of signal %d (%s)",
                     signal_number, strsignal(signal_number));
-    else if (!verdict->status)
-        problem_set(verdict, HTTP_INTERNAL_ERROR, NULL, "the worker exited with status %d",
+    else if (!verdict->kind)
+        problem_set(verdict, PROBLEM_INTERNAL, NULL, "the worker exited with status %d",
                     (int)status);
 
     while (!STAILQ_EMPTY(&supervisor->calls))
@@ -261,7 +261,7 @@ static void spawn(uv_timer_t *timer)
 
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0) {
-        problem_set(&supervisor->verdict, HTTP_INTERNAL_ERROR, NULL,
+        problem_set(&supervisor->verdict, PROBLEM_INTERNAL, NULL,
                     "cannot make a socket for the worker: %s", strerror(errno));
         replace(supervisor);
         return;
@@ -270,7 +270,7 @@ static void spawn(uv_timer_t *timer)
     close(sockets[1]);
     if (error) {
         close(sockets[0]);
-        problem_set(&supervisor->verdict, HTTP_INTERNAL_ERROR, NULL, "cannot start the worker: %s",
+        problem_set(&supervisor->verdict, PROBLEM_INTERNAL, NULL, "cannot start the worker: %s",
                     uv_strerror(error));
         uv_close((uv_handle_t *)&supervisor->process, on_process_closed);
         return;

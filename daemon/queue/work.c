@@ -254,7 +254,7 @@ void work_interrupt(struct work *work)
         }
     }
     struct problem problem;
-    problem_set(&problem, HTTP_UNAVAILABLE, NULL,
+    problem_set(&problem, PROBLEM_TRANSIENT, NULL,
                 "the worker stopped while drawing; send the request again");
     work_end(work, WORK_INTERRUPTED, &problem);
 }
@@ -378,7 +378,7 @@ const struct problem *work_problem(const struct work *work)
 
 const struct problem *work_blame(const struct work *work)
 {
-    return work->blame.status ? &work->blame : NULL;
+    return work->blame.kind ? &work->blame : NULL;
 }
 
 const struct frames *work_peek(const struct work *work)

@@ -75,7 +75,7 @@ struct work {
     struct call close;
     int calls;            /* that the worker has yet to answer */
     bool left_unanswered; /* by the worker that is dying */
-    struct problem blame; /* its status is 0 unless the worker died of this work alone */
+    struct problem blame; /* its kind is 0 unless the worker died of this work alone */
 
     int64_t next_frame; /* to plan */
     int64_t drawn_end;  /* the frame after the last that was drawn */

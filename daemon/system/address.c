@@ -22,7 +22,7 @@ bool address_parse(const char *text, struct address *address, struct problem *pr
     else
         sscanf(text, "%255[^:]:%n", host, &port_at);
     if (port_at == 0 || !is_port(text + port_at))
-        return problem_set(problem, HTTP_BAD_REQUEST, NULL,
+        return problem_set(problem, PROBLEM_BAD_INPUT, NULL,
                            "--listen is \"%.200s\"; it must be HOST:PORT, such as 127.0.0.1:8470 "
                            "or [::1]:8470, with a port from 0 to 65535",
                            text);
@@ -30,7 +30,7 @@ bool address_parse(const char *text, struct address *address, struct problem *pr
     struct addrinfo *found, hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     int error = getaddrinfo(host, text + port_at, &hints, &found);
     if (error)
-        return problem_set(problem, HTTP_BAD_REQUEST, NULL, "--listen names the host \"%s\": %s",
+        return problem_set(problem, PROBLEM_BAD_INPUT, NULL, "--listen names the host \"%s\": %s",
                            host, gai_strerror(error));
     address->size = found->ai_addrlen;
     memcpy(address, found->ai_addr, found->ai_addrlen);
@@ -66,7 +66,7 @@ int address_listen(struct address *address, struct problem *problem)
         return listener;
 
     const char *reason = strerror(errno);
-    problem_set(problem, HTTP_INTERNAL_ERROR, NULL,
+    problem_set(problem, PROBLEM_INTERNAL, NULL,
                 "cannot listen on %s: %s; --listen chooses another address",
                 address_format(address).text, reason);
     if (listener >= 0)

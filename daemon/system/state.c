@@ -59,14 +59,14 @@ bool state_open(struct state *state, const char *path, int64_t limit, struct pro
     size_t length = path ? snprintf(state->path, sizeof state->path, "%s", path)
                          : default_path(state->path, sizeof state->path);
     if (length == 0 || length >= sizeof state->path)
-        return problem_set(problem, HTTP_INTERNAL_ERROR, NULL,
+        return problem_set(problem, PROBLEM_INTERNAL, NULL,
                            "there is no usable path for the state folder; give --state-dir");
 
     struct statvfs disk;
     state->folder = make_folder(state->path);
     if (state->folder < 0 || flock(state->folder, LOCK_EX | LOCK_NB) != 0 ||
         access(state->path, W_OK | X_OK) != 0 || fstatvfs(state->folder, &disk) != 0) {
-        problem_set(problem, HTTP_INTERNAL_ERROR, NULL,
+        problem_set(problem, PROBLEM_INTERNAL, NULL,
                     "cannot use the state folder %.300s: %s; --state-dir chooses another",
                     state->path,
                     errno == EWOULDBLOCK ? "it is in use by another phosphord" : strerror(errno));
@@ -90,14 +90,14 @@ bool state_reserve(struct state *state, int64_t size, struct problem *problem)
     if (fstatvfs(state->folder, &disk) != 0)
         return state_write_failed(problem);
     if ((int64_t)(disk.f_bavail * disk.f_frsize) - size < KEPT_FREE)
-        return problem_set(problem, HTTP_INSUFFICIENT_STORAGE, NULL,
+        return problem_set(problem, PROBLEM_DISK_FULL, NULL,
                            "the server's disk is full, except the 1 GiB that it leaves free; try "
                            "again later, or with a smaller file");
 
     if (atomic_fetch_add(&state->used, size) + size <= state->limit)
         return true;
     state_unreserve(state, size);
-    return problem_set(problem, HTTP_INSUFFICIENT_STORAGE, NULL,
+    return problem_set(problem, PROBLEM_DISK_FULL, NULL,
                        "the server's state folder is full at %.1f MiB (--max-state); try again "
                        "later, or with a smaller file",
                        (double)state->limit / (1 << 20));
@@ -116,7 +116,7 @@ void state_count(struct state *state, int64_t size)
 bool state_write_failed(struct problem *problem)
 {
     bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
-    return problem_set(problem, full ? HTTP_INSUFFICIENT_STORAGE : HTTP_INTERNAL_ERROR, NULL,
+    return problem_set(problem, full ? PROBLEM_DISK_FULL : PROBLEM_INTERNAL, NULL,
                        "the server cannot write to its state folder: %s", strerror(errno));
 }
 

@@ -21,7 +21,7 @@ struct state {
 bool state_open(struct state *state, const char *path, int64_t limit, struct problem *problem);
 void state_close(struct state *state);
 
-/* Counts bytes that are about to be written, or refuses them with 507. */
+/* Counts bytes that are about to be written, or refuses them as PROBLEM_DISK_FULL. */
 bool state_reserve(struct state *state, int64_t size, struct problem *problem);
 void state_unreserve(struct state *state, int64_t size);
 

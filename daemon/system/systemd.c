@@ -19,7 +19,7 @@ bool systemd_take_socket(int *listener, struct address *address, struct problem 
     address->size = sizeof address->v6;
     if (count != 1 || sd_is_socket_inet(inherited, AF_UNSPEC, SOCK_STREAM, true, 0) <= 0 ||
         getsockname(inherited, &address->any, &address->size) != 0)
-        return problem_set(problem, HTTP_BAD_REQUEST, NULL,
+        return problem_set(problem, PROBLEM_BAD_INPUT, NULL,
                            "the socket unit must pass one listening TCP socket: give it Accept=no "
                            "and a single ListenStream=HOST:PORT, after an empty ListenStream= in "
                            "a drop-in");

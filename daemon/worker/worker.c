@@ -54,7 +54,7 @@ static void send_failure(const struct worker *worker, const struct problem *prob
 
 static bool refuse(struct problem *problem, const char *what)
 {
-    return problem_set(problem, HTTP_INTERNAL_ERROR, NULL, "the worker was sent %s", what);
+    return problem_set(problem, PROBLEM_INTERNAL, NULL, "the worker was sent %s", what);
 }
 
 static void finish_oldest(struct worker *worker)

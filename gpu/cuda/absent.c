@@ -7,7 +7,7 @@ static backend_device *refuse(const struct engine_options *options, struct engin
 {
     (void)options;
     (void)info;
-    problem_set(problem, HTTP_UNAVAILABLE, NULL,
+    problem_set(problem, PROBLEM_TRANSIENT, NULL,
                 "this phosphord was built without CUDA; build it again with nvcc on the PATH");
     return NULL;
 }

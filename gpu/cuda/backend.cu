@@ -14,10 +14,10 @@ static bool succeeded(cuda_device &device, cudaError_t error, problem *problem)
         return true;
     cudaGetLastError();
     if (error == cudaErrorMemoryAllocation)
-        return problem_set(problem, HTTP_INSUFFICIENT_STORAGE, nullptr,
+        return problem_set(problem, PROBLEM_NO_MEMORY, nullptr,
                            "the GPU's memory is full; try again later, or with a smaller picture");
     device.is_lost = true;
-    return problem_set(problem, HTTP_UNAVAILABLE, nullptr, "the GPU failed: %s (CUDA error %d)",
+    return problem_set(problem, PROBLEM_TRANSIENT, nullptr, "the GPU failed: %s (CUDA error %d)",
                        cudaGetErrorString(error), error);
 }
 
@@ -115,7 +115,7 @@ static backend_device *open_device(const engine_options *options, engine_info *i
         close_device(device);
     int driver = 0;
     cudaDriverGetVersion(&driver);
-    problem_set(problem, HTTP_UNAVAILABLE, nullptr, "GPU %d cannot be used: %s%s (CUDA error %d)",
+    problem_set(problem, PROBLEM_TRANSIENT, nullptr, "GPU %d cannot be used: %s%s (CUDA error %d)",
                 options->device, driver == 0 ? "no NVIDIA driver was found: " : "",
                 cudaGetErrorString(error), error);
     return nullptr;

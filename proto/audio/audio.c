@@ -37,8 +37,8 @@ static bool set_count(int *count, const char *name, const char *typed, int most,
     if (!word_whole(word_from(typed ? typed : "").text, 1, INFINITY, &number))
         return word_refuse_number(problem, name, typed, right);
     if (number > most)
-        return problem_set(problem, HTTP_TOO_LARGE, name, "%s is %.15g; it can be %d at most", name,
-                           number, most);
+        return problem_set(problem, PROBLEM_TOO_LARGE, name, "%s is %.15g; it can be %d at most",
+                           name, number, most);
     if (*count && *count != number)
         return word_refuse_twice(problem, name);
     *count = (int)number;
@@ -64,13 +64,13 @@ bool pcm_format_finish(struct pcm_format *format, struct problem *problem)
     if (format->encoding == PCM_NONE) {
         if (!audio->rate && !audio->channels)
             return true;
-        return problem_set(problem, HTTP_BAD_REQUEST, "encoding",
+        return problem_set(problem, PROBLEM_BAD_INPUT, "encoding",
                            "%s is given without encoding; an audio file needs neither, and for raw "
                            "PCM encoding must be " ENCODINGS,
                            audio->rate ? "rate" : "channels");
     }
     if (!audio->rate)
-        return problem_set(problem, HTTP_BAD_REQUEST, "rate",
+        return problem_set(problem, PROBLEM_BAD_INPUT, "rate",
                            "rate is missing; raw PCM needs its samples a second, as in rate=48000");
     if (!audio->channels)
         audio->channels = 2;

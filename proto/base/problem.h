@@ -3,25 +3,35 @@
 #ifndef PROTO_BASE_PROBLEM_H
 #define PROTO_BASE_PROBLEM_H
 
-#include <jansson.h>
 #include <stdbool.h>
 
-enum http_status {
-    HTTP_BAD_REQUEST = 400,
-    HTTP_UNAUTHORIZED = 401,
-    HTTP_FORBIDDEN = 403,
-    HTTP_NOT_FOUND = 404,
-    HTTP_METHOD_NOT_ALLOWED = 405,
-    HTTP_CONFLICT = 409,
-    HTTP_LENGTH_REQUIRED = 411,
-    HTTP_TOO_LARGE = 413,
-    HTTP_UNSUPPORTED_MEDIA = 415,
-    HTTP_RANGE_NOT_SATISFIABLE = 416,
-    HTTP_TOO_MANY_REQUESTS = 429,
-    HTTP_INTERNAL_ERROR = 500,
-    HTTP_UNAVAILABLE = 503,
-    HTTP_VERSION_NOT_SUPPORTED = 505,
-    HTTP_INSUFFICIENT_STORAGE = 507,
+/* What went wrong, which decides what is done about it. api/ alone turns a kind into a status. */
+enum problem_kind {
+    PROBLEM_NONE,
+
+    /* The request's own fault: trying again will not help. */
+    PROBLEM_BAD_INPUT,
+    PROBLEM_UNREADABLE, /* audio that cannot be decoded */
+    PROBLEM_TOO_LARGE,  /* past a limit, even on an idle server */
+    PROBLEM_NOT_FOUND,
+    PROBLEM_CONFLICT, /* not in the state that the job or scope is in */
+
+    /* The same, in the way that it was sent. Only api/ meets these. */
+    PROBLEM_NEEDS_TOKEN,
+    PROBLEM_FORBIDDEN,
+    PROBLEM_WRONG_METHOD,
+    PROBLEM_NEEDS_LENGTH,
+    PROBLEM_BAD_RANGE,
+    PROBLEM_OLD_PROTOCOL,
+
+    /* The server's: the same request may succeed later. */
+    PROBLEM_BUSY, /* other work holds what this needs */
+    PROBLEM_DISK_FULL,
+    PROBLEM_NO_MEMORY, /* on the host or the GPU */
+    PROBLEM_TRANSIENT, /* a passing fault, such as a worker that is being replaced */
+
+    PROBLEM_INTERNAL,
+    PROBLEM_KIND_COUNT
 };
 
 enum {
@@ -33,7 +43,7 @@ enum {
 
 /* The texts are always valid UTF-8 on one line, whatever input they quote. */
 struct problem {
-    enum http_status status;
+    enum problem_kind kind;
     char field[PROBLEM_FIELD_SIZE];   /* the setting or member to blame, or empty */
     char detail[PROBLEM_DETAIL_SIZE]; /* what was wrong, and what would be right */
 };
@@ -45,16 +55,11 @@ struct warnings {
 
 /* `field` may be NULL. Returns false, so that a failing function can end with it. */
 __attribute__((format(printf, 4, 5))) bool problem_set(struct problem *problem,
-                                                       enum http_status status, const char *field,
+                                                       enum problem_kind kind, const char *field,
                                                        const char *format, ...);
 
-/* A 507 for a failed allocation. Returns false. */
+/* For a failed allocation. Returns false. */
 bool problem_no_memory(struct problem *problem);
-
-const char *problem_title(const struct problem *problem);
-
-/* A new object in the form of RFC 9457. */
-json_t *problem_to_json(const struct problem *problem);
 
 /* Adds a warning, unless the list holds it already. */
 __attribute__((format(printf, 2, 3))) void warnings_add(struct warnings *warnings,

@@ -103,16 +103,16 @@ static bool refuse(struct problem *problem, const char *name, const char *typed,
                    const char *right)
 {
     if (!typed)
-        return problem_set(problem, HTTP_BAD_REQUEST, name,
+        return problem_set(problem, PROBLEM_BAD_INPUT, name,
                            "%s has no value; write %s=VALUE, where VALUE must be %s", name, name,
                            right);
     size_t length = trim(&typed);
     if (length == 0)
         return problem_set(
-            problem, HTTP_BAD_REQUEST, name,
+            problem, PROBLEM_BAD_INPUT, name,
             "%s is empty (a # ends a URL: leave it out or write %%23); it must be %s", name, right);
     bool cut = length > QUOTED_MAX;
-    return problem_set(problem, HTTP_BAD_REQUEST, name, "%s is %.*s%s%s; it must be %s", name,
+    return problem_set(problem, PROBLEM_BAD_INPUT, name, "%s is %.*s%s%s; it must be %s", name,
                        cut ? QUOTED_MAX : (int)length, typed, cut ? "..." : "", hint, right);
 }
 
@@ -140,6 +140,6 @@ bool word_refuse_number(struct problem *problem, const char *name, const char *t
 
 bool word_refuse_twice(struct problem *problem, const char *name)
 {
-    return problem_set(problem, HTTP_BAD_REQUEST, name,
+    return problem_set(problem, PROBLEM_BAD_INPUT, name,
                        "%s is given twice with different values; give it once", name);
 }

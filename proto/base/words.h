@@ -25,7 +25,7 @@ bool word_whole(const char *text, double low, double high, double *number);
 /* How unlike two names are; 0 if they are the same. */
 int word_distance(const struct word *typed, const char *name);
 
-/* Refuses the value of `name` with a 400 that quotes it. `right` completes "it must be", and
+/* Refuses the value of `name` as bad input, and quotes it. `right` completes "it must be", and
  * `typed` is NULL where the name stood alone. Returns false. */
 bool word_refuse(struct problem *problem, const char *name, const char *typed, const char *right);
 

@@ -42,7 +42,7 @@ bool timing_select(const struct settings *settings, int64_t samples, int64_t rat
     double length_s = (double)samples / (double)rate;
     double total = (double)timing_frame_count(samples, rate, settings->fps);
     if (settings->start >= length_s)
-        return problem_set(problem, HTTP_BAD_REQUEST, "start",
+        return problem_set(problem, PROBLEM_BAD_INPUT, "start",
                            "start is %.9g s; it must be before the audio's end at %.9g s",
                            settings->start, length_s);
 

@@ -33,7 +33,7 @@ static bool check_channels(const struct settings *settings, int channels, struct
 {
     int named = (int)strlen(settings->map.letters);
     if (named > channels)
-        return problem_set(problem, HTTP_BAD_REQUEST, "map",
+        return problem_set(problem, PROBLEM_BAD_INPUT, "map",
                            "map names %d channels; the audio has %d", named, channels);
     if (named == 0 && channels > 2)
         warnings_add(warnings,

@@ -26,7 +26,7 @@ bool fields_set(void *fields, const char *name, const char *value, struct proble
         return settings_draft_set(&held->settings, name, value, problem);
 
     if (value && strlen(value) >= LABEL_SIZE)
-        return problem_set(problem, HTTP_BAD_REQUEST, "name",
+        return problem_set(problem, PROBLEM_BAD_INPUT, "name",
                            "name has %zu bytes; it may have up to %d", strlen(value),
                            LABEL_SIZE - 1);
     fields_set_name(held, value ? value : "");

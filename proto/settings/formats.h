@@ -38,7 +38,7 @@ struct format {
 };
 
 /* By enum format_choice. */
-extern const struct format FORMATS[];
+extern const struct format FORMAT_TABLE[];
 extern const int FORMAT_COUNT;
 
 #endif

@@ -46,7 +46,7 @@ static bool set_member(struct settings_draft *draft, const char *name, const jso
 bool settings_draft_set_json(struct settings_draft *draft, json_t *object, struct problem *problem)
 {
     if (!json_is_object(object))
-        return problem_set(problem, HTTP_BAD_REQUEST, "settings",
+        return problem_set(problem, PROBLEM_BAD_INPUT, "settings",
                            "settings must be a JSON object, such as {\"width\": 1280}");
     const char *name;
     json_t *value;
@@ -82,7 +82,7 @@ static bool check_even(const struct format *format, const char *name, int size,
                        struct problem *problem)
 {
     return !format->needs_even_size || size % 2 == 0 ||
-           problem_set(problem, HTTP_BAD_REQUEST, name,
+           problem_set(problem, PROBLEM_BAD_INPUT, name,
                        "%s is %d; %s needs an even %s: use %d or %d, or format=webm", name, size,
                        format->name, name, size - 1, size + 1);
 }
@@ -91,15 +91,15 @@ static bool check_together(const struct settings *settings, struct problem *prob
 {
     const struct format *format = format_of(settings);
     if (settings->z_min == settings->z_max)
-        return problem_set(problem, HTTP_BAD_REQUEST, settings->z_max == 1 ? "z_min" : "z_max",
+        return problem_set(problem, PROBLEM_BAD_INPUT, settings->z_max == 1 ? "z_min" : "z_max",
                            "z_min and z_max are both %g; they must differ", settings->z_min);
     if (settings->scene == SCENE_ISODYNAMIC && format->is_video)
-        return problem_set(problem, HTTP_BAD_REQUEST, "format",
+        return problem_set(problem, PROBLEM_BAD_INPUT, "format",
                            "format is %s; scene=isodynamic is one picture, so it must be png, tar "
                            "or rgb",
                            format->name);
     if (format->is_opaque && settings->background.transparent)
-        return problem_set(problem, HTTP_BAD_REQUEST, "background",
+        return problem_set(problem, PROBLEM_BAD_INPUT, "background",
                            "background is transparent, which %s cannot carry; use format=webm or "
                            "format=mov, or give a colour",
                            format->name);

@@ -129,14 +129,14 @@ const struct row *row_find(const char *typed, struct problem *problem)
 
     const char *nearest = nearest_name(&name);
     if (!name.text[0])
-        problem_set(problem, HTTP_BAD_REQUEST, NULL, "a setting has no name; write NAME=VALUE");
+        problem_set(problem, PROBLEM_BAD_INPUT, NULL, "a setting has no name; write NAME=VALUE");
     else if (strcmp(nearest, name.text) == 0)
-        problem_set(problem, HTTP_BAD_REQUEST, name.text,
+        problem_set(problem, PROBLEM_BAD_INPUT, name.text,
                     "%s is not a setting; it belongs in the query of the request that begins the "
                     "work",
                     name.text);
     else
-        problem_set(problem, HTTP_BAD_REQUEST, name.text,
+        problem_set(problem, PROBLEM_BAD_INPUT, name.text,
                     "%.80s is not a setting; did you mean %s?", name.text, nearest);
     return NULL;
 }

@@ -46,7 +46,7 @@ struct settings {
 
 static inline const struct format *format_of(const struct settings *settings)
 {
-    return &FORMATS[settings->format];
+    return &FORMAT_TABLE[settings->format];
 }
 
 #endif

@@ -123,7 +123,8 @@ static bool take_text(char *text, size_t size)
 
 static bool take_problem(struct problem *problem)
 {
-    return within(problem->status, 400, 599) && take_text(problem->field, sizeof problem->field) &&
+    return within(problem->kind, PROBLEM_NONE + 1, PROBLEM_KIND_COUNT - 1) &&
+           take_text(problem->field, sizeof problem->field) &&
            take_text(problem->detail, sizeof problem->detail);
 }
 

@@ -106,8 +106,8 @@ static void assert_refused_untouched(const char *words)
 
 START_TEST(a_folder_of_a_newer_format_is_refused_untouched)
 {
-    make_folder("PRAGMA journal_mode = WAL; CREATE TABLE later (x); PRAGMA user_version = 2;");
-    assert_refused_untouched("format 2, from a newer phosphord");
+    make_folder("PRAGMA journal_mode = WAL; CREATE TABLE later (x); PRAGMA user_version = 200;");
+    assert_refused_untouched("format 200, from a newer phosphord");
 }
 END_TEST
 

@@ -10,8 +10,8 @@
 
 static const char *judge_refusal(const struct problem *problem)
 {
-    if (problem->status != HTTP_BAD_REQUEST)
-        return "a refusal is a 400";
+    if (problem->kind != PROBLEM_BAD_INPUT)
+        return "a refusal is bad input";
     if (u8_check((const uint8_t *)problem->detail, strlen(problem->detail)) ||
         strpbrk(problem->detail, "\r\n"))
         return "a refusal is one line of UTF-8";

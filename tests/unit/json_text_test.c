@@ -20,7 +20,7 @@ START_TEST(values_are_counted_exactly_and_never_inside_strings)
     ck_assert_ptr_nonnull(value);
     json_decref(value);
     ck_assert_ptr_null(json_text_parse(text.data, text.size, TEXTS[_i].values - 1, &problem));
-    ck_assert_int_eq(problem.status, HTTP_TOO_LARGE);
+    ck_assert_int_eq(problem.kind, PROBLEM_TOO_LARGE);
 }
 END_TEST
 
@@ -30,7 +30,7 @@ START_TEST(a_text_that_is_cut_anywhere_is_refused)
     for (size_t size = 0; size < text.size; size++) {
         struct problem problem;
         ck_assert_ptr_null(json_text_parse(text.data, size, 100, &problem));
-        ck_assert_int_eq(problem.status, HTTP_BAD_REQUEST);
+        ck_assert_int_eq(problem.kind, PROBLEM_BAD_INPUT);
     }
 }
 END_TEST

@@ -70,23 +70,23 @@ END_TEST
 
 static const struct {
     const char *query;
-    enum http_status status;
+    enum problem_kind kind;
     const char *field, *says;
 } REFUSALS[] = {
-    {"encoding=s16&rate=1", 400, "encoding", "le or be"},
-    {"encoding=none&rate=1", 400, "encoding", "le or be"},
-    {"encoding=u8&encoding=s8", 400, "encoding", "twice"},
-    {"rate=8000&rate=44100", 400, "rate", "twice"},
-    {"encoding=u8", 400, "rate", "missing"},
-    {"rate=48000", 400, "encoding", "rate is given without"},
-    {"channels=1", 400, "encoding", "channels is given without"},
-    {"encoding=u8&rate=44.1", 400, "rate", "whole"},
-    {"encoding=u8&rate=44,100", 400, "rate", "comma"},
-    {"encoding=u8&rate=0", 400, "rate", "48000"},
-    {"encoding=u8&rate", 400, "rate", "no value"},
-    {"encoding=u8&rate=1e10", 413, "rate", "at most"},
-    {"encoding=u8&rate=1&channels=0", 400, "channels", "1 to 64"},
-    {"encoding=u8&rate=1&channels=65", 413, "channels", "64 at most"},
+    {"encoding=s16&rate=1", PROBLEM_BAD_INPUT, "encoding", "le or be"},
+    {"encoding=none&rate=1", PROBLEM_BAD_INPUT, "encoding", "le or be"},
+    {"encoding=u8&encoding=s8", PROBLEM_BAD_INPUT, "encoding", "twice"},
+    {"rate=8000&rate=44100", PROBLEM_BAD_INPUT, "rate", "twice"},
+    {"encoding=u8", PROBLEM_BAD_INPUT, "rate", "missing"},
+    {"rate=48000", PROBLEM_BAD_INPUT, "encoding", "rate is given without"},
+    {"channels=1", PROBLEM_BAD_INPUT, "encoding", "channels is given without"},
+    {"encoding=u8&rate=44.1", PROBLEM_BAD_INPUT, "rate", "whole"},
+    {"encoding=u8&rate=44,100", PROBLEM_BAD_INPUT, "rate", "comma"},
+    {"encoding=u8&rate=0", PROBLEM_BAD_INPUT, "rate", "48000"},
+    {"encoding=u8&rate", PROBLEM_BAD_INPUT, "rate", "no value"},
+    {"encoding=u8&rate=1e10", PROBLEM_TOO_LARGE, "rate", "at most"},
+    {"encoding=u8&rate=1&channels=0", PROBLEM_BAD_INPUT, "channels", "1 to 64"},
+    {"encoding=u8&rate=1&channels=65", PROBLEM_TOO_LARGE, "channels", "64 at most"},
 };
 
 START_TEST(a_bad_format_is_refused_with_its_cause)
@@ -94,7 +94,7 @@ START_TEST(a_bad_format_is_refused_with_its_cause)
     struct pcm_format format;
     struct problem problem;
     ck_assert(!query_pcm_format(REFUSALS[_i].query, &format, &problem));
-    ck_assert_int_eq(problem.status, REFUSALS[_i].status);
+    ck_assert_int_eq(problem.kind, REFUSALS[_i].kind);
     ck_assert_str_eq(problem.field, REFUSALS[_i].field);
     ck_assert_msg(strstr(problem.detail, REFUSALS[_i].says), "%s", problem.detail);
 }

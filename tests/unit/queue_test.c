@@ -58,7 +58,7 @@ static bool read_tones(struct source *source, struct span span, float *values,
     trial->jumped |= trial->read_end && span.first != trial->read_end;
     trial->read_end = span.first + span.count;
     if (trial->fails_at && trial->read_end > trial->fails_at)
-        return problem_set(failure, HTTP_UNSUPPORTED_MEDIA, NULL, "torn");
+        return problem_set(failure, PROBLEM_UNREADABLE, NULL, "torn");
     for (int64_t i = span.first; i < trial->read_end; i++) {
         *values++ = (float)sin((double)i * 0.031);
         *values++ = (float)cos((double)i * 0.017);
@@ -218,7 +218,7 @@ START_TEST(a_change_holds_from_the_next_frame_and_a_refused_one_alters_nothing)
     ck_assert(work_change(live->work, &larger, &problem));
     fixture.limits.max_memory = 200 << 20;
     ck_assert(!work_change(live->work, &huge, &problem));
-    ck_assert_int_eq(problem.status, HTTP_TOO_LARGE);
+    ck_assert_int_eq(problem.kind, PROBLEM_TOO_LARGE);
     feed(live, 10 * FRAME_SAMPLES, true);
     finish(live, WORK_DONE);
     ck_assert_uint_eq(live->size, 3 * FRAME_BYTES + 7 * 320 * 240 * 3);
@@ -261,13 +261,13 @@ START_TEST(work_waits_for_memory_that_other_work_holds)
     budget_init(&budget, &drawing, queue_engine(fixture.queue), ENDLESS, ENDLESS);
     fixture.limits.max_memory = (int64_t)(budget.engine.host + budget.buffers) - 1;
     ck_assert(!add(&trials[0], SMALL, (struct span){0, ENDLESS}));
-    ck_assert_int_eq(problem.status, HTTP_TOO_LARGE);
+    ck_assert_int_eq(problem.kind, PROBLEM_TOO_LARGE);
 
     fixture.limits.max_memory++;
     ck_assert(add(&trials[0], SMALL, (struct span){0, ENDLESS}));
     RUN_UNTIL(trials[0].frames > 0);
     ck_assert(!add(&trials[1], SMALL, (struct span){0, 1}));
-    ck_assert_int_eq(problem.status, HTTP_TOO_MANY_REQUESTS);
+    ck_assert_int_eq(problem.kind, PROBLEM_BUSY);
 
     int rooms_before = rooms;
     work_close(trials[0].work);
@@ -301,7 +301,7 @@ START_TEST(work_can_resume_after_the_worker_dies_or_hangs)
     feed(broken, FRAMES * FRAME_SAMPLES, true);
     finish(broken, WORK_INTERRUPTED);
     ck_assert(!add(resumed, SMALL, (struct span){0, 1}));
-    ck_assert_int_eq(problem.status, HTTP_UNAVAILABLE);
+    ck_assert_int_eq(problem.kind, PROBLEM_TRANSIENT);
 
     fixture.limits.worker_timeout = 60;
     RUN_UNTIL(queue_ready(fixture.queue));

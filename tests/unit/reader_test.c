@@ -163,7 +163,7 @@ START_TEST(a_trailing_chunk_is_never_taken_for_samples)
     memcpy(file + file_size, list, sizeof list);
     file_size += sizeof list;
     ck_assert(!open_reader(&A_FILE));
-    ck_assert_int_eq(problem.status, HTTP_BAD_REQUEST);
+    ck_assert_int_eq(problem.kind, PROBLEM_BAD_INPUT);
 }
 END_TEST
 
@@ -200,7 +200,7 @@ START_TEST(a_file_that_is_not_for_libsndfile_is_unsupported)
     if (!_i)
         file_size = 30; /* within the header */
     ck_assert(!open_reader(&A_FILE));
-    ck_assert_int_eq(problem.status, HTTP_UNSUPPORTED_MEDIA);
+    ck_assert_int_eq(problem.kind, PROBLEM_UNREADABLE);
 }
 END_TEST
 
@@ -211,7 +211,7 @@ START_TEST(audio_past_a_limit_is_refused_with_the_flag)
     *(int64_t *[]){&limits->max_audio_seconds, &limits->max_channels, &limits->max_rate}[_i] = 1;
     write_file(SF_FORMAT_WAV | SF_FORMAT_PCM_16, RATE + 1);
     ck_assert(!open_reader(&A_FILE));
-    ck_assert_int_eq(problem.status, HTTP_TOO_LARGE);
+    ck_assert_int_eq(problem.kind, PROBLEM_TOO_LARGE);
     ck_assert_ptr_nonnull(strstr(problem.detail, flags[_i]));
 }
 END_TEST

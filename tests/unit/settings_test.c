@@ -181,7 +181,7 @@ START_TEST(a_refusal_names_the_field_and_the_cause)
     struct problem problem;
     ck_assert_msg(!query_settings(REFUSALS[_i].query, &settings, &problem), "%s",
                   REFUSALS[_i].query);
-    ck_assert_int_eq(problem.status, HTTP_BAD_REQUEST);
+    ck_assert_int_eq(problem.kind, PROBLEM_BAD_INPUT);
     ck_assert_str_eq(problem.field, REFUSALS[_i].field);
     ck_assert_msg(strstr(problem.detail, REFUSALS[_i].says), "%s", problem.detail);
 }

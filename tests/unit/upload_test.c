@@ -49,7 +49,7 @@ START_TEST(a_full_state_folder_refuses_and_recovers)
     struct upload *first = fixture_upload(NULL, 0), *second = fixture_upload(NULL, 0);
     ck_assert(append_mebibytes(first, 9));
     ck_assert(!append_mebibytes(second, 9));
-    ck_assert_int_eq(problem.status, HTTP_INSUFFICIENT_STORAGE);
+    ck_assert_int_eq(problem.kind, PROBLEM_DISK_FULL);
     upload_discard(first);
     upload_discard(second);
 

@@ -12,7 +12,7 @@ struct encoder {
     void *context;
     enum work_state state;
     struct problem problem;
-    struct problem blame; /* its status is 0 if there is none */
+    struct problem blame; /* its kind is 0 if there is none */
 
     /* Each is NULL once it has played its part, and all are after a failure. */
     struct work *work;
@@ -106,7 +106,7 @@ static void judge_end(struct encoder *encoder, const struct child_end *end)
         encoder->state = WORK_DONE;
         return;
     }
-    problem_set(&problem, HTTP_INTERNAL_ERROR, NULL, "ffmpeg did not finish the video: %s",
+    problem_set(&problem, PROBLEM_INTERNAL, NULL, "ffmpeg did not finish the video: %s",
                 end->timed_out ? "it made no progress (--ffmpeg-timeout)" : end->reason);
     fail(encoder, WORK_FAILED, &problem);
 }
@@ -175,7 +175,7 @@ const struct problem *encoder_problem(const struct encoder *encoder)
 
 const struct problem *encoder_blame(const struct encoder *encoder)
 {
-    return encoder->blame.status ? &encoder->blame : NULL;
+    return encoder->blame.kind ? &encoder->blame : NULL;
 }
 
 int64_t encoder_frames_done(const struct encoder *encoder)

@@ -41,7 +41,7 @@ LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES))
 
 MAKEFLAGS += --no-builtin-rules $(if $(filter clean,$(MAKECMDGOALS)),,-j$(shell nproc))
 $(V).SILENT:
-.PHONY: all packages demo test stress bench fuzz lint lint-format lint-shell lint-docs format docs clean
+.PHONY: all packages demo test stress bench fuzz lint lint-format lint-includes lint-shell lint-docs format docs clean
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
@@ -179,10 +179,13 @@ C_FILES = $(call sources,$(CODE),*.c)
 FORMATTED = $(foreach kind,*.c *.h *.cu *.cuh,$(call sources,$(CODE),$(kind)))
 SCRIPTS = $(shell grep -rIlE '^\#!/.*\b(ba)?sh$$' $(CODE) .ci docs $(wildcard docker systemd))
 
-lint: lint-format lint-shell lint-docs $$(addprefix tidy/,$$(C_FILES))
+lint: lint-format lint-includes lint-shell lint-docs $$(addprefix tidy/,$$(C_FILES))
 
 lint-format:
 	clang-format --dry-run --Werror $(FORMATTED)
+
+lint-includes:
+	tests/tools/includes
 
 lint-shell:
 	shellcheck --external-sources $(SCRIPTS)

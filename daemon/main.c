@@ -1,6 +1,7 @@
 /* Starts the daemon's parts in order, runs the loop, and stops them. */
 #include "api/access/configure.h"
 #include "api/http/server.h"
+#include "api/routes/routes.h"
 #include "daemon/ffmpeg/launcher.h"
 #include "daemon/jobs/jobs.h"
 #include "daemon/options.h"
@@ -31,6 +32,7 @@ struct daemon {
     uv_loop_t loop;
     uv_signal_t signals[sizeof STOP_SIGNALS / sizeof *STOP_SIGNALS];
     uv_timer_t watchdog;
+    struct ffmpeg ffmpeg;
     struct service service;
     struct server *server;
     bool stopping;
@@ -55,7 +57,7 @@ static void stop(struct daemon *daemon, int status)
         server_stop(daemon->server);
     jobs_stop(daemon->service.jobs);
     scopes_stop(&daemon->service.scopes);
-    queue_stop(daemon->service.queue);
+    queue_stop(daemon->service.resources.queue);
 }
 
 static void on_signal(uv_signal_t *handle, int number)
@@ -84,21 +86,21 @@ static void on_worker_started(void *context, const struct problem *failure)
         stop(daemon, fail(EXIT_FAILURE, failure));
         return;
     }
-    const struct engine_info *engine = queue_engine(service->queue);
-    if (!service->limits.max_gpu_memory)
-        service->limits.max_gpu_memory = (int64_t)(engine->device_memory / 2);
+    const struct engine_info *engine = queue_engine(service->resources.queue);
+    if (!service->resources.limits.max_gpu_memory)
+        service->resources.limits.max_gpu_memory = (int64_t)(engine->device_memory / 2);
     if (*engine->fallback_reason)
         log_line("not drawing on a GPU: %s", engine->fallback_reason);
     log_line("version " PHOSPHORD_VERSION ", back end %s: %s", service_backend(service),
              engine->device);
-    if (!service->ffmpeg.encoders)
-        log_line("no video or compressed audio: %s", service->ffmpeg.absence.detail);
+    if (!service->resources.ffmpeg->encoders)
+        log_line("no video or compressed audio: %s", service->resources.ffmpeg->absence.detail);
 
     jobs_start(service->jobs);
 
     struct problem problem;
     daemon->server =
-        server_start(&daemon->loop, service, &daemon->access, daemon->listener, &problem);
+        server_start(service, routes_serve, &daemon->access, daemon->listener, &problem);
     daemon->listener = -1;
     if (!daemon->server) {
         stop(daemon, fail(EXIT_FAILURE, &problem));
@@ -126,9 +128,9 @@ static int run_loop(struct daemon *daemon)
     };
     struct service *service = &daemon->service;
     struct problem problem;
-    service->queue =
-        queue_start(&daemon->loop, &engine, &service->limits, &QUEUE_LISTENER, daemon, &problem);
-    if (!service->queue)
+    service->resources.queue = queue_start(&daemon->loop, &engine, &service->resources.limits,
+                                           &QUEUE_LISTENER, daemon, &problem);
+    if (!service->resources.queue)
         return fail(EXIT_FAILURE, &problem);
     watch_signals(daemon);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
@@ -136,43 +138,46 @@ static int run_loop(struct daemon *daemon)
     /* Only handles at rest are left. */
     uv_walk(&daemon->loop, close_handle, NULL);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
-    queue_free(service->queue);
+    queue_free(service->resources.queue);
     return daemon->status;
 }
 
 static int run_service(struct daemon *daemon)
 {
     struct service *service = &daemon->service;
-    struct limits *limits = &service->limits;
+    struct limits *limits = &service->resources.limits;
     *limits = daemon->options.limits;
     struct problem problem;
-    if (!state_open(&service->state, daemon->options.state_dir, limits->max_state, &problem))
+    if (!state_open(&service->resources.state, daemon->options.state_dir, limits->max_state,
+                    &problem))
         return fail(EXIT_FAILURE, &problem);
-    limits->max_state = service->state.limit;
+    limits->max_state = service->resources.state.limit;
     if (!limits->max_memory)
         limits->max_memory = machine_memory() / 2;
 
     /* First, since a folder of a newer format must stay as it is. */
-    service->jobs = jobs_open(service, daemon->options.keep, &problem);
+    service->jobs = jobs_open(&service->resources, daemon->options.keep, &problem);
     if (!service->jobs) {
-        state_close(&service->state);
+        state_close(&service->resources.state);
         return fail(EXIT_FAILURE, &problem);
     }
-    state_clear_scratch(&service->state);
+    state_clear_scratch(&service->resources.state);
 
     int status = EXIT_FAILURE;
     int error = uv_loop_init(&daemon->loop);
     if (error) {
         log_line("cannot make an event loop: %s", uv_strerror(error));
     } else {
-        service->loop = &daemon->loop;
-        ffmpeg_find(&service->ffmpeg, &daemon->loop, daemon->options.ffmpeg, limits);
+        service->resources.loop = &daemon->loop;
+        service->resources.ffmpeg = &daemon->ffmpeg;
+        service->scopes.resources = &service->resources;
+        ffmpeg_find(service->resources.ffmpeg, &daemon->loop, daemon->options.ffmpeg, limits);
         status = run_loop(daemon);
-        ffmpeg_free(&service->ffmpeg);
+        ffmpeg_free(service->resources.ffmpeg);
         uv_loop_close(&daemon->loop);
     }
     jobs_close(service->jobs);
-    state_close(&service->state);
+    state_close(&service->resources.state);
     return status;
 }
 

@@ -2,7 +2,7 @@
  * book-keeping. */
 #include "daemon/system/prometheus.h"
 
-#include "api/job_service.h"
+#include "daemon/ffmpeg/ffmpeg.h"
 #include "daemon/options.h"
 #include "daemon/service.h"
 
@@ -29,7 +29,7 @@ static void write_stages(const struct service *service, const struct queue_total
     const struct {
         const char *name;
         struct stage_time time;
-    } stages[] = {{"check", service->checking},
+    } stages[] = {{"check", service->resources.checking},
                   {"decode", totals->decoding},
                   {"wait", totals->waiting},
                   {"draw", totals->drawing}};
@@ -48,17 +48,18 @@ static void write_work(const struct service *service, const struct queue_census 
 {
     metric_gauge(out, "queue_depth", census->running,
                  "Renders, jobs and scopes that take turns at the worker.");
-    struct job_counts jobs = jobs_count(service);
+    struct job_counts jobs = jobs_count(service->jobs);
     metric_begin(out, "jobs", "gauge", "Jobs that have not ended, by state.");
     metric_value(out, "jobs", "state", job_state_name(JOB_QUEUED), (double)jobs.waiting);
     metric_value(out, "jobs", "state", job_state_name(JOB_RUNNING), (double)jobs.running);
     metric_gauge(out, "scopes", service->scopes.count, "Live scopes.");
-    metric_gauge(out, "ffmpeg_children", service->ffmpeg.running, "Running ffmpeg children.");
+    metric_gauge(out, "ffmpeg_children", service->resources.ffmpeg->running,
+                 "Running ffmpeg children.");
 }
 
 static void write_room(const struct service *service, const struct queue_census *census, FILE *out)
 {
-    const struct limits *limits = &service->limits;
+    const struct limits *limits = &service->resources.limits;
     metric_gauge(out, "memory_reserved_bytes", (double)census->host_reserved,
                  "Memory that running work has reserved.");
     metric_gauge(out, "memory_limit_bytes", (double)limits->max_memory, "--max-memory.");
@@ -66,14 +67,14 @@ static void write_room(const struct service *service, const struct queue_census 
                  "GPU memory that running work has reserved.");
     metric_gauge(out, "gpu_memory_limit_bytes", (double)limits->max_gpu_memory,
                  "--max-gpu-memory.");
-    metric_gauge(out, "state_used_bytes", (double)atomic_load(&service->state.used),
+    metric_gauge(out, "state_used_bytes", (double)atomic_load(&service->resources.state.used),
                  "Uploads and results in the state folder.");
     metric_gauge(out, "state_limit_bytes", (double)limits->max_state, "--max-state.");
 }
 
 void service_write_metrics(const struct service *service, FILE *out)
 {
-    struct queue_census census = queue_census(service->queue);
+    struct queue_census census = queue_census(service->resources.queue);
     write_worker(service, &census, out);
     write_stages(service, &census.totals, out);
     write_work(service, &census, out);

@@ -7,17 +7,17 @@
 
 const struct limits *service_limits(const struct service *service)
 {
-    return &service->limits;
+    return &service->resources.limits;
 }
 
 const char *service_backend(const struct service *service)
 {
-    return queue_engine(service->queue)->backend == BACKEND_CUDA ? "cuda" : "cpu";
+    return queue_backend_name(service->resources.queue);
 }
 
 bool service_healthy(const struct service *service)
 {
-    return queue_ready(service->queue);
+    return queue_ready(service->resources.queue);
 }
 
 /* What needs an ffmpeg that is not there, each with the reason. */
@@ -32,7 +32,7 @@ static json_t *describe_missing(const struct ffmpeg *ffmpeg)
 
 json_t *service_info(const struct service *service)
 {
-    const struct engine_info *engine = queue_engine(service->queue);
+    const struct engine_info *engine = queue_engine(service->resources.queue);
     /* clang-format off */
     return json_pack("{ss ss ss si ss? so so so so}",
                      "version", PHOSPHORD_VERSION,
@@ -40,9 +40,9 @@ json_t *service_info(const struct service *service)
                      "device", engine->device,
                      "threads", engine->threads,
                      "fallback_reason", *engine->fallback_reason ? engine->fallback_reason : NULL,
-                     "formats", formats_describe(&service->ffmpeg),
-                     "missing", describe_missing(&service->ffmpeg),
-                     "limits", options_describe_limits(&service->limits),
+                     "formats", formats_describe(service->resources.ffmpeg),
+                     "missing", describe_missing(service->resources.ffmpeg),
+                     "limits", options_describe_limits(&service->resources.limits),
                      "settings", settings_describe());
     /* clang-format on */
 }

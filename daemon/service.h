@@ -1,23 +1,31 @@
-/* The parts of a running daemon, behind api/service.h. main.c sets them up. */
+/* The parts of a running daemon, as api/ reaches them. main.c sets them up. Loop thread only. */
 #ifndef DAEMON_SERVICE_H
 #define DAEMON_SERVICE_H
 
-#include "api/service.h"
-#include "daemon/ffmpeg/ffmpeg.h"
+#include "daemon/jobs/jobs.h"
 #include "daemon/live/scopes.h"
-#include "daemon/queue/queue.h"
-#include "daemon/system/state.h"
+#include "daemon/system/resources.h"
+
+#include <stdio.h>
 
 struct service {
-    uv_loop_t *loop;
-    struct limits limits; /* constant once the server runs, so any thread may read them */
-    struct state state;
-    struct ffmpeg ffmpeg;
-    struct queue *queue;
+    struct resources resources;
     struct jobs *jobs;
     struct scopes scopes;
-    struct stage_time checking;         /* by the preflight */
-    atomic_int_least64_t upload_memory; /* bytes that all uploads together hold in memory */
 };
+
+const struct limits *service_limits(const struct service *service);
+
+/* "cuda" or "cpu". */
+const char *service_backend(const struct service *service);
+
+/* Whether the worker is ready. */
+bool service_healthy(const struct service *service);
+
+/* The body of /v1/info, as a new object. */
+json_t *service_info(const struct service *service);
+
+/* The daemon's part of /metrics. */
+void service_write_metrics(const struct service *service, FILE *out);
 
 #endif

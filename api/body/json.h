@@ -2,7 +2,7 @@
 #ifndef API_BODY_JSON_H
 #define API_BODY_JSON_H
 
-#include "api/service.h"
+#include "daemon/service.h"
 #include "proto/settings/fields.h"
 
 struct json_body {

@@ -229,7 +229,7 @@ static bool open_parts(struct receiver *receiver, enum submission_use use, struc
         return problem_no_memory(problem);
     receiver->holders++;
 
-    receiver->upload = upload_open(request_service(receiver->request), problem);
+    receiver->upload = upload_open(&request_service(receiver->request)->resources, problem);
     if (!receiver->upload)
         return false;
     if (use == FOR_JOB)

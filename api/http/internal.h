@@ -12,7 +12,8 @@
 struct server {
     uv_loop_t *loop;
     struct service *service;
-    const struct access *access;
+    request_handler *handle;
+    void *context;
     struct MHD_Daemon *mhd;
     uv_poll_t events; /* the library's epoll descriptor */
     uv_timer_t timeout;

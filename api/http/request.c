@@ -2,7 +2,6 @@
  * step, and a step that has to wait for the route suspends the connection, which also stops the
  * client's timeout. */
 #include "api/http/internal.h"
-#include "api/routes/routes.h"
 #include "proto/base/log.h"
 
 #include <assert.h>
@@ -220,8 +219,9 @@ static enum MHD_Result take_headers(struct request *request)
     struct problem problem;
     if (!check_framing(request, &problem))
         reply_problem(request, &problem);
-    else if (access_admits(request->server->access, request, request->method, request->path))
-        routes_dispatch(request, request->method, request->path, &request->values);
+    else
+        request->server->handle(request->server->context, request, request->method, request->path,
+                                &request->values);
 
     /* A reply queued now spares the client its upload, but costs it the connection. */
     if (request->reply.status && waits_for_continue(request))

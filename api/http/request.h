@@ -8,7 +8,7 @@
 #define API_HTTP_REQUEST_H
 
 #include "api/http/path.h"
-#include "api/service.h"
+#include "daemon/service.h"
 
 #include <uv.h>
 

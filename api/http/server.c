@@ -95,16 +95,17 @@ static struct MHD_Daemon *start_library(struct server *server, int listen_fd)
     /* clang-format on */
 }
 
-struct server *server_start(uv_loop_t *loop, struct service *service, const struct access *access,
+struct server *server_start(struct service *service, request_handler *handle, void *context,
                             int listen_fd, struct problem *problem)
 {
+    uv_loop_t *loop = service->resources.loop;
     struct server *server = malloc(sizeof *server);
     if (!server) {
         problem_no_memory(problem);
         return NULL;
     }
-    *server =
-        (struct server){.loop = loop, .service = service, .access = access, .open_handles = 3};
+    *server = (struct server){
+        .loop = loop, .service = service, .handle = handle, .context = context, .open_handles = 3};
     server->mhd = start_library(server, listen_fd);
     if (!server->mhd ||
         uv_poll_init(loop, &server->events,

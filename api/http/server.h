@@ -2,15 +2,18 @@
 #ifndef API_HTTP_SERVER_H
 #define API_HTTP_SERVER_H
 
-#include "api/access/access.h"
-#include "api/service.h"
+#include "api/http/request.h"
 
 #include <uv.h>
 
 struct server;
 
-/* Takes over `listen_fd`, a socket that is bound and listening. `access` outlives the server. */
-struct server *server_start(uv_loop_t *loop, struct service *service, const struct access *access,
+/* Called for each request once its headers are in. It fills in `values`. */
+typedef void request_handler(void *context, struct request *request, const char *method,
+                             const char *path, struct path_values *values);
+
+/* Takes over `listen_fd`, a socket that is bound and listening. */
+struct server *server_start(struct service *service, request_handler *handle, void *context,
                             int listen_fd, struct problem *problem);
 
 /* Drops every connection and closes all its work. The server frees itself as the loop runs out;

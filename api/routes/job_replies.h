@@ -3,7 +3,7 @@
 #define API_ROUTES_JOB_REPLIES_H
 
 #include "api/http/request.h"
-#include "api/job_service.h"
+#include "daemon/jobs/jobs.h"
 
 /* The job that the path names. If there is none, or the query holds more than `name`, it answers
  * with the problem and returns NULL. */

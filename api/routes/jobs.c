@@ -30,7 +30,7 @@ static bool take_name_alone(void *context, const char *name, const char *value,
 struct job *job_of_request(struct request *request)
 {
     const char *id = request_path_value(request, "id");
-    struct job *job = job_find(request_service(request), id);
+    struct job *job = job_find(request_service(request)->jobs, id);
     struct problem problem;
     if (job && request_read_query(request, take_name_alone, NULL, &problem))
         return job;
@@ -95,7 +95,8 @@ static void submit(struct request *request, const struct submission *submission)
                                  .idempotency_key = request_header(request, "Idempotency-Key"),
                                  .warning = submission->warning};
     submitting->request = request;
-    submitting->admission = job_submit(request_service(request), &wanted, on_admitted, submitting);
+    submitting->admission =
+        job_submit(request_service(request)->jobs, &wanted, on_admitted, submitting);
     request_add_cleanup(request, close_submitting, submitting);
     if (!submitting->admission)
         reply_no_memory(request);
@@ -115,11 +116,11 @@ void route_job_submit(struct request *request)
 {
     struct service *service = request_service(request);
     const char *key = request_header(request, "Idempotency-Key");
-    struct job *first = key ? job_find_by_key(service, key) : NULL;
+    struct job *first = key ? job_find_by_key(service->jobs, key) : NULL;
     struct problem problem;
     if (!check_key(key, &problem) ||
         (wants_events(request) && !request_can_stream(request, &problem)) ||
-        (!key && !jobs_take_more(service, &problem)))
+        (!key && !jobs_take_more(service->jobs, &problem)))
         reply_problem(request, &problem);
     else if (first)
         reply_accepted(request, first);
@@ -140,7 +141,7 @@ struct page {
 /* `next` is a job's number rather than its id, so that it outlasts the job. */
 static bool read_after(struct page *page, const char *word)
 {
-    const struct job *job = job_find(page->service, word);
+    const struct job *job = job_find(page->service->jobs, word);
     if (job)
         page->below = (double)job_record(job)->number;
     return job || word_whole(word, 1, 1e15, &page->below);
@@ -178,7 +179,8 @@ void route_job_list(struct request *request)
     }
     json_t *jobs = json_array(), *next = NULL;
     int64_t last = 0;
-    for (const struct job *job = job_newest(page.service); job && !next; job = job_older(job)) {
+    for (const struct job *job = job_newest(page.service->jobs); job && !next;
+         job = job_older(job)) {
         const struct job_record *record = job_record(job);
         if ((double)record->number >= page.below || (page.has_state && record->state != page.state))
             continue;

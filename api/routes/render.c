@@ -1,4 +1,5 @@
 /* /v1/render: audio in, and the result streamed back as it is made. */
+#include "daemon/pipeline/render.h"
 #include "api/body/submission.h"
 #include "api/http/reply.h"
 #include "api/routes/result.h"
@@ -65,8 +66,8 @@ static void start_rendering(struct request *request, const struct submission *su
         *rendering = (struct rendering){.request = request,
                                         .format = submission->work.settings.format,
                                         .warning = submission->warning};
-        rendering->render =
-            render_start(request_service(request), &submission->work, &LISTENER, rendering);
+        rendering->render = render_start(&request_service(request)->resources, &submission->work,
+                                         &LISTENER, rendering);
         request_add_cleanup(request, close_rendering, rendering);
     } else if (submission->work.upload) {
         upload_discard(submission->work.upload);

@@ -1,5 +1,6 @@
 #include "api/routes/routes.h"
 
+#include "api/access/access.h"
 #include "api/http/reply.h"
 
 #include <stdio.h>
@@ -68,9 +69,11 @@ static void refuse_method(struct request *request, const char *method, const cha
     reply_problem(request, &problem);
 }
 
-void routes_dispatch(struct request *request, const char *method, const char *path,
-                     struct path_values *values)
+void routes_serve(void *access, struct request *request, const char *method, const char *path,
+                  struct path_values *values)
 {
+    if (!access_admits(access, request, method, path))
+        return;
     char allowed[sizeof "GET, HEAD, POST, PUT, PATCH, DELETE, OPTIONS"] = "";
     for (size_t i = 0; i < ROUTE_COUNT; i++) {
         if (!path_match(ROUTES[i].pattern, path, values))

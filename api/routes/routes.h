@@ -13,9 +13,10 @@ struct route {
 extern const struct route ROUTES[];
 extern const size_t ROUTE_COUNT;
 
-/* Fills in `values` and calls the request's handler, or answers 404 or 405. */
-void routes_dispatch(struct request *request, const char *method, const char *path,
-                     struct path_values *values);
+/* A request_handler, whose context is a `struct access`. Calls the route's handler, or answers with
+ * a refusal, 404 or 405. */
+void routes_serve(void *access, struct request *request, const char *method, const char *path,
+                  struct path_values *values);
 
 void route_render(struct request *request);
 void route_job_submit(struct request *request);

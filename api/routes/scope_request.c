@@ -27,7 +27,7 @@ struct scope *scope_of_request(struct request *request, struct scope_option *opt
 {
     struct problem problem;
     struct scope *scope =
-        scope_find(request_service(request), request_path_value(request, "id"), &problem);
+        scope_find(&request_service(request)->scopes, request_path_value(request, "id"), &problem);
     if (scope && request_read_query(request, take_member, option, &problem))
         return scope;
     reply_problem(request, &problem);

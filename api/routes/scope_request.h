@@ -3,7 +3,7 @@
 #define API_ROUTES_SCOPE_REQUEST_H
 
 #include "api/http/request.h"
-#include "api/scope_service.h"
+#include "daemon/live/scopes.h"
 
 /* The one member, beside `name`, that a route's query may have. */
 struct scope_option {

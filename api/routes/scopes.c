@@ -95,7 +95,7 @@ static void reply_scope(struct request *request, int status, const struct scope 
 static void create(struct request *request, const struct fields *fields)
 {
     struct problem problem;
-    struct scope *scope = scope_create(request_service(request), fields, &problem);
+    struct scope *scope = scope_create(&request_service(request)->scopes, fields, &problem);
     if (scope) {
         reply_header(request, "Location", "/v1/scopes/%s", scope_id(scope));
         reply_scope(request, HTTP_CREATED, scope);
@@ -113,7 +113,7 @@ static void change(struct request *request, const struct fields *fields)
 {
     struct problem problem;
     struct scope *scope =
-        scope_find(request_service(request), request_path_value(request, "id"), &problem);
+        scope_find(&request_service(request)->scopes, request_path_value(request, "id"), &problem);
     if (scope && scope_change(scope, fields, &problem))
         reply_scope(request, HTTP_OK, scope);
     else

@@ -153,7 +153,7 @@ bool conversion_possible(const struct ffmpeg *ffmpeg, struct problem *problem)
     return ffmpeg_has(ffmpeg, ENCODER, problem);
 }
 
-struct conversion *conversion_start(struct service *service, int file, bool waits,
+struct conversion *conversion_start(struct resources *resources, int file, bool waits,
                                     conversion_callback *on_done, void *context,
                                     struct problem *problem)
 {
@@ -161,24 +161,25 @@ struct conversion *conversion_start(struct service *service, int file, bool wait
         .consume = store, .on_room = relay_output, .on_done = finish, .on_closed = free_conversion};
     struct conversion *conversion = calloc(1, sizeof *conversion);
     struct relay *relay =
-        conversion ? relay_open(service->loop, BLOCK_SIZE, &LISTENER, conversion) : NULL;
+        conversion ? relay_open(resources->loop, BLOCK_SIZE, &LISTENER, conversion) : NULL;
     if (!relay) {
         free(conversion);
         problem_no_memory(problem);
         return NULL;
     }
-    *conversion = (struct conversion){.limits = &service->limits,
+    *conversion = (struct conversion){.limits = &resources->limits,
                                       .on_done = on_done,
                                       .context = context,
                                       .relay = relay,
-                                      .audio.upload = upload_open(service, problem)};
+                                      .audio.upload = upload_open(resources, problem)};
     struct child_spec spec = {.arguments = ARGUMENTS,
                               .file = file,
                               .waits = waits,
-                              .seconds = service->limits.ffmpeg_timeout,
+                              .seconds = resources->limits.ffmpeg_timeout,
                               .memory = MEMORY_LIMIT};
     if (conversion->audio.upload)
-        conversion->child = child_start(&service->ffmpeg, &spec, relay_output, conversion, problem);
+        conversion->child =
+            child_start(resources->ffmpeg, &spec, relay_output, conversion, problem);
     if (conversion->child)
         return conversion;
     relay_close(relay);

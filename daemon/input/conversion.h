@@ -3,7 +3,9 @@
 #ifndef DAEMON_INPUT_CONVERSION_H
 #define DAEMON_INPUT_CONVERSION_H
 
-#include "daemon/service.h"
+#include "daemon/ffmpeg/ffmpeg.h"
+#include "daemon/input/upload.h"
+#include "proto/audio/audio.h"
 
 struct conversion;
 
@@ -23,7 +25,7 @@ bool conversion_possible(const struct ffmpeg *ffmpeg, struct problem *problem);
 
 /* `file` is a descriptor that stays the caller's. Unless it `waits`, a conversion that finds
  * --max-ffmpeg children running is refused as busy. */
-struct conversion *conversion_start(struct service *service, int file, bool waits,
+struct conversion *conversion_start(struct resources *resources, int file, bool waits,
                                     conversion_callback *on_done, void *context,
                                     struct problem *problem);
 

@@ -1,7 +1,5 @@
 #include "daemon/input/upload.h"
 
-#include "daemon/service.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -17,7 +15,7 @@ enum {
 };
 
 struct upload {
-    struct service *service;
+    struct resources *resources;
     int64_t size;
     uint8_t *memory;
     int64_t capacity;
@@ -28,11 +26,11 @@ struct upload {
     uv_work_t removal;
 };
 
-struct upload *upload_open(struct service *service, struct problem *problem)
+struct upload *upload_open(struct resources *resources, struct problem *problem)
 {
     struct upload *upload = calloc(1, sizeof *upload);
     if (upload)
-        upload->service = service;
+        upload->resources = resources;
     else
         problem_no_memory(problem);
     return upload;
@@ -45,7 +43,7 @@ void upload_will_last(struct upload *upload)
 
 static void drop_memory(struct upload *upload)
 {
-    atomic_fetch_sub(&upload->service->upload_memory, upload->capacity);
+    atomic_fetch_sub(&upload->resources->upload_memory, upload->capacity);
     free(upload->memory);
     upload->memory = NULL;
     upload->capacity = 0;
@@ -61,10 +59,11 @@ static bool grow_memory(struct upload *upload, int64_t size)
 
     int64_t capacity = MIN(MAX(size, 2 * upload->capacity), MEMORY_EACH);
     int64_t growth = capacity - upload->capacity;
-    bool allowed = atomic_fetch_add(&upload->service->upload_memory, growth) + growth <= MEMORY_ALL;
+    bool allowed =
+        atomic_fetch_add(&upload->resources->upload_memory, growth) + growth <= MEMORY_ALL;
     uint8_t *memory = allowed ? realloc(upload->memory, capacity) : NULL;
     if (!memory) {
-        atomic_fetch_sub(&upload->service->upload_memory, growth);
+        atomic_fetch_sub(&upload->resources->upload_memory, growth);
         return false;
     }
     upload->memory = memory;
@@ -75,7 +74,7 @@ static bool grow_memory(struct upload *upload, int64_t size)
 static bool append_to_file(struct upload *upload, const uint8_t *bytes, size_t size,
                            struct problem *problem)
 {
-    struct state *state = &upload->service->state;
+    struct state *state = &upload->resources->state;
     if (!state_reserve(state, (int64_t)size, problem))
         return false;
     for (size_t done = 0; done < size;) {
@@ -98,7 +97,7 @@ static bool append_to_file(struct upload *upload, const uint8_t *bytes, size_t s
 
 static bool move_to_disk(struct upload *upload, struct problem *problem)
 {
-    if (!state_make_scratch(&upload->service->state, &upload->file, problem))
+    if (!state_make_scratch(&upload->resources->state, &upload->file, problem))
         return false;
     size_t held = upload->size;
     upload->on_disk = true;
@@ -146,14 +145,14 @@ bool upload_keep(struct upload *upload, int folder, const char *name, struct pro
 {
     if (upload_file(upload, problem) < 0)
         return false;
-    upload->kept = renameat(upload->service->state.folder, upload->file.name, folder, name) == 0;
+    upload->kept = renameat(upload->resources->state.folder, upload->file.name, folder, name) == 0;
     return upload->kept || state_write_failed(problem);
 }
 
-struct upload *upload_reopen(struct service *service, int folder, const char *name,
+struct upload *upload_reopen(struct resources *resources, int folder, const char *name,
                              struct problem *problem)
 {
-    struct upload *upload = upload_open(service, problem);
+    struct upload *upload = upload_open(resources, problem);
     if (!upload)
         return NULL;
     upload->file.descriptor = openat(folder, name, O_RDONLY | O_CLOEXEC);
@@ -174,7 +173,7 @@ static void remove_file(uv_work_t *request)
     if (upload->kept)
         close(upload->file.descriptor);
     else
-        state_remove_scratch(&upload->service->state, &upload->file);
+        state_remove_scratch(&upload->resources->state, &upload->file);
 }
 
 static void on_removed(uv_work_t *request, int status)
@@ -188,9 +187,9 @@ void upload_discard(struct upload *upload)
     if (!upload)
         return;
     if (upload->on_disk) {
-        state_unreserve(&upload->service->state, upload->kept ? 0 : upload->size);
+        state_unreserve(&upload->resources->state, upload->kept ? 0 : upload->size);
         upload->removal.data = upload;
-        uv_queue_work(upload->service->loop, &upload->removal, remove_file, on_removed);
+        uv_queue_work(upload->resources->loop, &upload->removal, remove_file, on_removed);
     } else {
         drop_memory(upload);
         free(upload);

@@ -1,8 +1,23 @@
-/* Reading an upload back. api/service.h has the functions that make one. */
+/* A client's audio as it was sent. */
 #ifndef DAEMON_INPUT_UPLOAD_H
 #define DAEMON_INPUT_UPLOAD_H
 
-#include "api/service.h"
+#include "daemon/system/resources.h"
+
+/* It is in memory while it is small, else on disk. One thread uses it at a time,
+ * and that may be any thread. */
+struct upload;
+
+struct upload *upload_open(struct resources *resources, struct problem *problem);
+
+/* For a job's audio: it heads for the disk as it comes, so that syncing it later is quick. */
+void upload_will_last(struct upload *upload);
+
+/* May block on the disk, so it belongs on the thread pool. */
+bool upload_append(struct upload *upload, const void *bytes, size_t size, struct problem *problem);
+
+/* Loop thread. For an upload that was not handed on. */
+void upload_discard(struct upload *upload);
 
 int64_t upload_size(const struct upload *upload);
 
@@ -18,7 +33,7 @@ int upload_file(struct upload *upload, struct problem *problem);
 bool upload_keep(struct upload *upload, int folder, const char *name, struct problem *problem);
 
 /* A file that was kept, as an upload to read. May block. */
-struct upload *upload_reopen(struct service *service, int folder, const char *name,
+struct upload *upload_reopen(struct resources *resources, int folder, const char *name,
                              struct problem *problem);
 
 #endif

@@ -117,18 +117,18 @@ static void on_checked(void *context, const struct checked_work *work,
                        const struct problem *problem)
 {
     struct admission *admission = context;
-    struct service *service = admission->jobs->service;
+    struct resources *resources = admission->jobs->resources;
     admission->check = NULL;
     if (!work) {
         give_up(admission, NULL, problem);
         return;
     }
-    admission->failed = !queue_could_hold(service->queue, &work->spec, &admission->problem) ||
+    admission->failed = !queue_could_hold(resources->queue, &work->spec, &admission->problem) ||
                         !(fill_record(admission, work) || problem_no_memory(&admission->problem));
     if (work->spec.source)
         work->spec.source->release(work->spec.source);
     if (goes_on(admission))
-        uv_queue_work(service->loop, &admission->task, sync_audio, on_audio_synced);
+        uv_queue_work(resources->loop, &admission->task, sync_audio, on_audio_synced);
 }
 
 /* Thread pool. A job without audio needs room for its record all the same. */
@@ -138,7 +138,7 @@ static void keep_audio(uv_work_t *task)
     struct job *job = admission->job;
     struct jobs *jobs = admission->jobs;
     if (!admission->upload || upload_size(admission->upload) == 0)
-        admission->failed = !state_reserve(&jobs->service->state, 0, &admission->problem);
+        admission->failed = !state_reserve(&jobs->resources->state, 0, &admission->problem);
     else if (upload_keep(admission->upload, jobs->folder, file_name(job->record.id, JOB_AUDIO).text,
                          &admission->problem))
         job->reserved[JOB_AUDIO] = upload_size(admission->upload);
@@ -159,14 +159,14 @@ static void on_audio_kept(uv_work_t *task, int status)
         give_up(admission, NULL, &admission->problem);
 }
 
-bool jobs_take_more(const struct service *service, struct problem *problem)
+bool jobs_take_more(const struct jobs *jobs, struct problem *problem)
 {
-    struct job_counts counts = jobs_count(service);
+    struct job_counts counts = jobs_count(jobs);
     int64_t held = counts.waiting + counts.running;
     const struct admission *admission;
-    TAILQ_FOREACH (admission, &service->jobs->admissions, link)
+    TAILQ_FOREACH (admission, &jobs->admissions, link)
         held += admission->begun;
-    const struct limits *limits = &service->limits;
+    const struct limits *limits = &jobs->resources->limits;
     return held < limits->max_waiting_jobs + limits->max_running_jobs ||
            problem_set(problem, PROBLEM_BUSY, NULL,
                        "the queue is full at %" PRId64
@@ -192,13 +192,13 @@ static void begin(struct admission *admission)
     const char *key = admission->job->record.idempotency_key;
     if (key && key_is_in_use(jobs, key))
         return;
-    struct job *first = key ? job_find_by_key(jobs->service, key) : NULL;
-    if (first || !jobs_take_more(jobs->service, &admission->problem)) {
+    struct job *first = key ? job_find_by_key(jobs, key) : NULL;
+    if (first || !jobs_take_more(jobs, &admission->problem)) {
         give_up(admission, first, first ? NULL : &admission->problem);
         return;
     }
     admission->begun = true;
-    uv_queue_work(jobs->service->loop, &admission->task, keep_audio, on_audio_kept);
+    uv_queue_work(jobs->resources->loop, &admission->task, keep_audio, on_audio_kept);
 }
 
 void admissions_advance(struct jobs *jobs)
@@ -211,19 +211,20 @@ void admissions_advance(struct jobs *jobs)
     }
 }
 
-static struct job *make_job(struct service *service, const struct job_request *request)
+static struct job *make_job(struct jobs *jobs, const struct job_request *request)
 {
     struct job *job = calloc(1, sizeof *job);
     if (!job)
         return NULL;
     const char *key = request->idempotency_key;
     struct job_record *record = &job->record;
-    job->jobs = service->jobs;
+    job->jobs = jobs;
     record->idempotency_key = key ? strdup(key) : NULL;
     record->name = strdup(request->name);
     record->settings = request->work.settings;
     record->pcm = request->work.pcm;
-    snprintf(record->backend, sizeof record->backend, "%s", service_backend(service));
+    snprintf(record->backend, sizeof record->backend, "%s",
+             queue_backend_name(jobs->resources->queue));
 
     _Static_assert(sizeof record->id == RANDOM_ID_SIZE, "a job's id is a random id");
     if (!record->name || (key && !record->idempotency_key) || !random_id(record->id)) {
@@ -233,25 +234,25 @@ static struct job *make_job(struct service *service, const struct job_request *r
     return job;
 }
 
-struct admission *job_submit(struct service *service, const struct job_request *request,
+struct admission *job_submit(struct jobs *jobs, const struct job_request *request,
                              admission_callback *on_done, void *context)
 {
     struct admission *admission = malloc(sizeof *admission);
-    struct job *job = admission ? make_job(service, request) : NULL;
+    struct job *job = admission ? make_job(jobs, request) : NULL;
     if (!job) {
         free(admission);
         upload_discard(request->work.upload);
         return NULL;
     }
-    *admission = (struct admission){.jobs = service->jobs,
+    *admission = (struct admission){.jobs = jobs,
                                     .job = job,
                                     .upload = request->work.upload,
                                     .warning = request->warning,
                                     .on_done = on_done,
                                     .context = context,
                                     .task.data = admission};
-    TAILQ_INSERT_TAIL(&service->jobs->admissions, admission, link);
-    jobs_wake(service->jobs);
+    TAILQ_INSERT_TAIL(&jobs->admissions, admission, link);
+    jobs_wake(jobs);
     return admission;
 }
 

@@ -86,7 +86,7 @@ struct job_fetch *job_fetch(const struct job *job, int64_t frame, fetch_callback
                                 .context = context,
                                 .part.size = job->record.done.bytes};
     memcpy(fetch->id, job->record.id, sizeof fetch->id);
-    uv_queue_work(job->jobs->service->loop, &fetch->task, open_on_pool, on_opened);
+    uv_queue_work(job->jobs->resources->loop, &fetch->task, open_on_pool, on_opened);
     return fetch;
 }
 

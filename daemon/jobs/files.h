@@ -2,7 +2,7 @@
 #ifndef DAEMON_JOBS_FILES_H
 #define DAEMON_JOBS_FILES_H
 
-#include "api/job_service.h"
+#include "daemon/jobs/record.h"
 
 #define JOB_FOLDER "jobs"
 

@@ -145,7 +145,7 @@ static void write_batch(uv_work_t *task)
     else
         add_piece(writing, writing->frames->bytes, writing->frames->size);
 
-    struct state *state = &output->jobs->service->state;
+    struct state *state = &output->jobs->resources->state;
     int64_t size =
         writing->to.bytes - writing->from.bytes + index_size(output, writing->frames->count);
     writing->failed = !state_reserve(state, size, &writing->problem);
@@ -184,7 +184,7 @@ static void write_next(struct frame_output *output)
         writing->from = record->done;
         writing->is_last = record->done.frames + writing->frames->count == record->frames;
         run_note_attempt(run);
-        uv_queue_work(output->jobs->service->loop, &writing->task, write_batch, on_batch_written);
+        uv_queue_work(output->jobs->resources->loop, &writing->task, write_batch, on_batch_written);
     } else if (work_state(output->work) == WORK_FAILED) {
         run_end(run, RUN_FAILED, work_problem(output->work));
     } else if (work_state(output->work) == WORK_DONE) {
@@ -215,7 +215,7 @@ static void on_recorded(void *context, const struct problem *problem)
     struct frame_output *output = context;
     output->flushing.busy = false;
     output->safe = output->flushing.to;
-    output->checkpoint_due_ms = uv_now(output->jobs->service->loop) + CHECKPOINT_MS;
+    output->checkpoint_due_ms = uv_now(output->jobs->resources->loop) + CHECKPOINT_MS;
     jobs_wake(output->jobs);
 }
 
@@ -244,7 +244,7 @@ static void flush_if_due(struct frame_output *output)
     const struct run *run = output->run;
     const struct job_record *record = &run->job->record;
     struct flushing *flushing = &output->flushing;
-    uv_loop_t *loop = output->jobs->service->loop;
+    uv_loop_t *loop = output->jobs->resources->loop;
     if (record->done.frames == output->safe.frames || run->outcome > RUN_PAUSED ||
         run->job->is_leaving)
         return;
@@ -262,7 +262,8 @@ static void offer(struct frame_output *output)
 {
     struct run *run = output->run;
     struct problem problem;
-    output->work = queue_add(output->jobs->service->queue, &run->spec, run_on_news, run, &problem);
+    output->work =
+        queue_add(output->jobs->resources->queue, &run->spec, run_on_news, run, &problem);
     run_offered(run, output->work ? NULL : &problem);
     if (output->work)
         run_mark_running(run);
@@ -320,6 +321,6 @@ struct output *frame_output_open(struct run *run)
     output->result = output->index = -1;
     output->writing.task.data = output->flushing.task.data = output;
     output->safe = output->flushing.to = job->record.done;
-    output->checkpoint_due_ms = uv_now(job->jobs->service->loop) + CHECKPOINT_MS;
+    output->checkpoint_due_ms = uv_now(job->jobs->resources->loop) + CHECKPOINT_MS;
     return &output->output;
 }

@@ -83,7 +83,7 @@ static void note_files_gone(struct job *job, unsigned kinds)
     struct jobs *jobs = job->jobs;
     for (enum job_file kind = 0; kind < JOB_FILE_KINDS; kind++)
         if (kinds & 1U << kind) {
-            state_unreserve(&jobs->service->state, job->reserved[kind]);
+            state_unreserve(&jobs->resources->state, job->reserved[kind]);
             job->reserved[kind] = 0;
         }
     if (kinds == ALL_FILES) {

@@ -39,7 +39,7 @@ struct job {
 TAILQ_HEAD(job_list, job);
 
 struct jobs {
-    struct service *service;
+    struct resources *resources;
     struct store *store;
     int folder; /* of their files */
     int64_t keep_ms;

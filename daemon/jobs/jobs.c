@@ -36,7 +36,7 @@ static int compare_keys(const void *a, const void *b)
                   ((const struct job_record *)b)->idempotency_key);
 }
 
-static struct job *find(const struct jobs *jobs, const char *id)
+struct job *job_find(const struct jobs *jobs, const char *id)
 {
     struct job_record wanted;
     if (snprintf(wanted.id, sizeof wanted.id, "%s", id) >= (int)sizeof wanted.id)
@@ -45,21 +45,16 @@ static struct job *find(const struct jobs *jobs, const char *id)
     return node ? *node : NULL;
 }
 
-struct job *job_find(const struct service *service, const char *id)
-{
-    return find(service->jobs, id);
-}
-
-struct job *job_find_by_key(const struct service *service, const char *idempotency_key)
+struct job *job_find_by_key(const struct jobs *jobs, const char *idempotency_key)
 {
     struct job_record wanted = {.idempotency_key = (char *)idempotency_key};
-    void **node = tfind(&wanted, &service->jobs->by_key, compare_keys);
+    void **node = tfind(&wanted, &jobs->by_key, compare_keys);
     return node ? *node : NULL;
 }
 
-struct job *job_newest(const struct service *service)
+struct job *job_newest(const struct jobs *jobs)
 {
-    return TAILQ_LAST(&service->jobs->all, job_list);
+    return TAILQ_LAST(&jobs->all, job_list);
 }
 
 struct job *job_older(const struct job *job)
@@ -67,11 +62,11 @@ struct job *job_older(const struct job *job)
     return TAILQ_PREV(job, job_list, link);
 }
 
-struct job_counts jobs_count(const struct service *service)
+struct job_counts jobs_count(const struct jobs *jobs)
 {
     struct job_counts counts = {0};
     const struct job *job;
-    TAILQ_FOREACH (job, &service->jobs->unfinished, unfinished_link) {
+    TAILQ_FOREACH (job, &jobs->unfinished, unfinished_link) {
         counts.waiting += job->record.state == JOB_QUEUED;
         counts.running += job->record.state == JOB_RUNNING;
     }
@@ -181,11 +176,11 @@ static void review_files(struct jobs *jobs)
         enum job_file kind;
         if (!file_name_parse(entry->d_name, id, &kind))
             continue;
-        struct job *job = find(jobs, id);
+        struct job *job = job_find(jobs, id);
         if (job && files_needed(&job->record) & 1U << kind) {
             int64_t size = file_size(jobs->folder, id, kind);
             job->reserved[kind] = MAX(size, 0);
-            state_count(&jobs->service->state, job->reserved[kind]);
+            state_count(&jobs->resources->state, job->reserved[kind]);
         } else {
             files_remove(jobs->folder, id, 1U << kind);
         }
@@ -193,18 +188,18 @@ static void review_files(struct jobs *jobs)
     closedir(folder);
 }
 
-struct jobs *jobs_open(struct service *service, double keep_hours, struct problem *problem)
+struct jobs *jobs_open(struct resources *resources, double keep_hours, struct problem *problem)
 {
     struct jobs *jobs = malloc(sizeof *jobs);
     if (!jobs) {
         problem_no_memory(problem);
         return NULL;
     }
-    *jobs = (struct jobs){.service = service, .keep_ms = llround(keep_hours * 3600e3)};
+    *jobs = (struct jobs){.resources = resources, .keep_ms = llround(keep_hours * 3600e3)};
     TAILQ_INIT(&jobs->all);
     TAILQ_INIT(&jobs->unfinished);
     TAILQ_INIT(&jobs->admissions);
-    jobs->store = store_open(service, problem);
+    jobs->store = store_open(resources, problem);
     if (jobs->store) {
         jobs->folder = store_folder(jobs->store);
         if (store_load(jobs->store, take_record, jobs, problem)) {
@@ -218,7 +213,7 @@ struct jobs *jobs_open(struct service *service, double keep_hours, struct proble
 
 void jobs_start(struct jobs *jobs)
 {
-    uv_loop_t *loop = jobs->service->loop;
+    uv_loop_t *loop = jobs->resources->loop;
     uv_idle_init(loop, &jobs->step);
     uv_timer_init(loop, &jobs->tick);
     uv_timer_init(loop, &jobs->expiry);

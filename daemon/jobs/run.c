@@ -80,9 +80,9 @@ void run_close(struct run *run)
 
 bool run_may_offer(const struct run *run)
 {
-    const struct service *service = run->job->jobs->service;
-    return !run->outcome && queue_ready(service->queue) &&
-           uv_now(service->loop) >= run->offer_due_ms;
+    const struct resources *resources = run->job->jobs->resources;
+    return !run->outcome && queue_ready(resources->queue) &&
+           uv_now(resources->loop) >= run->offer_due_ms;
 }
 
 void run_offered(struct run *run, const struct problem *refusal)
@@ -90,7 +90,7 @@ void run_offered(struct run *run, const struct problem *refusal)
     if (!refusal)
         run->has_spec = false;
     else if (refusal->kind == PROBLEM_BUSY)
-        run->offer_due_ms = uv_now(run->job->jobs->service->loop) + OFFER_AGAIN_MS;
+        run->offer_due_ms = uv_now(run->job->jobs->resources->loop) + OFFER_AGAIN_MS;
     else
         run_end(run, RUN_FAILED, refusal);
 }
@@ -107,7 +107,7 @@ void run_mark_running(struct run *run)
         return;
     job->eta_seconds = -1;
     snprintf(job->record.backend, sizeof job->record.backend, "%s",
-             service_backend(job->jobs->service));
+             queue_backend_name(job->jobs->resources->queue));
     job_set_state(job, JOB_RUNNING, NULL);
 }
 

@@ -120,7 +120,7 @@ static void start_runs(struct jobs *jobs, int64_t runs)
         return;
     }
     TAILQ_FOREACH (job, &jobs->unfinished, unfinished_link)
-        if (!job->run && runs++ < jobs->service->limits.max_running_jobs)
+        if (!job->run && runs++ < jobs->resources->limits.max_running_jobs)
             start(job);
 }
 

@@ -20,7 +20,7 @@ enum {
 static const char SETUP[] = "PRAGMA journal_mode = PERSIST; PRAGMA synchronous = FULL;";
 
 struct store {
-    struct service *service;
+    struct resources *resources;
     sqlite3 *database;
     int folder;
     STAILQ_HEAD(, store_change) changes; /* the first is being made */
@@ -53,8 +53,8 @@ static bool execute(const struct store *store, const char *sql, struct problem *
 
 static bool open_database(struct store *store, struct problem *problem)
 {
-    char path[sizeof store->service->state.path + sizeof "/" DATABASE];
-    snprintf(path, sizeof path, "%s/" DATABASE, store->service->state.path);
+    char path[sizeof store->resources->state.path + sizeof "/" DATABASE];
+    snprintf(path, sizeof path, "%s/" DATABASE, store->resources->state.path);
     /* SQLite would let anyone read it, and it holds the ids. */
     mknod(path, S_IFREG | 0600, 0);
     if (sqlite3_open(path, &store->database) != SQLITE_OK)
@@ -66,7 +66,7 @@ static bool open_database(struct store *store, struct problem *problem)
 
 static bool open_folder(struct store *store, struct problem *problem)
 {
-    int parent = store->service->state.folder;
+    int parent = store->resources->state.folder;
     if (mkdirat(parent, JOB_FOLDER, 0700) == 0) {
         /* The state folder may be as new. */
         int grandparent = openat(parent, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -80,16 +80,16 @@ static bool open_folder(struct store *store, struct problem *problem)
     return store->folder >= 0 || state_write_failed(problem);
 }
 
-struct store *store_open(struct service *service, struct problem *problem)
+struct store *store_open(struct resources *resources, struct problem *problem)
 {
     struct store *store = malloc(sizeof *store);
     if (!store) {
         problem_no_memory(problem);
         return NULL;
     }
-    *store = (struct store){.service = service, .folder = -1, .task.data = store};
+    *store = (struct store){.resources = resources, .folder = -1, .task.data = store};
     STAILQ_INIT(&store->changes);
-    if (schema_check(service->state.path, problem) && open_database(store, problem) &&
+    if (schema_check(resources->state.path, problem) && open_database(store, problem) &&
         open_folder(store, problem))
         return store;
     store_close(store);
@@ -234,7 +234,7 @@ static void make_next_change(struct store *store)
     if (store->making || STAILQ_EMPTY(&store->changes))
         return;
     store->making = STAILQ_FIRST(&store->changes);
-    uv_queue_work(store->service->loop, &store->task, make_change, on_change_made);
+    uv_queue_work(store->resources->loop, &store->task, make_change, on_change_made);
 }
 
 static void on_change_made(uv_work_t *task, int status)

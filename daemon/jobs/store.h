@@ -6,12 +6,14 @@
 
 #include "daemon/jobs/files.h"
 #include "daemon/jobs/record.h"
-#include "daemon/service.h"
+#include "daemon/system/resources.h"
+
+#include <sys/queue.h>
 
 struct store;
 
 /* Blocks. Refuses a newer format before it writes anything; else makes whatever is missing. */
-struct store *store_open(struct service *service, struct problem *problem);
+struct store *store_open(struct resources *resources, struct problem *problem);
 void store_close(struct store *store);
 
 /* The folder of the jobs' files. */

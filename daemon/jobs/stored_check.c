@@ -59,7 +59,7 @@ static void on_checked(void *context, const struct checked_work *work,
     check->preflight = NULL;
     /* A conversion needs room too, and it is the running jobs that must give way. */
     if (problem && problem->kind == PROBLEM_DISK_FULL && check->needs_room &&
-        (jobs_count(check->jobs->service).running > 0 || check->jobs->leaving > 0))
+        (jobs_count(check->jobs).running > 0 || check->jobs->leaving > 0))
         wait_for(check, problem);
     else
         finish(check, work, problem);
@@ -69,12 +69,12 @@ static void on_checked(void *context, const struct checked_work *work,
 static void open_audio(uv_work_t *task)
 {
     struct stored_check *check = task->data;
-    struct service *service = check->jobs->service;
+    struct resources *resources = check->jobs->resources;
     check->request.upload = NULL;
-    check->lacks_room = check->needs_room && !state_reserve(&service->state, 0, &check->problem);
+    check->lacks_room = check->needs_room && !state_reserve(&resources->state, 0, &check->problem);
     if (!check->lacks_room && check->has_audio)
         check->request.upload = upload_reopen(
-            service, check->jobs->folder, file_name(check->id, JOB_AUDIO).text, &check->problem);
+            resources, check->jobs->folder, file_name(check->id, JOB_AUDIO).text, &check->problem);
 }
 
 static void on_audio_opened(uv_work_t *task, int status)
@@ -91,7 +91,7 @@ static void on_audio_opened(uv_work_t *task, int status)
         finish(check, NULL, &check->problem);
     } else {
         check->preflight =
-            preflight_start(check->jobs->service, &check->request, on_checked, check);
+            preflight_start(check->jobs->resources, &check->request, on_checked, check);
         if (!check->preflight && !problem_no_memory(&check->problem))
             finish(check, NULL, &check->problem);
     }
@@ -120,7 +120,7 @@ struct stored_check *stored_check_start(const struct job *job, bool needs_room,
         .task.data = check,
     };
     memcpy(check->id, job->record.id, sizeof check->id);
-    uv_timer_init(job->jobs->service->loop, &check->retry);
+    uv_timer_init(job->jobs->resources->loop, &check->retry);
     check->retry.data = check;
     attempt(&check->retry);
     return check;

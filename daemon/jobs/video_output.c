@@ -34,7 +34,7 @@ struct video_output {
 static bool make_file(struct video_output *output)
 {
     files_remove(output->jobs->folder, output->id, OUTPUT_FILES);
-    state_unreserve(&output->jobs->service->state, output->counted);
+    state_unreserve(&output->jobs->resources->state, output->counted);
     output->counted = 0;
     output->file = file_open(output->jobs->folder, output->id, JOB_RESULT, O_RDWR | O_CREAT);
     return output->file >= 0 || state_write_failed(&output->problem);
@@ -47,7 +47,7 @@ static bool count_growth(struct video_output *output)
     if (fstat(output->file, &status) != 0)
         return state_write_failed(&output->problem);
     if (status.st_size != output->counted &&
-        !state_reserve(&output->jobs->service->state, status.st_size - output->counted,
+        !state_reserve(&output->jobs->resources->state, status.st_size - output->counted,
                        &output->problem))
         return false;
     output->counted = status.st_size;
@@ -85,7 +85,7 @@ static void on_file_tended(uv_work_t *task, int status)
 
 static void tend(struct video_output *output)
 {
-    uv_loop_t *loop = output->jobs->service->loop;
+    uv_loop_t *loop = output->jobs->resources->loop;
     output->busy = true;
     output->measure_due_ms = uv_now(loop) + MEASURE_MS;
     run_note_attempt(output->run);
@@ -119,7 +119,7 @@ static void follow_encoder(struct video_output *output)
     else if (state == WORK_INTERRUPTED)
         run_interrupt(run, encoder_blame(encoder));
     else if (!run->wants_room &&
-             (output->is_whole || uv_now(output->jobs->service->loop) >= output->measure_due_ms))
+             (output->is_whole || uv_now(output->jobs->resources->loop) >= output->measure_due_ms))
         tend(output);
 }
 
@@ -133,7 +133,7 @@ static void move_on(struct video_output *output)
         if (!run->wants_room)
             tend(output);
     } else if (run_may_offer(run)) {
-        output->encoder = encoder_start(output->jobs->service, &run->spec, output->file,
+        output->encoder = encoder_start(output->jobs->resources, &run->spec, output->file,
                                         run_on_news, run, &problem);
         run_offered(run, output->encoder ? NULL : &problem);
     }

@@ -67,7 +67,7 @@ json_t *scope_describe(const struct scope *scope)
                      "frames_done", (json_int_t)scope->frames.end,
                      "uploading", scope->being_fed,
                      "viewers", scope->viewers,
-                     "backend", service_backend(scope->service),
+                     "backend", queue_backend_name(scope->resources->queue),
                      "audio",
                          "encoding", pcm_encoding_name(pcm->encoding),
                          "rate", pcm->audio.rate,

@@ -3,7 +3,7 @@
 #ifndef DAEMON_LIVE_PNG_DECODER_H
 #define DAEMON_LIVE_PNG_DECODER_H
 
-#include "api/scope_service.h"
+#include "daemon/live/scopes.h"
 #include "daemon/output/piece.h"
 
 struct png_decoder;

@@ -86,7 +86,7 @@ static void fail(struct scope *scope, const struct problem *problem)
 static void on_work_news(void *context)
 {
     struct scope *scope = context;
-    uint64_t now_ms = uv_now(scope->service->loop);
+    uint64_t now_ms = uv_now(scope->resources->loop);
     const struct frames *frames = NULL;
     while (scope->work && (frames = work_peek(scope->work)) &&
            frame_ring_make_room(&scope->frames, now_ms)) {
@@ -118,7 +118,7 @@ static bool start_work(struct scope *scope, const struct drawing *drawing, struc
         .source = &scope->source,
         .outlives_worker = true,
     };
-    scope->work = queue_add(scope->service->queue, &spec, on_work_news, scope, problem);
+    scope->work = queue_add(scope->resources->queue, &spec, on_work_news, scope, problem);
     scope->holders += scope->work != NULL;
     return scope->work;
 }
@@ -216,7 +216,7 @@ void scope_delete(struct scope *scope)
 {
     scope->deleted = true;
     LIST_REMOVE(scope, link);
-    scope->service->scopes.count--;
+    scope->scopes->count--;
     stop_work(scope);
     uv_close((uv_handle_t *)&scope->idle, on_timer_closed);
     tell_subscribers(scope);
@@ -241,7 +241,7 @@ static void on_idle(uv_timer_t *timer)
 void scope_touch(struct scope *scope)
 {
     if (!scope->deleted)
-        uv_timer_start(&scope->idle, on_idle, scope->service->limits.scope_timeout * 1000, 0);
+        uv_timer_start(&scope->idle, on_idle, scope->resources->limits.scope_timeout * 1000, 0);
 }
 
 static bool make_id(struct scope *scope, struct problem *problem)
@@ -257,17 +257,18 @@ static int first_frames_ahead(const struct drawing *drawing)
     return (int)MAX(2, MIN(fitting, AHEAD_FRAMES_MAX));
 }
 
-struct scope *scope_create(struct service *service, const struct fields *fields,
+struct scope *scope_create(struct scopes *scopes, const struct fields *fields,
                            struct problem *problem)
 {
+    struct resources *resources = scopes->resources;
     struct setup setup;
-    if (!setup_begin(&setup, fields, &service->limits, problem))
+    if (!setup_begin(&setup, fields, &resources->limits, problem))
         return NULL;
-    if (service->scopes.count >= service->limits.max_scopes) {
+    if (scopes->count >= resources->limits.max_scopes) {
         problem_set(problem, PROBLEM_BUSY, NULL,
                     "the limit of %" PRId64 " live scopes is reached (--max-scopes); delete one, "
                     "or try again later",
-                    service->limits.max_scopes);
+                    resources->limits.max_scopes);
         return NULL;
     }
     struct scope *scope = calloc(1, sizeof *scope);
@@ -276,7 +277,8 @@ struct scope *scope_create(struct service *service, const struct fields *fields,
         return NULL;
     }
     scope->source = (struct source){.read = read_samples, .release = release_source};
-    scope->service = service;
+    scope->resources = resources;
+    scope->scopes = scopes;
     scope->holders = 1;
     scope->samples.pcm = setup.asked.pcm;
     if (!make_id(scope, problem) ||
@@ -284,18 +286,18 @@ struct scope *scope_create(struct service *service, const struct fields *fields,
         let_go(scope);
         return NULL;
     }
-    uv_timer_init(service->loop, &scope->idle);
+    uv_timer_init(resources->loop, &scope->idle);
     scope->idle.data = scope;
     scope_touch(scope);
-    LIST_INSERT_HEAD(&service->scopes.all, scope, link);
-    service->scopes.count++;
+    LIST_INSERT_HEAD(&scopes->all, scope, link);
+    scopes->count++;
     return scope;
 }
 
-struct scope *scope_find(struct service *service, const char *id, struct problem *problem)
+struct scope *scope_find(struct scopes *scopes, const char *id, struct problem *problem)
 {
     struct scope *scope;
-    LIST_FOREACH (scope, &service->scopes.all, link)
+    LIST_FOREACH (scope, &scopes->all, link)
         if (strcmp(scope->id, id) == 0) {
             scope_touch(scope);
             return scope;
@@ -303,6 +305,6 @@ struct scope *scope_find(struct service *service, const char *id, struct problem
     problem_set(problem, PROBLEM_NOT_FOUND, NULL,
                 "there is no scope %s; one ends when it is deleted, after %" PRId64
                 " s without use, and with the server. POST /v1/scopes makes a new one",
-                id, service->limits.scope_timeout);
+                id, scopes->resources->limits.scope_timeout);
     return NULL;
 }

@@ -8,11 +8,10 @@
 #ifndef DAEMON_LIVE_SCOPE_H
 #define DAEMON_LIVE_SCOPE_H
 
-#include "api/scope_service.h"
 #include "daemon/live/frame_ring.h"
 #include "daemon/live/sample_ring.h"
+#include "daemon/live/scopes.h"
 #include "daemon/live/setup.h"
-#include "daemon/service.h"
 #include "daemon/system/random_id.h"
 
 /* A feed or a viewer, as its scope sees it. */
@@ -24,7 +23,8 @@ struct subscriber {
 
 struct scope {
     struct source source; /* first, so that the queue's pointer to it leads here */
-    struct service *service;
+    struct resources *resources;
+    struct scopes *scopes;
     char id[RANDOM_ID_SIZE];
     LIST_ENTRY(scope) link;
     int holders; /* the timer, each piece of work and each subscriber */

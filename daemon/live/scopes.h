@@ -1,16 +1,122 @@
-/* All the live scopes. Routes reach them through api/scope_service.h. Loop thread only. */
+/* Live scopes. This is the only header of the folder that others include. Loop thread only. */
 #ifndef DAEMON_LIVE_SCOPES_H
 #define DAEMON_LIVE_SCOPES_H
 
+#include "daemon/output/formats.h"
+#include "daemon/system/resources.h"
+#include "proto/settings/fields.h"
+
 #include <sys/queue.h>
 
-/* All zero, it holds none. */
+/* All zero except `resources`, it holds none. */
 struct scopes {
+    struct resources *resources;
     LIST_HEAD(, scope) all;
     int count;
 };
 
 /* Deletes them all. Their memory goes as the loop runs out. */
 void scopes_stop(struct scopes *scopes);
+
+/* A pointer to a scope is good until the loop's next round; find it again after that. */
+struct scope;
+
+/* Tells a feed or a viewer that it may get further. Calls on its scope, such as scope_delete(), may
+ * bring it about before they return. It may close that feed or viewer, and nothing else. */
+typedef void scope_news(void *context);
+
+/* `fields` holds settings and a PCM format as the client gave them. */
+struct scope *scope_create(struct scopes *scopes, const struct fields *fields,
+                           struct problem *problem);
+
+/* Counts as a use, and so puts off the scope's idle end. */
+struct scope *scope_find(struct scopes *scopes, const char *id, struct problem *problem);
+
+const char *scope_id(const struct scope *scope);
+
+enum pcm_encoding scope_encoding(const struct scope *scope);
+
+/* A new object. */
+json_t *scope_describe(const struct scope *scope);
+
+void scope_warnings(const struct scope *scope, struct warnings *warnings);
+
+/* A refusal alters nothing. */
+bool scope_change(struct scope *scope, const struct fields *patch, struct problem *problem);
+
+/* Fails its feed and ends its viewers. */
+void scope_delete(struct scope *scope);
+
+struct scope_frame {
+    int64_t number;
+    const uint8_t *png; /* good as long as the pointer to the scope */
+    size_t size;
+};
+
+bool scope_latest(const struct scope *scope, struct scope_frame *frame, struct problem *problem);
+
+/* One upload of PCM. */
+struct feed;
+
+struct feed_terms {
+    bool ends_audio;
+    bool wants_tar;
+    int64_t length; /* in bytes; only read with wants_tar */
+};
+
+struct feed *feed_open(struct scope *scope, struct feed_terms terms, scope_news *on_news,
+                       void *context, struct problem *problem);
+
+/* Returns how many of the bytes it had room for. If not all, news tells of more room. */
+size_t feed_add(struct feed *feed, const char *bytes, size_t size);
+
+/* The body is whole. */
+void feed_end(struct feed *feed);
+
+/* Why the feed cannot go on, or NULL. */
+const struct problem *feed_problem(const struct feed *feed);
+
+struct feed_receipt {
+    int64_t first_frame, frames; /* that this body completed */
+    int64_t frames_done;
+    struct warnings warnings;
+};
+
+/* Whether it is time to answer: the body is whole, and its frames are drawn, or for a tar the
+ * first of them. */
+bool feed_is_ready(const struct feed *feed, struct feed_receipt *receipt);
+
+/* Once it is ready: the tar, as render_read() gives it. News follows RENDER_WAIT. */
+ssize_t feed_read_tar(struct feed *feed, uint8_t *buffer, size_t size);
+
+/* Exactly once, at any time. The whole samples that were added are still drawn. */
+void feed_close(struct feed *feed);
+
+/* One stream of frames, from the latest on. It skips those that it is too slow for. */
+struct viewer;
+
+enum view {
+    VIEW_PNG, /* a multipart body with this boundary */
+    VIEW_RGB, /* bare frames, until their shape changes */
+};
+
+#define VIEW_BOUNDARY "phosphor-frame-6b1f0c9d4e7a"
+
+struct frame_shape {
+    int width, height;
+    int channels; /* 3, or 4 with alpha */
+};
+
+/* Of the frames that are drawn from now on. */
+struct frame_shape scope_shape(const struct scope *scope);
+
+/* NULL only if memory has run out. */
+struct viewer *viewer_open(struct scope *scope, enum view view, scope_news *on_news, void *context);
+
+/* As render_read(). News follows RENDER_WAIT. */
+ssize_t viewer_read(struct viewer *viewer, uint8_t *buffer, size_t size);
+
+/* Exactly once, at any time. */
+void viewer_close(struct viewer *viewer);
 
 #endif

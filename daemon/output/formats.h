@@ -2,9 +2,15 @@
 #ifndef DAEMON_OUTPUT_FORMATS_H
 #define DAEMON_OUTPUT_FORMATS_H
 
-#include "api/service.h"
 #include "daemon/ffmpeg/ffmpeg.h"
 #include "daemon/queue/queue.h"
+#include <jansson.h>
+
+enum {
+    RENDER_WAIT = 0,
+    RENDER_END = -1,
+    RENDER_BROKEN = -2, /* a tar has then been left in the middle of a member */
+};
 
 /* Loop thread only. A sink takes the frames of its work, but does not own it. */
 struct sink {

@@ -13,7 +13,7 @@
 
 struct preflight {
     uv_work_t task;
-    struct service *service;
+    struct resources *resources;
     struct work_request request;
     struct clip *clip;
     uint64_t began_ns;
@@ -41,13 +41,13 @@ static bool size_allowed(struct preflight *preflight)
     const struct work_spec *spec = &preflight->work.spec;
     const struct settings *settings = &spec->drawing.settings;
     double pixels = (double)spec->frames.count * settings->width * settings->height;
-    double limit = (double)preflight->service->limits.max_result_pixels;
+    double limit = (double)preflight->resources->limits.max_result_pixels;
     if (pixels > limit)
         return problem_set(&preflight->problem, PROBLEM_TOO_LARGE, NULL,
                            "%" PRId64 " frames of %dx%d are %.3g pixels, and the limit is %.3g "
                            "(--max-result-pixels); use a shorter duration or a smaller picture",
                            spec->frames.count, settings->width, settings->height, pixels, limit);
-    return queue_allows(&preflight->service->limits, &spec->drawing, &preflight->problem);
+    return queue_allows(&preflight->resources->limits, &spec->drawing, &preflight->problem);
 }
 
 static bool check_without_audio(struct preflight *preflight)
@@ -76,7 +76,7 @@ static void prepare_conversion(struct preflight *preflight)
     if (problem->kind != PROBLEM_UNREADABLE)
         return;
     struct upload *upload = clip_upload(preflight->clip);
-    if (conversion_possible(&preflight->service->ffmpeg, &lack)) {
+    if (conversion_possible(preflight->resources->ffmpeg, &lack)) {
         preflight->ends_early = container_examine(upload).ends_early;
         preflight->foreign_file = upload_file(upload, problem);
     } else {
@@ -97,8 +97,8 @@ static bool check_with_audio(struct preflight *preflight)
                            "no audio was sent, so there are no samples; send a file as the body, "
                            "as curl -T song.wav does");
 
-    struct opening opening = {clip_upload(clip), &preflight->service->limits, &preflight->cancelled,
-                              &preflight->work.warnings, problem};
+    struct opening opening = {clip_upload(clip), &preflight->resources->limits,
+                              &preflight->cancelled, &preflight->work.warnings, problem};
     if (!clip_examine(clip, &opening)) {
         prepare_conversion(preflight);
         return false;
@@ -119,14 +119,14 @@ static void check(uv_work_t *task)
     struct preflight *preflight = task->data;
     const struct settings *settings = &preflight->request.settings;
     const struct format *format = format_of(settings);
-    if (!format_available(&preflight->service->ffmpeg, settings->format, &preflight->problem))
+    if (!format_available(preflight->resources->ffmpeg, settings->format, &preflight->problem))
         return;
 
     struct work_spec *spec = &preflight->work.spec;
     spec->drawing = (struct drawing){.settings = *settings, .encoding = format->codec};
     if (format->is_video)
         spec->sink_memory =
-            recipe_memory(settings, queue_engine(preflight->service->queue)->threads);
+            recipe_memory(settings, queue_engine(preflight->resources->queue)->threads);
     preflight->accepted =
         plan_takes_audio(settings) ? check_with_audio(preflight) : check_without_audio(preflight);
     spec->exposure = format->is_still && spec->frames.count > 1;
@@ -135,7 +135,7 @@ static void check(uv_work_t *task)
 
 static void finish(struct preflight *preflight)
 {
-    stage_time_add(&preflight->service->checking, seconds_since(preflight->began_ns));
+    stage_time_add(&preflight->resources->checking, seconds_since(preflight->began_ns));
     bool wanted = !atomic_load(&preflight->cancelled);
     if (!wanted || !preflight->accepted || !preflight->work.spec.source)
         preflight->clip->source.release(&preflight->clip->source);
@@ -170,9 +170,9 @@ static void on_checked(uv_work_t *task, int status)
     (void)status;
     struct preflight *preflight = task->data;
     if (preflight->foreign_file >= 0 && !atomic_load(&preflight->cancelled))
-        preflight->conversion =
-            conversion_start(preflight->service, preflight->foreign_file, preflight->request.waits,
-                             on_converted, preflight, &preflight->problem);
+        preflight->conversion = conversion_start(preflight->resources, preflight->foreign_file,
+                                                 preflight->request.waits, on_converted, preflight,
+                                                 &preflight->problem);
     if (!preflight->conversion)
         finish(preflight);
 }
@@ -180,13 +180,13 @@ static void on_checked(uv_work_t *task, int status)
 static void begin_check(struct preflight *preflight)
 {
     preflight->foreign_file = -1;
-    uv_queue_work(preflight->service->loop, &preflight->task, check, on_checked);
+    uv_queue_work(preflight->resources->loop, &preflight->task, check, on_checked);
 }
 
-struct preflight *preflight_start(struct service *service, const struct work_request *request,
+struct preflight *preflight_start(struct resources *resources, const struct work_request *request,
                                   preflight_callback *on_done, void *context)
 {
-    struct clip *clip = clip_open(request->upload, &request->pcm, &service->limits);
+    struct clip *clip = clip_open(request->upload, &request->pcm, &resources->limits);
     if (!clip)
         return NULL;
     struct preflight *preflight = calloc(1, sizeof *preflight);
@@ -196,7 +196,7 @@ struct preflight *preflight_start(struct service *service, const struct work_req
     }
     preflight->task.data = preflight;
     preflight->began_ns = uv_hrtime();
-    preflight->service = service;
+    preflight->resources = resources;
     preflight->request = *request;
     preflight->clip = clip;
     preflight->on_done = on_done;

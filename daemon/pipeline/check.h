@@ -3,7 +3,15 @@
 #ifndef DAEMON_PIPELINE_CHECK_H
 #define DAEMON_PIPELINE_CHECK_H
 
-#include "daemon/service.h"
+#include "daemon/input/upload.h"
+#include "daemon/queue/queue.h"
+
+struct work_request {
+    struct settings settings; /* resolved, but not yet checked against the audio */
+    struct upload *upload;    /* NULL if no audio was sent; the check takes it over */
+    struct pcm_format pcm;    /* finished; PCM_NONE for an audio file */
+    bool waits; /* for a free ffmpeg child to convert the audio, as a job does; else 429 */
+};
 
 struct preflight;
 
@@ -18,7 +26,7 @@ typedef void preflight_callback(void *context, const struct checked_work *work,
                                 const struct problem *problem);
 
 /* Takes over the request's upload, even when memory has run out and it returns NULL. */
-struct preflight *preflight_start(struct service *service, const struct work_request *request,
+struct preflight *preflight_start(struct resources *resources, const struct work_request *request,
                                   preflight_callback *on_done, void *context);
 
 /* Before on_done, which is then never called. */

@@ -1,14 +1,14 @@
 /* A render: a request's way through the preflight and the queue to a sink, or for a video an
  * encoder, that a client reads. */
+#include "daemon/pipeline/render.h"
 #include "daemon/output/frame_sink.h"
 #include "daemon/output/video/encoder.h"
-#include "daemon/pipeline/check.h"
 #include "proto/base/log.h"
 
 #include <stdlib.h>
 
 struct render {
-    struct service *service;
+    struct resources *resources;
     struct render_listener listener;
     void *context;
 
@@ -60,12 +60,12 @@ static void on_news(void *context)
 
 static bool begin_work(struct render *render, const struct work_spec *spec, struct problem *problem)
 {
-    struct service *service = render->service;
+    struct resources *resources = render->resources;
     const struct format *format = format_of(&spec->drawing.settings);
     if (format->is_video)
-        render->encoder = encoder_start(service, spec, ENCODER_STREAM, on_news, render, problem);
+        render->encoder = encoder_start(resources, spec, ENCODER_STREAM, on_news, render, problem);
     else
-        render->work = queue_add(service->queue, spec, on_news, render, problem);
+        render->work = queue_add(resources->queue, spec, on_news, render, problem);
     if (render->encoder)
         return true;
     if (!render->work) {
@@ -93,7 +93,7 @@ static void on_checked(void *context, const struct checked_work *work,
         refuse(render, &refusal);
 }
 
-struct render *render_start(struct service *service, const struct work_request *request,
+struct render *render_start(struct resources *resources, const struct work_request *request,
                             const struct render_listener *listener, void *context)
 {
     struct render *render = malloc(sizeof *render);
@@ -101,8 +101,8 @@ struct render *render_start(struct service *service, const struct work_request *
         upload_discard(request->upload);
         return NULL;
     }
-    *render = (struct render){.service = service, .listener = *listener, .context = context};
-    render->preflight = preflight_start(service, request, on_checked, render);
+    *render = (struct render){.resources = resources, .listener = *listener, .context = context};
+    render->preflight = preflight_start(resources, request, on_checked, render);
     if (!render->preflight) {
         free(render);
         return NULL;

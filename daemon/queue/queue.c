@@ -379,6 +379,11 @@ const struct engine_info *queue_engine(const struct queue *queue)
     return supervisor_engine(queue->supervisor);
 }
 
+const char *queue_backend_name(const struct queue *queue)
+{
+    return queue_engine(queue)->backend == BACKEND_CUDA ? "cuda" : "cpu";
+}
+
 struct queue_census queue_census(const struct queue *queue)
 {
     struct queue_census census = {.totals = queue->totals,

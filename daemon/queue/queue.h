@@ -38,6 +38,9 @@ bool queue_ready(const struct queue *queue);
 /* From on_started on, and from any thread, since it never changes. */
 const struct engine_info *queue_engine(const struct queue *queue);
 
+/* "cuda" or "cpu". */
+const char *queue_backend_name(const struct queue *queue);
+
 /* Since the start. */
 struct queue_totals {
     int64_t frames, workers_lost;

@@ -14,9 +14,4 @@ void metric_value(FILE *out, const char *name, const char *label, const char *te
 void metric_gauge(FILE *out, const char *name, double value, const char *help);
 void metric_counter(FILE *out, const char *name, double value, const char *help);
 
-struct service;
-
-/* Loop thread only. daemon/ provides it. */
-void service_write_metrics(const struct service *service, FILE *out);
-
 #endif

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-struct service fixture;
+struct resources fixture;
 
 void fixture_open(void)
 {

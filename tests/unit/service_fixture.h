@@ -2,9 +2,11 @@
 #ifndef TESTS_UNIT_SERVICE_FIXTURE_H
 #define TESTS_UNIT_SERVICE_FIXTURE_H
 
-#include "daemon/service.h"
+#include "daemon/input/upload.h"
+#include "daemon/queue/queue.h"
+#include "daemon/system/resources.h"
 
-extern struct service fixture;
+extern struct resources fixture;
 
 void fixture_open(void);
 

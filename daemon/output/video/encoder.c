@@ -124,30 +124,30 @@ static void advance(void *context)
     encoder->on_news(encoder->context);
 }
 
-static bool start_parts(struct encoder *encoder, struct service *service,
+static bool start_parts(struct encoder *encoder, struct resources *resources,
                         const struct work_spec *spec, int file, struct problem *problem)
 {
     bool to_file = file != ENCODER_STREAM;
-    int cores = queue_engine(service->queue)->threads;
+    int cores = queue_engine(resources->queue)->threads;
     char arguments[CHILD_ARGUMENTS_SIZE];
-    recipe_write(arguments, &service->ffmpeg, spec, cores, to_file);
+    recipe_write(arguments, resources->ffmpeg, spec, cores, to_file);
     struct child_spec child = {.arguments = arguments,
                                .is_fed = true,
                                .file = file,
                                .writes_file = to_file,
                                .waits = to_file,
-                               .seconds = service->limits.ffmpeg_timeout};
-    encoder->child = child_start(&service->ffmpeg, &child, advance, encoder, problem);
+                               .seconds = resources->limits.ffmpeg_timeout};
+    encoder->child = child_start(resources->ffmpeg, &child, advance, encoder, problem);
     if (!encoder->child)
         return false;
-    encoder->soundtrack = soundtrack_open(service->loop, spec, advance, encoder);
+    encoder->soundtrack = soundtrack_open(resources->loop, spec, advance, encoder);
     if (!encoder->soundtrack)
         return problem_no_memory(problem);
-    encoder->work = queue_add(service->queue, spec, advance, encoder, problem);
+    encoder->work = queue_add(resources->queue, spec, advance, encoder, problem);
     return encoder->work;
 }
 
-struct encoder *encoder_start(struct service *service, const struct work_spec *spec, int file,
+struct encoder *encoder_start(struct resources *resources, const struct work_spec *spec, int file,
                               void (*on_news)(void *context), void *context,
                               struct problem *problem)
 {
@@ -157,7 +157,7 @@ struct encoder *encoder_start(struct service *service, const struct work_spec *s
         return NULL;
     }
     *encoder = (struct encoder){.on_news = on_news, .context = context, .state = WORK_RUNNING};
-    if (start_parts(encoder, service, spec, file, problem))
+    if (start_parts(encoder, resources, spec, file, problem))
         return encoder;
     encoder_close(encoder);
     return NULL;

@@ -4,7 +4,8 @@
 #ifndef DAEMON_OUTPUT_VIDEO_ENCODER_H
 #define DAEMON_OUTPUT_VIDEO_ENCODER_H
 
-#include "daemon/service.h"
+#include "daemon/output/formats.h"
+#include "daemon/system/resources.h"
 
 /* In place of a file: a fragmented video, for encoder_read(). */
 #define ENCODER_STREAM (-1)
@@ -20,7 +21,7 @@ struct encoder;
  *
  * `on_news` is called when more frames are done, there is more to read, or the state has changed.
  */
-struct encoder *encoder_start(struct service *service, const struct work_spec *spec, int file,
+struct encoder *encoder_start(struct resources *resources, const struct work_spec *spec, int file,
                               void (*on_news)(void *context), void *context,
                               struct problem *problem);
 

@@ -1,0 +1,20 @@
+/* What all work shares. main.c sets it up, and it outlives the loop. Loop thread only, except where
+ * a member says otherwise. */
+#ifndef DAEMON_SYSTEM_RESOURCES_H
+#define DAEMON_SYSTEM_RESOURCES_H
+
+#include "daemon/system/stage_time.h"
+#include "daemon/system/state.h"
+#include "proto/base/limits.h"
+
+struct resources {
+    uv_loop_t *loop;
+    struct limits limits; /* constant once the server runs, so any thread may read them */
+    struct state state;
+    struct ffmpeg *ffmpeg;
+    struct queue *queue;
+    struct stage_time checking;         /* of requests, before they are drawn */
+    atomic_int_least64_t upload_memory; /* bytes that all uploads together hold in memory */
+};
+
+#endif

@@ -9,6 +9,7 @@
 #include "daemon/system/address.h"
 #include "daemon/system/machine.h"
 #include "daemon/system/systemd.h"
+#include "daemon/system/task.h"
 #include "daemon/worker/worker.h"
 #include "proto/base/log.h"
 
@@ -188,7 +189,9 @@ static void prepare_process(void)
     signal(SIGXFSZ, SIG_IGN);
     machine_allow_descriptors();
     /* With libuv's four threads, a few slow disk writes would hold up every render's samples. */
-    setenv("UV_THREADPOOL_SIZE", "16", false);
+    char threads[16];
+    snprintf(threads, sizeof threads, "%d", TASK_THREADS);
+    setenv("UV_THREADPOOL_SIZE", threads, false);
     /* Each arena keeps what an upload once needed, and there would be one for each thread. */
     mallopt(M_ARENA_MAX, 2);
 }

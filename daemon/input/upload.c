@@ -1,4 +1,5 @@
 #include "daemon/input/upload.h"
+#include "daemon/system/task.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,7 +24,7 @@ struct upload {
     bool will_last;
     bool kept; /* the file is no longer scratch */
     struct scratch file;
-    uv_work_t removal;
+    struct task removal;
 };
 
 struct upload *upload_open(struct resources *resources, struct problem *problem)
@@ -167,19 +168,18 @@ struct upload *upload_reopen(struct resources *resources, int folder, const char
 }
 
 /* Thread pool: deleting gigabytes takes a while. */
-static void remove_file(uv_work_t *request)
+static void remove_file(void *context)
 {
-    struct upload *upload = request->data;
+    struct upload *upload = context;
     if (upload->kept)
         close(upload->file.descriptor);
     else
         state_remove_scratch(&upload->resources->state, &upload->file);
 }
 
-static void on_removed(uv_work_t *request, int status)
+static void on_removed(void *context)
 {
-    (void)status;
-    free(request->data);
+    free(context);
 }
 
 void upload_discard(struct upload *upload)
@@ -188,8 +188,8 @@ void upload_discard(struct upload *upload)
         return;
     if (upload->on_disk) {
         state_unreserve(&upload->resources->state, upload->kept ? 0 : upload->size);
-        upload->removal.data = upload;
-        uv_queue_work(upload->resources->loop, &upload->removal, remove_file, on_removed);
+        task_start(&upload->removal, upload->resources->loop, TASK_CLEANUP, remove_file, on_removed,
+                   upload);
     } else {
         drop_memory(upload);
         free(upload);

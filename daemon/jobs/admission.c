@@ -3,6 +3,7 @@
 #include "daemon/input/upload.h"
 #include "daemon/jobs/stored_check.h"
 #include "daemon/system/random_id.h"
+#include "daemon/system/task.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -13,7 +14,7 @@ struct admission {
     struct job *job;
     struct upload *upload; /* until it is kept */
     const char *warning;
-    admission_callback *on_done; /* NULL once cancelled */
+    admission_callback *on_done;
     void *context;
 
     bool begun;
@@ -22,7 +23,7 @@ struct admission {
     TAILQ_ENTRY(admission) link;
 
     /* The thread pool's during a task. */
-    uv_work_t task;
+    struct task task;
     bool failed;
     struct problem problem;
 };
@@ -32,7 +33,7 @@ static void finish(struct admission *admission, struct job *job, const struct pr
     TAILQ_REMOVE(&admission->jobs->admissions, admission, link);
     jobs_wake(admission->jobs);
     upload_discard(admission->upload);
-    if (admission->on_done)
+    if (!admission->task.cancelled)
         admission->on_done(admission->context, job, problem);
     free(admission);
 }
@@ -63,25 +64,24 @@ static void on_recorded(void *context, const struct problem *problem)
 /* Returns whether the admission goes on after a task. */
 static bool goes_on(struct admission *admission)
 {
-    if (!admission->failed && admission->on_done)
+    if (!admission->failed && !admission->task.cancelled)
         return true;
     give_up(admission, NULL, &admission->problem);
     return false;
 }
 
 /* Thread pool. */
-static void sync_audio(uv_work_t *task)
+static void sync_audio(void *context)
 {
-    struct admission *admission = task->data;
+    struct admission *admission = context;
     const struct job *job = admission->job;
     admission->failed = job->record.audio && !file_sync(admission->jobs->folder, job->record.id,
                                                         JOB_AUDIO, &admission->problem);
 }
 
-static void on_audio_synced(uv_work_t *task, int status)
+static void on_audio_synced(void *context)
 {
-    (void)status;
-    struct admission *admission = task->data;
+    struct admission *admission = context;
     if (!goes_on(admission))
         return;
     struct job_record *record = &admission->job->record;
@@ -128,13 +128,14 @@ static void on_checked(void *context, const struct checked_work *work,
     if (work->spec.source)
         work->spec.source->release(work->spec.source);
     if (goes_on(admission))
-        uv_queue_work(resources->loop, &admission->task, sync_audio, on_audio_synced);
+        task_start(&admission->task, resources->loop, TASK_SYNC, sync_audio, on_audio_synced,
+                   admission);
 }
 
 /* Thread pool. A job without audio needs room for its record all the same. */
-static void keep_audio(uv_work_t *task)
+static void keep_audio(void *context)
 {
-    struct admission *admission = task->data;
+    struct admission *admission = context;
     struct job *job = admission->job;
     struct jobs *jobs = admission->jobs;
     if (!admission->upload || upload_size(admission->upload) == 0)
@@ -146,10 +147,9 @@ static void keep_audio(uv_work_t *task)
         admission->failed = true;
 }
 
-static void on_audio_kept(uv_work_t *task, int status)
+static void on_audio_kept(void *context)
 {
-    (void)status;
-    struct admission *admission = task->data;
+    struct admission *admission = context;
     upload_discard(admission->upload);
     admission->upload = NULL;
     if (!goes_on(admission))
@@ -198,7 +198,8 @@ static void begin(struct admission *admission)
         return;
     }
     admission->begun = true;
-    uv_queue_work(jobs->resources->loop, &admission->task, keep_audio, on_audio_kept);
+    task_start(&admission->task, jobs->resources->loop, TASK_PROMPT, keep_audio, on_audio_kept,
+               admission);
 }
 
 void admissions_advance(struct jobs *jobs)
@@ -244,23 +245,20 @@ struct admission *job_submit(struct jobs *jobs, const struct job_request *reques
         upload_discard(request->work.upload);
         return NULL;
     }
-    *admission = (struct admission){.jobs = jobs,
-                                    .job = job,
-                                    .upload = request->work.upload,
-                                    .warning = request->warning,
-                                    .on_done = on_done,
-                                    .context = context,
-                                    .task.data = admission};
-    TAILQ_INSERT_TAIL(&jobs->admissions, admission, link);
-    jobs_wake(jobs);
-    return admission;
-}
+    *admission = (struct admission)
+    {
+        .jobs = jobs, .job = job, .upload = request->work.upload, .warning = request->warning,
+        .on_done = on_done, .context = context,
+        TAILQ_INSERT_TAIL(&jobs->admissions, admission, link);
+        jobs_wake(jobs);
+        return admission;
+    }
 
-void admission_cancel(struct admission *admission)
-{
-    admission->on_done = NULL;
-    if (admission->check)
-        stored_check_cancel(admission->check);
-    if (admission->check || !admission->begun)
-        give_up(admission, NULL, NULL);
-}
+    void admission_cancel(struct admission * admission)
+    {
+        task_cancel(&admission->task);
+        if (admission->check)
+            stored_check_cancel(admission->check);
+        if (admission->check || !admission->begun)
+            give_up(admission, NULL, NULL);
+    }

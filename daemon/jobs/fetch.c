@@ -1,5 +1,6 @@
 /* Opens a result, or finds one frame in it, on the thread pool. */
 #include "daemon/jobs/job.h"
+#include "daemon/system/task.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -10,11 +11,11 @@
 
 /* It holds nothing of the job, which may be deleted meanwhile. */
 struct job_fetch {
-    uv_work_t task;
+    struct task task;
     int folder;
     char id[JOB_ID_SIZE];
     int64_t frame;
-    fetch_callback *on_done; /* NULL once cancelled */
+    fetch_callback *on_done;
     void *context;
     struct file_part part;
     int error;
@@ -50,25 +51,25 @@ static int open_part(struct job_fetch *fetch)
     return error;
 }
 
-static void open_on_pool(uv_work_t *task)
+static void open_on_pool(void *context)
 {
-    struct job_fetch *fetch = task->data;
+    struct job_fetch *fetch = context;
     fetch->error = open_part(fetch);
 }
 
-static void on_opened(uv_work_t *task, int status)
+static void on_opened(void *context)
 {
-    (void)status;
-    struct job_fetch *fetch = task->data;
+    struct job_fetch *fetch = context;
     struct problem problem;
-    if (fetch->error && fetch->on_done) {
+    if (fetch->task.cancelled) {
+        if (!fetch->error)
+            close(fetch->part.descriptor);
+    } else if (fetch->error) {
         problem_set(&problem, fetch->error == ENOENT ? PROBLEM_NOT_FOUND : PROBLEM_INTERNAL, NULL,
                     "the result of job %s cannot be read: %s", fetch->id, strerror(fetch->error));
         fetch->on_done(fetch->context, NULL, &problem);
-    } else if (fetch->on_done) {
+    } else {
         fetch->on_done(fetch->context, &fetch->part, NULL);
-    } else if (!fetch->error) {
-        close(fetch->part.descriptor);
     }
     free(fetch);
 }
@@ -79,18 +80,19 @@ struct job_fetch *job_fetch(const struct job *job, int64_t frame, fetch_callback
     struct job_fetch *fetch = malloc(sizeof *fetch);
     if (!fetch)
         return NULL;
-    *fetch = (struct job_fetch){.task.data = fetch,
-                                .folder = job->jobs->folder,
+    *fetch = (struct job_fetch){.folder = job->jobs->folder,
                                 .frame = frame,
+                                .error = ECANCELED,
                                 .on_done = on_done,
                                 .context = context,
                                 .part.size = job->record.done.bytes};
     memcpy(fetch->id, job->record.id, sizeof fetch->id);
-    uv_queue_work(job->jobs->resources->loop, &fetch->task, open_on_pool, on_opened);
+    task_start(&fetch->task, job->jobs->resources->loop, TASK_PROMPT, open_on_pool, on_opened,
+               fetch);
     return fetch;
 }
 
 void job_fetch_cancel(struct job_fetch *fetch)
 {
-    fetch->on_done = NULL;
+    task_cancel(&fetch->task);
 }

@@ -3,6 +3,7 @@
  * batch, and the other pushes what is written to the disk and now and then records it as safe. */
 #include "daemon/jobs/run.h"
 #include "daemon/output/tar.h"
+#include "daemon/system/task.h"
 
 #include <endian.h>
 #include <fcntl.h>
@@ -20,7 +21,7 @@ static const uint8_t ZEROS[TAR_END_SIZE];
 
 /* The thread pool's while it is busy. */
 struct writing {
-    uv_work_t task;
+    struct task task;
     bool busy;
     const struct frames *frames;
     struct progress from, to;
@@ -35,7 +36,7 @@ struct writing {
 
 /* The same. */
 struct flushing {
-    uv_work_t task;
+    struct task task;
     bool busy;
     struct progress to;
     bool is_checkpoint, failed;
@@ -133,9 +134,9 @@ static bool write_files(struct frame_output *output)
 }
 
 /* Thread pool. */
-static void write_batch(uv_work_t *task)
+static void write_batch(void *context)
 {
-    struct frame_output *output = task->data;
+    struct frame_output *output = context;
     struct writing *writing = &output->writing;
     writing->to =
         (struct progress){writing->from.frames + writing->frames->count, writing->from.bytes};
@@ -155,10 +156,9 @@ static void write_batch(uv_work_t *task)
     }
 }
 
-static void on_batch_written(uv_work_t *task, int status)
+static void on_batch_written(void *context)
 {
-    (void)status;
-    struct frame_output *output = task->data;
+    struct frame_output *output = context;
     struct writing *writing = &output->writing;
     struct run *run = output->run;
     writing->busy = false;
@@ -184,7 +184,8 @@ static void write_next(struct frame_output *output)
         writing->from = record->done;
         writing->is_last = record->done.frames + writing->frames->count == record->frames;
         run_note_attempt(run);
-        uv_queue_work(output->jobs->resources->loop, &writing->task, write_batch, on_batch_written);
+        task_start(&writing->task, output->jobs->resources->loop, TASK_PROMPT, write_batch,
+                   on_batch_written, output);
     } else if (work_state(output->work) == WORK_FAILED) {
         run_end(run, RUN_FAILED, work_problem(output->work));
     } else if (work_state(output->work) == WORK_DONE) {
@@ -197,9 +198,9 @@ static void write_next(struct frame_output *output)
 /* Flushing */
 
 /* Thread pool. */
-static void flush(uv_work_t *task)
+static void flush(void *context)
 {
-    struct frame_output *output = task->data;
+    struct frame_output *output = context;
     struct flushing *flushing = &output->flushing;
     if (!flushing->is_checkpoint)
         sync_file_range(output->result, output->safe.bytes, flushing->to.bytes - output->safe.bytes,
@@ -220,10 +221,9 @@ static void on_recorded(void *context, const struct problem *problem)
 }
 
 /* After a failed sync the kernel may have dropped the data, so there is no trying again. */
-static void on_flushed(uv_work_t *task, int status)
+static void on_flushed(void *context)
 {
-    (void)status;
-    struct frame_output *output = task->data;
+    struct frame_output *output = context;
     struct flushing *flushing = &output->flushing;
     const struct job_record *record = &output->run->job->record;
     if (flushing->failed) {
@@ -254,7 +254,7 @@ static void flush_if_due(struct frame_output *output)
     if (flushing->is_checkpoint || record->done.bytes - flushing->to.bytes >= FLUSH_BYTES) {
         flushing->busy = true;
         flushing->to = record->done;
-        uv_queue_work(loop, &flushing->task, flush, on_flushed);
+        task_start(&flushing->task, loop, TASK_SYNC, flush, on_flushed, output);
     }
 }
 
@@ -319,7 +319,6 @@ struct output *frame_output_open(struct run *run)
     output->id = job->record.id;
     output->is_tar = job->record.settings.format == FORMAT_TAR;
     output->result = output->index = -1;
-    output->writing.task.data = output->flushing.task.data = output;
     output->safe = output->flushing.to = job->record.done;
     output->checkpoint_due_ms = uv_now(job->jobs->resources->loop) + CHECKPOINT_MS;
     return &output->output;

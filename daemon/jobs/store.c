@@ -1,6 +1,7 @@
 #include "daemon/jobs/store.h"
 
 #include "daemon/jobs/schema.h"
+#include "daemon/system/task.h"
 #include "proto/settings/parse.h"
 
 #include <errno.h>
@@ -26,7 +27,7 @@ struct store {
     STAILQ_HEAD(, store_change) changes; /* the first is being made */
 
     /* The thread pool's while there are changes. */
-    uv_work_t task;
+    struct task task;
     struct store_change *making;
     bool made;
     struct problem problem;
@@ -87,7 +88,10 @@ struct store *store_open(struct resources *resources, struct problem *problem)
         problem_no_memory(problem);
         return NULL;
     }
-    *store = (struct store){.resources = resources, .folder = -1, .task.data = store};
+    *store = (struct store){
+        .resources = resources,
+        .folder = -1,
+    };
     STAILQ_INIT(&store->changes);
     if (schema_check(resources->state.path, problem) && open_database(store, problem) &&
         open_folder(store, problem))
@@ -215,9 +219,9 @@ bool store_load(struct store *store, record_taker *take, void *context, struct p
 
 /* Thread pool. The record comes first, since a file without one is cleared at the next start. But
  * on a full disk the files may have to make room for it. */
-static void make_change(uv_work_t *task)
+static void make_change(void *context)
 {
-    struct store *store = task->data;
+    struct store *store = context;
     const struct store_change *change = store->making;
     store->made = execute(store, change->sql, &store->problem);
     files_remove(store->folder, change->id, change->dropped);
@@ -227,20 +231,19 @@ static void make_change(uv_work_t *task)
         files_remove(store->folder, change->id, change->spent);
 }
 
-static void on_change_made(uv_work_t *task, int status);
+static void on_change_made(void *context);
 
 static void make_next_change(struct store *store)
 {
     if (store->making || STAILQ_EMPTY(&store->changes))
         return;
     store->making = STAILQ_FIRST(&store->changes);
-    uv_queue_work(store->resources->loop, &store->task, make_change, on_change_made);
+    task_start(&store->task, store->resources->loop, TASK_SYNC, make_change, on_change_made, store);
 }
 
-static void on_change_made(uv_work_t *task, int status)
+static void on_change_made(void *context)
 {
-    (void)status;
-    struct store *store = task->data;
+    struct store *store = context;
     struct store_change *change = store->making;
     STAILQ_REMOVE_HEAD(&store->changes, link);
     sqlite3_free(change->sql);

@@ -1,6 +1,7 @@
 #include "daemon/jobs/stored_check.h"
 
 #include "daemon/input/upload.h"
+#include "daemon/system/task.h"
 #include "proto/base/log.h"
 
 #include <stdlib.h>
@@ -24,7 +25,7 @@ struct stored_check {
     uv_timer_t retry;
 
     /* The thread pool's while `opening`. */
-    uv_work_t task;
+    struct task task;
     bool lacks_room;
     struct problem problem;
 };
@@ -66,9 +67,9 @@ static void on_checked(void *context, const struct checked_work *work,
 }
 
 /* Thread pool. */
-static void open_audio(uv_work_t *task)
+static void open_audio(void *context)
 {
-    struct stored_check *check = task->data;
+    struct stored_check *check = context;
     struct resources *resources = check->jobs->resources;
     check->request.upload = NULL;
     check->lacks_room = check->needs_room && !state_reserve(&resources->state, 0, &check->problem);
@@ -77,10 +78,9 @@ static void open_audio(uv_work_t *task)
             resources, check->jobs->folder, file_name(check->id, JOB_AUDIO).text, &check->problem);
 }
 
-static void on_audio_opened(uv_work_t *task, int status)
+static void on_audio_opened(void *context)
 {
-    (void)status;
-    struct stored_check *check = task->data;
+    struct stored_check *check = context;
     check->opening = false;
     if (!check->on_done) {
         upload_discard(check->request.upload);
@@ -101,7 +101,7 @@ static void attempt(uv_timer_t *retry)
 {
     struct stored_check *check = retry->data;
     check->opening = true;
-    uv_queue_work(retry->loop, &check->task, open_audio, on_audio_opened);
+    task_start(&check->task, retry->loop, TASK_PROMPT, open_audio, on_audio_opened, check);
 }
 
 struct stored_check *stored_check_start(const struct job *job, bool needs_room,
@@ -117,7 +117,6 @@ struct stored_check *stored_check_start(const struct job *job, bool needs_room,
         .needs_room = needs_room,
         .on_done = on_done,
         .context = context,
-        .task.data = check,
     };
     memcpy(check->id, job->record.id, sizeof check->id);
     uv_timer_init(job->jobs->resources->loop, &check->retry);

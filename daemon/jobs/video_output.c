@@ -2,6 +2,7 @@
  * on the way, and each run starts over. */
 #include "daemon/jobs/run.h"
 #include "daemon/output/video/encoder.h"
+#include "daemon/system/task.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -22,7 +23,7 @@ struct video_output {
     bool failure_told; /* the encoder's, to the run */
 
     /* The thread pool's while `busy`. */
-    uv_work_t task;
+    struct task task;
     bool busy;
     int file;
     int64_t counted; /* bytes of the file that are reserved */
@@ -55,19 +56,18 @@ static bool count_growth(struct video_output *output)
 }
 
 /* Thread pool. */
-static void tend_file(uv_work_t *task)
+static void tend_file(void *context)
 {
-    struct video_output *output = task->data;
+    struct video_output *output = context;
     output->failed = !(output->file < 0 ? make_file(output) : count_growth(output));
     if (!output->failed && output->is_whole)
         output->sync_failed =
             !file_sync(output->jobs->folder, output->id, JOB_RESULT, &output->problem);
 }
 
-static void on_file_tended(uv_work_t *task, int status)
+static void on_file_tended(void *context)
 {
-    (void)status;
-    struct video_output *output = task->data;
+    struct video_output *output = context;
     struct run *run = output->run;
     output->busy = false;
     run->job->reserved[JOB_RESULT] = output->counted;
@@ -89,7 +89,7 @@ static void tend(struct video_output *output)
     output->busy = true;
     output->measure_due_ms = uv_now(loop) + MEASURE_MS;
     run_note_attempt(output->run);
-    uv_queue_work(loop, &output->task, tend_file, on_file_tended);
+    task_start(&output->task, loop, TASK_SYNC, tend_file, on_file_tended, output);
 }
 
 /* ffmpeg cannot try a write again, so if another job gives way, the video starts over. */
@@ -168,7 +168,6 @@ struct output *video_output_open(struct run *run)
                                     .run = run,
                                     .jobs = run->job->jobs,
                                     .id = run->job->record.id,
-                                    .task.data = output,
                                     .file = -1,
                                     .counted = run->job->reserved[JOB_RESULT]};
     return &output->output;

@@ -5,6 +5,7 @@
 #include "daemon/input/conversion.h"
 #include "daemon/output/formats.h"
 #include "daemon/output/video/recipe.h"
+#include "daemon/system/task.h"
 #include "gpu/plan.h"
 #include "proto/settings/parse.h"
 
@@ -12,12 +13,11 @@
 #include <stdlib.h>
 
 struct preflight {
-    uv_work_t task;
+    struct task task;
     struct resources *resources;
     struct work_request request;
     struct clip *clip;
     uint64_t began_ns;
-    atomic_bool cancelled;
     preflight_callback *on_done;
     void *context;
 
@@ -98,7 +98,7 @@ static bool check_with_audio(struct preflight *preflight)
                            "as curl -T song.wav does");
 
     struct opening opening = {clip_upload(clip), &preflight->resources->limits,
-                              &preflight->cancelled, &preflight->work.warnings, problem};
+                              &preflight->task.cancelled, &preflight->work.warnings, problem};
     if (!clip_examine(clip, &opening)) {
         prepare_conversion(preflight);
         return false;
@@ -114,9 +114,9 @@ static bool check_with_audio(struct preflight *preflight)
 }
 
 /* Thread pool. */
-static void check(uv_work_t *task)
+static void check(void *context)
 {
-    struct preflight *preflight = task->data;
+    struct preflight *preflight = context;
     const struct settings *settings = &preflight->request.settings;
     const struct format *format = format_of(settings);
     if (!format_available(preflight->resources->ffmpeg, settings->format, &preflight->problem))
@@ -136,7 +136,7 @@ static void check(uv_work_t *task)
 static void finish(struct preflight *preflight)
 {
     stage_time_add(&preflight->resources->checking, seconds_since(preflight->began_ns));
-    bool wanted = !atomic_load(&preflight->cancelled);
+    bool wanted = !preflight->task.cancelled;
     if (!wanted || !preflight->accepted || !preflight->work.spec.source)
         preflight->clip->source.release(&preflight->clip->source);
     if (wanted)
@@ -165,11 +165,10 @@ static void on_converted(void *context, const struct converted *audio,
     begin_check(preflight);
 }
 
-static void on_checked(uv_work_t *task, int status)
+static void on_checked(void *context)
 {
-    (void)status;
-    struct preflight *preflight = task->data;
-    if (preflight->foreign_file >= 0 && !atomic_load(&preflight->cancelled))
+    struct preflight *preflight = context;
+    if (preflight->foreign_file >= 0 && !preflight->task.cancelled)
         preflight->conversion = conversion_start(preflight->resources, preflight->foreign_file,
                                                  preflight->request.waits, on_converted, preflight,
                                                  &preflight->problem);
@@ -180,7 +179,8 @@ static void on_checked(uv_work_t *task, int status)
 static void begin_check(struct preflight *preflight)
 {
     preflight->foreign_file = -1;
-    uv_queue_work(preflight->resources->loop, &preflight->task, check, on_checked);
+    task_start(&preflight->task, preflight->resources->loop, TASK_PROMPT, check, on_checked,
+               preflight);
 }
 
 struct preflight *preflight_start(struct resources *resources, const struct work_request *request,
@@ -194,7 +194,6 @@ struct preflight *preflight_start(struct resources *resources, const struct work
         clip->source.release(&clip->source);
         return NULL;
     }
-    preflight->task.data = preflight;
     preflight->began_ns = uv_hrtime();
     preflight->resources = resources;
     preflight->request = *request;
@@ -207,7 +206,7 @@ struct preflight *preflight_start(struct resources *resources, const struct work
 
 void preflight_cancel(struct preflight *preflight)
 {
-    atomic_store(&preflight->cancelled, true);
+    task_cancel(&preflight->task);
     if (preflight->conversion) {
         conversion_cancel(preflight->conversion);
         finish(preflight);

@@ -122,17 +122,16 @@ void shared_memory_touch(struct shared_buffer *buffer, size_t size)
 }
 
 /* Thread pool: freeing pages takes about as long as faulting them in. */
-static void purge(uv_work_t *request)
+static void purge(void *context)
 {
-    const struct shared_buffer *buffer = request->data;
+    const struct shared_buffer *buffer = context;
     fallocate(buffer->memory->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
               (off_t)buffer->region.offset, (off_t)buffer->region.size);
 }
 
-static void on_purged(uv_work_t *request, int status)
+static void on_purged(void *context)
 {
-    (void)status;
-    struct shared_buffer *buffer = request->data;
+    struct shared_buffer *buffer = context;
     buffer->touched = 0;
     TAILQ_INSERT_HEAD(&buffer->memory->cold, buffer, link);
 }
@@ -142,8 +141,7 @@ static void cool(struct shared_buffer *buffer)
     struct shared_memory *memory = buffer->memory;
     TAILQ_REMOVE(&memory->warm, buffer, link);
     memory->warm_bytes -= buffer->touched;
-    buffer->purge.data = buffer;
-    uv_queue_work(memory->loop, &buffer->purge, purge, on_purged);
+    task_start(&buffer->purge, memory->loop, TASK_CLEANUP, purge, on_purged, buffer);
 }
 
 void shared_memory_release(struct shared_buffer **owner)

@@ -4,6 +4,7 @@
 #ifndef DAEMON_QUEUE_SHARED_MEMORY_H
 #define DAEMON_QUEUE_SHARED_MEMORY_H
 
+#include "daemon/system/task.h"
 #include "proto/worker/message.h"
 
 #include <sys/queue.h>
@@ -23,7 +24,7 @@ struct shared_buffer {
 
     /* Private to shared_memory.c. */
     struct shared_memory *memory;
-    uv_work_t purge;
+    struct task purge;
     TAILQ_ENTRY(shared_buffer) link;
 };
 

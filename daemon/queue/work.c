@@ -88,9 +88,9 @@ static struct draw_order plan_batch(const struct work *work, int64_t end)
 }
 
 /* Any thread. What a window shares with the one before is copied, not decoded again. */
-static void read_window(uv_work_t *request)
+static void read_window(void *context)
 {
-    struct input_slot *input = request->data;
+    struct input_slot *input = context;
     struct work *work = input->work;
     const struct draw_order *draw = &input->draw.order.draw;
     float *values = (float *)input->samples->bytes;
@@ -112,10 +112,9 @@ static void read_window(uv_work_t *request)
     work->read_well = rest.count == 0 || source->read(source, rest, values, &work->read_problem);
 }
 
-static void on_window_read(uv_work_t *request, int status)
+static void on_window_read(void *context)
 {
-    (void)status;
-    struct input_slot *input = request->data;
+    struct input_slot *input = context;
     struct work *work = input->work;
     stage_time_add(&work->queue->totals.decoding, seconds_since(input->since_ns));
     input->since_ns = uv_hrtime();
@@ -131,12 +130,12 @@ static void start_reading(struct work *work, struct input_slot *input)
     shared_memory_touch(input->samples, draw->window.count * work->channels * sizeof(float));
     draw->samples = input->samples->region;
 
-    work->reading.data = input;
     if (work->spec.source->may_block) {
-        uv_queue_work(work->queue->loop, &work->reading, read_window, on_window_read);
+        task_start(&work->reading, work->queue->loop, TASK_PROMPT, read_window, on_window_read,
+                   input);
     } else {
-        read_window(&work->reading);
-        on_window_read(&work->reading, 0);
+        read_window(input);
+        on_window_read(input);
     }
 }
 

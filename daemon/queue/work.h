@@ -14,6 +14,7 @@
 #include "daemon/queue/queue.h"
 #include "daemon/queue/shared_memory.h"
 #include "daemon/queue/supervisor.h"
+#include "daemon/system/task.h"
 
 struct queue {
     uv_loop_t *loop;
@@ -82,7 +83,7 @@ struct work {
     int deaths;         /* of workers that held a batch of it, since one was last drawn */
     struct input_slot inputs[INPUTS_MAX];
     int64_t planned, read, sent, drawn;
-    uv_work_t reading; /* while planned > read */
+    struct task reading; /* while planned > read */
     bool read_well;
     struct problem read_problem;
 

@@ -1,4 +1,5 @@
 #include "daemon/system/relay.h"
+#include "daemon/system/task.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,10 +16,10 @@ struct relay {
     void *context;
     size_t block_size;
     struct block filling;
-    bool busy, ended, closed;
+    bool ended;
 
-    /* The thread pool's while `busy`. */
-    uv_work_t work;
+    /* The thread pool's while it is busy. */
+    struct task task;
     struct block handed;
     bool failed;
     struct problem problem;
@@ -29,11 +30,12 @@ struct relay *relay_open(uv_loop_t *loop, size_t block_size, const struct relay_
 {
     struct relay *relay = malloc(sizeof *relay);
     if (relay)
-        *relay = (struct relay){.loop = loop,
-                                .listener = listener,
-                                .context = context,
-                                .block_size = block_size,
-                                .work.data = relay};
+        *relay = (struct relay){
+            .loop = loop,
+            .listener = listener,
+            .context = context,
+            .block_size = block_size,
+        };
     return relay;
 }
 
@@ -45,19 +47,19 @@ static void destroy(struct relay *relay)
     free(relay);
 }
 
-static void consume(uv_work_t *work)
+static void consume(void *context)
 {
-    struct relay *relay = work->data;
+    struct relay *relay = context;
     relay->failed = !relay->listener->consume(relay->context, relay->handed.bytes,
                                               relay->handed.size, &relay->problem);
 }
 
-static void on_consumed(uv_work_t *work, int status);
+static void on_consumed(void *context);
 
 /* Takes the next step. The relay may be gone afterwards. */
 static void advance(struct relay *relay)
 {
-    if (relay->busy)
+    if (relay->task.busy)
         return;
     if (relay->ended && relay->filling.size == 0) {
         relay->listener->on_done(relay->context, NULL);
@@ -65,17 +67,14 @@ static void advance(struct relay *relay)
         struct block emptied = {relay->handed.bytes, 0, relay->handed.capacity};
         relay->handed = relay->filling;
         relay->filling = emptied;
-        relay->busy = true;
-        uv_queue_work(relay->loop, &relay->work, consume, on_consumed);
+        task_start(&relay->task, relay->loop, TASK_PROMPT, consume, on_consumed, relay);
     }
 }
 
-static void on_consumed(uv_work_t *work, int status)
+static void on_consumed(void *context)
 {
-    (void)status;
-    struct relay *relay = work->data;
-    relay->busy = false;
-    if (relay->closed) {
+    struct relay *relay = context;
+    if (relay->task.cancelled) {
         destroy(relay);
     } else if (relay->failed) {
         struct problem problem = relay->problem; /* the listener may close the relay */
@@ -121,9 +120,7 @@ void relay_end(struct relay *relay)
 
 void relay_close(struct relay *relay)
 {
-    relay->closed = true;
-    if (relay->busy)
-        uv_cancel((uv_req_t *)&relay->work);
-    else
+    task_cancel(&relay->task);
+    if (!relay->task.busy)
         destroy(relay);
 }

@@ -1,6 +1,7 @@
 #include "daemon/output/video/soundtrack.h"
 
 #include "daemon/input/clip.h"
+#include "daemon/system/task.h"
 #include "proto/settings/auto.h"
 
 #include <stdlib.h>
@@ -16,7 +17,7 @@ enum {
 
 struct soundtrack {
     uv_loop_t *loop;
-    void (*on_news)(void *context); /* NULL once closed */
+    void (*on_news)(void *context);
     void *context;
 
     struct source *source;
@@ -25,9 +26,8 @@ struct soundtrack {
     int repeats;
     int64_t next, end; /* in repeated samples */
 
-    /* The thread pool has all of these, and `next`, while `reading`. */
-    bool reading;
-    uv_work_t task;
+    /* The thread pool has all of these, and `next`, while the task is busy. */
+    struct task task;
     bool failed;
     struct problem problem;
     size_t size, taken; /* bytes of the block */
@@ -54,9 +54,9 @@ struct audio_format soundtrack_format(const struct drawing *drawing)
 }
 
 /* Thread pool. Each block but the last ends where a sample of the source does. */
-static void read_block(uv_work_t *task)
+static void read_block(void *context)
 {
-    struct soundtrack *track = task->data;
+    struct soundtrack *track = context;
     int room = BLOCK_VALUES / MAX(track->source_channels, track->channels * track->repeats);
     struct span span = {track->next / track->repeats, room};
     int64_t end = MIN((span.first + room) * track->repeats, track->end);
@@ -85,12 +85,10 @@ static void free_track(struct soundtrack *track)
     free(track);
 }
 
-static void on_block_read(uv_work_t *task, int status)
+static void on_block_read(void *context)
 {
-    (void)status;
-    struct soundtrack *track = task->data;
-    track->reading = false;
-    if (track->on_news)
+    struct soundtrack *track = context;
+    if (!track->task.cancelled)
         track->on_news(track->context);
     else
         free_track(track);
@@ -109,7 +107,6 @@ struct soundtrack *soundtrack_open(uv_loop_t *loop, const struct work_spec *spec
     int rate = soundtrack_format(drawing).rate;
     track->loop = loop;
     track->on_news = on_news;
-    track->task.data = track;
     track->context = context;
     track->source_channels = drawing->audio.channels;
     track->channels = find_heard(drawing, track->heard);
@@ -122,7 +119,7 @@ struct soundtrack *soundtrack_open(uv_loop_t *loop, const struct work_spec *spec
 
 enum work_state soundtrack_state(const struct soundtrack *track)
 {
-    if (track->reading)
+    if (track->task.busy)
         return WORK_RUNNING;
     if (track->failed)
         return WORK_FAILED;
@@ -136,14 +133,13 @@ const struct problem *soundtrack_problem(const struct soundtrack *track)
 
 size_t soundtrack_peek(struct soundtrack *track, const void **bytes)
 {
-    if (track->reading || soundtrack_state(track) != WORK_RUNNING)
+    if (track->task.busy || soundtrack_state(track) != WORK_RUNNING)
         return 0;
     if (track->taken < track->size) {
         *bytes = (const char *)track->block + track->taken;
         return track->size - track->taken;
     }
-    track->reading = true;
-    uv_queue_work(track->loop, &track->task, read_block, on_block_read);
+    task_start(&track->task, track->loop, TASK_PROMPT, read_block, on_block_read, track);
     return 0;
 }
 
@@ -154,7 +150,7 @@ void soundtrack_take(struct soundtrack *track, size_t size)
 
 void soundtrack_close(struct soundtrack *track)
 {
-    track->on_news = NULL;
-    if (!track->reading)
+    task_cancel(&track->task);
+    if (!track->task.busy)
         free_track(track);
 }

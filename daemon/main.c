@@ -211,7 +211,7 @@ int main(int argc, char *argv[])
 {
     if (argc == 2 && strcmp(argv[1], WORKER_ARGUMENT) == 0)
         return worker_main();
-    if (argc == LAUNCHER_ARGC && strcmp(argv[1], LAUNCHER_ARGUMENT) == 0)
+    if (argc >= LAUNCHER_ARGC && strcmp(argv[1], LAUNCHER_ARGUMENT) == 0)
         return launcher_main(argv);
 
     struct daemon daemon = {0};

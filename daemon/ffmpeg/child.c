@@ -34,7 +34,6 @@ struct pipe_end {
 struct child {
     struct ffmpeg *ffmpeg;
     struct child_spec spec;
-    char arguments[CHILD_ARGUMENTS_SIZE];
     void (*on_news)(void *context); /* NULL once closed */
     void *context;
 
@@ -261,13 +260,15 @@ static int spawn(struct child *child)
     char parent[24], memory[24];
     snprintf(parent, sizeof parent, "%d", getpid());
     snprintf(memory, sizeof memory, "%" PRId64, child->spec.memory ? child->spec.memory : -1);
-    char *arguments[LAUNCHER_ARGC + 1] = {"phosphord",
-                                          LAUNCHER_ARGUMENT,
-                                          parent,
-                                          memory,
-                                          child->spec.writes_file ? "-1" : "0",
-                                          (char *)child->ffmpeg->program,
-                                          child->arguments};
+    char *arguments[LAUNCHER_ARGC + ARGUMENTS_MAX + 1] = {"phosphord",
+                                                          LAUNCHER_ARGUMENT,
+                                                          parent,
+                                                          memory,
+                                                          child->spec.writes_file ? "-1" : "0",
+                                                          (char *)child->ffmpeg->program,
+                                                          "-nostdin",
+                                                          "-nostats"};
+    arguments_list(&child->spec.arguments, arguments + LAUNCHER_ARGC);
 
     /* Each number is filled, so that nothing that the daemon inherited shows through. */
     uv_stdio_container_t descriptors[LAUNCHER_DESCRIPTORS];
@@ -345,7 +346,6 @@ struct child *child_start(struct ffmpeg *ffmpeg, const struct child_spec *spec,
     }
     *child = (struct child){
         .ffmpeg = ffmpeg, .spec = *spec, .on_news = on_news, .context = context, .phase = ENDED};
-    snprintf(child->arguments, sizeof child->arguments, "%s", spec->arguments);
     for (int i = 0; i < GIVEN_FILE; i++)
         child->ours[i].descriptor = child->theirs[i] = -1;
     child->theirs[GIVEN_FILE] = -1;

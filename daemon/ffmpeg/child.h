@@ -3,6 +3,7 @@
 #ifndef DAEMON_FFMPEG_CHILD_H
 #define DAEMON_FFMPEG_CHILD_H
 
+#include "daemon/ffmpeg/arguments.h"
 #include "daemon/ffmpeg/ffmpeg.h"
 
 /* What the arguments call the child's descriptors. */
@@ -12,19 +13,18 @@
 #define CHILD_FILE "file:/proc/self/fd/4"
 
 enum {
-    CHILD_ARGUMENTS_SIZE = 2048,
     CHILD_LOG_SIZE = 8192,
     CHILD_REASON_SIZE = 256,
 };
 
 struct child_spec {
-    const char *arguments; /* between spaces; never a client's text */
-    bool is_fed;           /* through two pipes, feeds 0 and 1 */
-    int file;              /* a descriptor that stays the caller's, or -1 */
-    bool writes_file;      /* else it can write to no file at all */
-    bool waits;            /* for its turn when --max-ffmpeg are running, rather than be refused */
-    int64_t seconds;       /* that it may run, or if it is fed, keep us waiting */
-    int64_t memory;        /* bytes that it may use; 0 for no limit */
+    struct arguments arguments; /* never a client's text */
+    bool is_fed;                /* through two pipes, feeds 0 and 1 */
+    int file;                   /* a descriptor that stays the caller's, or -1 */
+    bool writes_file;           /* else it can write to no file at all */
+    bool waits;      /* for its turn when --max-ffmpeg are running, rather than be refused */
+    int64_t seconds; /* that it may run, or if it is fed, keep us waiting */
+    int64_t memory;  /* bytes that it may use; 0 for no limit */
 };
 
 struct child;

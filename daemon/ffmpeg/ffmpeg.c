@@ -46,7 +46,8 @@ void ffmpeg_find(struct ffmpeg *ffmpeg, uv_loop_t *loop, const char *program,
 
     char listing[LISTING_SIZE] = "";
     struct inquiry inquiry = {.ffmpeg = ffmpeg, .listing = listing};
-    struct child_spec spec = {.arguments = "-encoders", .file = -1, .seconds = LISTING_SECONDS};
+    struct child_spec spec = {.file = -1, .seconds = LISTING_SECONDS};
+    ARGUMENTS_ADD(&spec.arguments, "-encoders");
     inquiry.child = child_start(ffmpeg, &spec, on_news, &inquiry, &ffmpeg->absence);
     uv_run(loop, UV_RUN_DEFAULT);
 }

@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 enum {
-    WORDS_MAX = 200,
     OPEN_FILES_MAX = 64,
 };
 
@@ -38,10 +37,7 @@ static bool confine(long long parent, long long memory, long long file_size)
 
 int launcher_main(char *argv[])
 {
-    char *program = argv[5], *arguments = argv[6];
-    char *words[WORDS_MAX + 1] = {program, "-nostdin", "-nostats"};
-    for (int count = 3; count < WORDS_MAX; count++)
-        words[count] = strtok_r(NULL, " ", &arguments);
+    char *program = argv[5], **words = argv + 5;
 
     /* The daemon's environment finds the program, but may hold a token, so ffmpeg gets none. */
     if (confine(strtoll(argv[2], NULL, 10), strtoll(argv[3], NULL, 10), strtoll(argv[4], NULL, 10)))

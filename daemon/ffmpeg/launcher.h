@@ -1,7 +1,7 @@
 /* libuv cannot run code between fork and exec, so a child begins as this program, confines itself,
  * and only then becomes ffmpeg:
  *
- *     phosphord ffmpeg PARENT MEMORY FILE_SIZE PROGRAM 'ARGUMENT ARGUMENT ...'
+ *     phosphord ffmpeg PARENT MEMORY FILE_SIZE PROGRAM -nostdin -nostats ARGUMENT...
  *
  * MEMORY and FILE_SIZE are limits in bytes, with -1 for none. */
 #ifndef DAEMON_FFMPEG_LAUNCHER_H
@@ -10,7 +10,7 @@
 #define LAUNCHER_ARGUMENT "ffmpeg"
 
 enum {
-    LAUNCHER_ARGC = 7,
+    LAUNCHER_ARGC = 8,        /* before the first ARGUMENT */
     LAUNCHER_DESCRIPTORS = 5, /* the first so many are passed on */
 };
 

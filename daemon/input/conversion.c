@@ -17,15 +17,18 @@ enum {
 #define ENCODER "pcm_f32be"
 
 /* None of these names other files, as playlists and concat scripts do. */
-#define CONTAINERS                                                                                 \
-    "wav,w64,aiff,flac,ogg,mp3,aac,mov,matroska,avi,asf,mpegts,mpeg,flv,caf,au,wv,ape,ac3,eac3,"   \
-    "amr"
+static const char CONTAINERS[] = "wav,w64,aiff,flac,ogg,mp3,aac,mov,matroska,avi,asf,mpegts,mpeg,"
+                                 "flv,caf,au,wv,ape,ac3,eac3,amr";
 
 /* Sun's AU is the plainest output that tells its rate and channels, and it has no length to run
  * out of. */
-static const char ARGUMENTS[] =
-    "-v error -threads 1 -filter_threads 1 -protocol_whitelist file -format_whitelist " CONTAINERS
-    " -i " CHILD_FILE " -map 0:a:0 -map_metadata -1 -c:a " ENCODER " -f au " CHILD_OUTPUT;
+static void add_arguments(struct arguments *arguments)
+{
+    ARGUMENTS_ADD(arguments, "-v", "error", "-threads", "1", "-filter_threads", "1");
+    ARGUMENTS_ADD(arguments, "-protocol_whitelist", "file", "-format_whitelist", CONTAINERS);
+    ARGUMENTS_ADD(arguments, "-i", CHILD_FILE, "-map", "0:a:0", "-map_metadata", "-1");
+    ARGUMENTS_ADD(arguments, "-c:a", ENCODER, "-f", "au", CHILD_OUTPUT);
+}
 
 struct au_header {
     uint32_t magic, samples_offset, size, encoding, rate, channels; /* big-endian */
@@ -172,11 +175,11 @@ struct conversion *conversion_start(struct resources *resources, int file, bool 
                                       .context = context,
                                       .relay = relay,
                                       .audio.upload = upload_open(resources, problem)};
-    struct child_spec spec = {.arguments = ARGUMENTS,
-                              .file = file,
+    struct child_spec spec = {.file = file,
                               .waits = waits,
                               .seconds = resources->limits.ffmpeg_timeout,
                               .memory = MEMORY_LIMIT};
+    add_arguments(&spec.arguments);
     if (conversion->audio.upload)
         conversion->child =
             child_start(resources->ffmpeg, &spec, relay_output, conversion, problem);

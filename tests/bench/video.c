@@ -22,15 +22,19 @@ static double children_cpu_seconds(void)
            (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) * 1e-6;
 }
 
-/* Runs a script with three arguments, and returns the processor time that it took. */
-static double run_script(const char *script, const char *one, const char *two, const char *three)
+/* Returns the processor time that the command took. */
+static double run_timed(const char *const command[])
 {
     double before = children_cpu_seconds();
-    struct process shell =
-        process_start((const char *[]){"sh", "-efc", script, "sh", one, two, three, NULL}, NULL);
+    struct process shell = process_start(command, NULL);
     if (!process_finish(&shell, NULL, 0))
-        errx(EXIT_FAILURE, "this failed: %s", script);
+        errx(EXIT_FAILURE, "this failed: %s", command[2]);
     return children_cpu_seconds() - before;
+}
+
+static void run_script(const char *script, const char *one, const char *two, const char *three)
+{
+    run_timed((const char *[]){"sh", "-efc", script, "sh", one, two, three, NULL});
 }
 
 /* Of the daemon, its worker and its ffmpeg; the client's is left out. */
@@ -61,13 +65,17 @@ static void compare_with_encoder(struct bench *bench, const char *audio, double 
                     .encoding = FRAME_YUV420},
         .frames = {0, (int64_t)(seconds * FPS)},
     };
-    char arguments[CHILD_ARGUMENTS_SIZE];
-    recipe_write(arguments, &(struct ffmpeg){0}, &spec, machine_cores(), false);
+    struct arguments arguments = {0};
+    ARGUMENTS_ADD(&arguments, "sh", "-efc",
+                  "exec <\"$1\" 3<\"$2\" >/dev/null; shift 2; ffmpeg -nostdin \"$@\"", "sh",
+                  frames.text, sound.text);
+    recipe_write(&arguments, &(struct ffmpeg){0}, &spec, machine_cores(), false);
+    char *command[ARGUMENTS_MAX + 1];
+    arguments_list(&arguments, command);
 
     struct trials ratios = {0}, alone = {0}, rgb = {0};
     while (ratios.count < bench->repeats) {
-        double encoding = run_script("ffmpeg -nostdin $1 <\"$2\" 3<\"$3\" >/dev/null", arguments,
-                                     frames.text, sound.text);
+        double encoding = run_timed((const char *const *)command);
         double drawing = render_cpu_seconds(bench, audio, "format=rgb");
         trials_add(&ratios, render_cpu_seconds(bench, audio, "format=mp4") / (encoding + drawing));
         trials_add(&alone, encoding);

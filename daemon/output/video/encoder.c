@@ -129,14 +129,12 @@ static bool start_parts(struct encoder *encoder, struct resources *resources,
 {
     bool to_file = file != ENCODER_STREAM;
     int cores = queue_engine(resources->queue)->threads;
-    char arguments[CHILD_ARGUMENTS_SIZE];
-    recipe_write(arguments, resources->ffmpeg, spec, cores, to_file);
-    struct child_spec child = {.arguments = arguments,
-                               .is_fed = true,
+    struct child_spec child = {.is_fed = true,
                                .file = file,
                                .writes_file = to_file,
                                .waits = to_file,
                                .seconds = resources->limits.ffmpeg_timeout};
+    recipe_write(&child.arguments, resources->ffmpeg, spec, cores, to_file);
     encoder->child = child_start(resources->ffmpeg, &child, advance, encoder, problem);
     if (!encoder->child)
         return false;

@@ -17,8 +17,8 @@ bool recipe_possible(const struct ffmpeg *ffmpeg, enum format_choice format,
 /* About how many bytes the encoder will use for its frames. */
 uint64_t recipe_memory(const struct settings *settings, int cores);
 
-/* The arguments that make the video, in the child's file or else on its output. */
-void recipe_write(char arguments[CHILD_ARGUMENTS_SIZE], const struct ffmpeg *ffmpeg,
+/* Adds the arguments that make the video, in the child's file or else on its output. */
+void recipe_write(struct arguments *arguments, const struct ffmpeg *ffmpeg,
                   const struct work_spec *spec, int cores, bool to_file);
 
 #endif

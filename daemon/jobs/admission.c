@@ -245,20 +245,22 @@ struct admission *job_submit(struct jobs *jobs, const struct job_request *reques
         upload_discard(request->work.upload);
         return NULL;
     }
-    *admission = (struct admission)
-    {
-        .jobs = jobs, .job = job, .upload = request->work.upload, .warning = request->warning,
-        .on_done = on_done, .context = context,
-        TAILQ_INSERT_TAIL(&jobs->admissions, admission, link);
-        jobs_wake(jobs);
-        return admission;
-    }
+    *admission = (struct admission){.jobs = jobs,
+                                    .job = job,
+                                    .upload = request->work.upload,
+                                    .warning = request->warning,
+                                    .on_done = on_done,
+                                    .context = context};
+    TAILQ_INSERT_TAIL(&jobs->admissions, admission, link);
+    jobs_wake(jobs);
+    return admission;
+}
 
-    void admission_cancel(struct admission * admission)
-    {
-        task_cancel(&admission->task);
-        if (admission->check)
-            stored_check_cancel(admission->check);
-        if (admission->check || !admission->begun)
-            give_up(admission, NULL, NULL);
-    }
+void admission_cancel(struct admission *admission)
+{
+    task_cancel(&admission->task);
+    if (admission->check)
+        stored_check_cancel(admission->check);
+    if (admission->check || !admission->begun)
+        give_up(admission, NULL, NULL);
+}

@@ -43,7 +43,7 @@ static json_t *json_type_of(const char *type)
 {
     if (strcmp(type, "integer") == 0 || strcmp(type, "number") == 0 || strcmp(type, "boolean") == 0)
         return json_string(type);
-    if (strcmp(type, "fraction") == 0 || strcmp(type, "time") == 0)
+    if (strcmp(type, "fraction") == 0 || strcmp(type, "time") == 0 || strcmp(type, "crf") == 0)
         return json_pack("[ss]", "number", "string");
     return strcmp(type, "triangle") == 0 ? json_pack("[ss]", "string", "array")
                                          : json_string("string");

@@ -7,7 +7,7 @@
  */
 
 /** These shape a result, and no single frame. */
-export const RESULT_ONLY = ['format', 'quality', 'png', 'start', 'duration'];
+export const RESULT_ONLY = ['format', 'quality', 'crf', 'png', 'start', 'duration'];
 
 /** Sends `change` whenever a value may have changed. */
 export class Settings extends EventTarget {

@@ -59,6 +59,24 @@ static json_t *seed_to_json(const struct row *row, const void *value)
 
 const struct kind KIND_SEED = {"integer", true, parse_seed, seed_to_json};
 
+static bool parse_crf(struct reading *reading)
+{
+    double number = CRF_AUTO;
+    reading->right = "auto, or a whole number from 0 to 51";
+    if (strcmp(reading->word.text, "auto") != 0 &&
+        !word_whole(reading->word.text, 0, CRF_MAX, &number))
+        return false;
+    *(int *)reading->value = (int)number;
+    return true;
+}
+
+static json_t *crf_to_json(const struct row *row, const void *value)
+{
+    return *(const int *)value == CRF_AUTO ? json_string("auto") : whole_to_json(row, value);
+}
+
+const struct kind KIND_CRF = {"crf", true, parse_crf, crf_to_json};
+
 static bool parse_real(struct reading *reading)
 {
     double *number = reading->value;

@@ -16,6 +16,7 @@
 #define KIND_OF_color KIND_COLOR
 #define KIND_OF_background KIND_BACKGROUND
 #define KIND_OF_seed KIND_SEED
+#define KIND_OF_crf KIND_CRF
 #define KIND_OF_scale KIND_SCALE
 #define KIND_OF_map KIND_MAP
 #define KIND_OF_triangle KIND_TRIANGLE

@@ -47,8 +47,9 @@ struct kind {
     json_t *(*to_json)(const struct row *row, const void *value);
 };
 
-extern const struct kind KIND_WHOLE, KIND_REAL, KIND_FLAG, KIND_CHOICE, KIND_SEED, KIND_SCALE,
-    KIND_FPS, KIND_START, KIND_DURATION, KIND_COLOR, KIND_BACKGROUND, KIND_MAP, KIND_TRIANGLE;
+extern const struct kind KIND_WHOLE, KIND_REAL, KIND_FLAG, KIND_CHOICE, KIND_SEED, KIND_CRF,
+    KIND_SCALE, KIND_FPS, KIND_START, KIND_DURATION, KIND_COLOR, KIND_BACKGROUND, KIND_MAP,
+    KIND_TRIANGLE;
 
 /* Sets the row's value from a client's text. A refusal alters nothing. */
 bool row_parse(const struct row *row, const char *typed, struct settings *settings,

@@ -9,6 +9,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum {
+    CRF_AUTO = -1,
+    CRF_MAX = 51,
+};
+
 struct fraction {
     int64_t numerator, denominator; /* in lowest terms, each under 2^40 */
 };

@@ -50,6 +50,7 @@ CHOICE(png, "fast", FOR_PNG_FRAMES, "How PNGs are stored; all three hold the sam
        OPTION(PNG_FAST, "fast") OPTION(PNG_SMALL, "small") OPTION(PNG_TRUECOLOR, "truecolor"))
 CHOICE(quality, "good", FOR_VIDEO, "A video encoder's trade of time for picture.",
        OPTION(QUALITY_DRAFT, "draft") OPTION(QUALITY_GOOD, "good") OPTION(QUALITY_BEST, "best"))
+CUSTOM(crf, int, "auto", "auto, or 0 to 51", FOR_CRF, "As in ffmpeg: higher gives a smaller file and a coarser picture. auto takes the quality's own.")
 CHOICE(preset, "none", FOR_SCOPE, "A named set of defaults that other settings override.",
        OPTION(PRESET_NONE, "none") OPTION(PRESET_MUSIC, "music") OPTION(PRESET_VOICE, "voice") OPTION(PRESET_VECTOR, "vector") OPTION(PRESET_SHARPOSCI, "sharposci") OPTION(PRESET_AMBER, "amber") OPTION(PRESET_RADAR, "radar") OPTION(PRESET_LASER, "laser"))
 CHOICE(scene, "scope", ALWAYS, "What is drawn.",

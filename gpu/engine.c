@@ -24,6 +24,7 @@ struct canvas {
     struct palette palette;
     struct png_head png_head;
     backend_canvas *on_backend;
+    struct chain_bookmark bookmark;
     int64_t exposed_frames;
 };
 
@@ -100,6 +101,7 @@ bool engine_lost(const struct engine *engine)
 static void set_drawing(struct canvas *canvas, const struct drawing *drawing)
 {
     canvas->drawing = *drawing;
+    canvas->bookmark = (struct chain_bookmark){0};
     canvas->look = look_make(drawing);
     palette_make(&canvas->look, &drawing->settings, &canvas->tone, &canvas->palette);
     png_head_make(&canvas->look, &canvas->palette, &canvas->png_head);
@@ -132,8 +134,8 @@ static backend_canvas *carry_afterglow(const struct canvas *canvas, const struct
     if (from->planes == 0 || to->planes == 0)
         return engine->backend->canvas_open(engine->device, to, NULL, problem);
 
-    float *stored = malloc(look_plane_size(from) * from->planes * sizeof *stored);
-    float *carried = malloc(look_plane_size(to) * to->planes * sizeof *carried);
+    float *stored = malloc(look_plane_size(from) * look_stores(from) * sizeof *stored);
+    float *carried = malloc(look_plane_size(to) * look_stores(to) * sizeof *carried);
     backend_canvas *made = NULL;
     if (!stored || !carried) {
         problem_no_memory(problem);
@@ -151,7 +153,7 @@ bool canvas_change(struct canvas *canvas, const struct drawing *drawing, struct 
 {
     struct look look = look_make(drawing);
     if (look.width != canvas->look.width || look.height != canvas->look.height ||
-        look.planes != canvas->look.planes) {
+        look.planes != canvas->look.planes || look_stores(&look) != look_stores(&canvas->look)) {
         backend_canvas *made = carry_afterglow(canvas, &look, problem);
         if (!made)
             return false;
@@ -223,7 +225,7 @@ bool engine_begin(struct engine *engine, struct canvas *canvas, const struct bat
 
     struct window window = {batch->window, batch->samples, canvas->drawing.audio.channels};
     if (!pass->still && !trace_make(&slot->trace, &canvas->drawing, look->planes, batch->frames,
-                                    &window, engine->info.threads))
+                                    &window, &canvas->bookmark, engine->info.threads))
         return problem_no_memory(problem);
     if (!pass->deflate) {
         if (!buffer_reserve(&slot->pixels,

@@ -28,13 +28,7 @@ struct span plan_preroll(const struct drawing *drawing, int64_t frame)
     if (!plan_takes_audio(settings))
         return (struct span){frame, 0};
 
-    /* The brightest light there can be, over the faintest that changes a code. A sample that lasts
-     * longer than tau brings its energy at once, and so outshines a resting beam. */
-    double tau_s = settings->tau_ms / 1000;
-    double flash = clamp_f64(1 / (tau_s * (double)look_rate(drawing)), 1, 1e9);
-    double contrast = 264 * settings->intensity * flash * pow(look_side(settings), 2) /
-                      (2 * M_PI * look_variance(settings));
-    double seconds = log(fmax(contrast, 1)) * tau_s;
+    double seconds = look_afterglow_s(drawing);
     return span_between(later(frame - (int64_t)ceil(frames_in(settings, seconds)), 0), frame);
 }
 
@@ -116,13 +110,14 @@ struct memory_need plan_memory(const struct drawing *drawing, const struct engin
     bool on_gpu = engine->backend == BACKEND_CUDA;
 
     /* An exposure keeps a double beside each float of phosphor. */
-    size_t each = sizeof(float) + (format_of(&drawing->settings)->is_still ? sizeof(double) : 0);
-    double drawn = (double)(look_plane_size(&look) * look.planes * each) +
-                   frame_scratch(drawing, &look, on_gpu);
+    size_t each = look_stores(&look) * sizeof(float) +
+                  (format_of(&drawing->settings)->is_still ? look.planes * sizeof(double) : 0);
+    double drawn = (double)(look_plane_size(&look) * each) + frame_scratch(drawing, &look, on_gpu);
     double output = (double)encode_frame_bytes(drawing, &look);
-    double host = frame_strokes(drawing) * TRACE_BYTES_A_STROKE +
-                  (double)plan_max_samples(drawing, 1) * 3 * sizeof(float) +
-                  (encode_deflates(drawing) ? 0 : 2 * output);
+    double host =
+        frame_strokes(drawing) * TRACE_BYTES_A_STROKE +
+        (double)plan_max_samples(drawing, 1) * (chain_is_used(drawing) ? 5 : 3) * sizeof(float) +
+        (encode_deflates(drawing) ? 0 : 2 * output);
     if (on_gpu)
         return (struct memory_need){(uint64_t)host, (uint64_t)(drawn + 2 * output)};
     return (struct memory_need){(uint64_t)(host + drawn), 0};

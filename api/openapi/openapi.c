@@ -82,6 +82,8 @@ static void add_settings(json_t *components)
     json_t *settings = settings_describe();
     for (const struct row *row = ROWS; row < ROWS + ROW_COUNT; row++) {
         json_t *schema = setting_schema(json_object_get(settings, row->name), row->standard);
+        if (row->kind == &KIND_PRESETS) /* they combine, so no list holds every value */
+            json_object_del(schema, "enum");
         json_object_set_new(json_object_get(components, "parameters"), row->name,
                             json_pack("{ss ss ss sO}", "name", row->name, "in", "query",
                                       "description", row->help, "schema", schema));

@@ -2,11 +2,12 @@
 
 export const BESIDE_RENDER = ['format', 'quality', 'width', 'height', 'fps', 'start', 'duration'];
 
-export const COMMON = ['color', 'intensity', 'glow', 'sigma', 'tau_ms', 'scale', 'auto_gain', 'graticule'];
+export const COMMON = ['look', 'color', 'intensity', 'glow', 'sigma', 'tau_ms', 'scale', 'auto_gain', 'graticule'];
 
 /** @type {Record<string, string[]>} */
 export const FOLDED = {
-  Signal: ['mode', 'delay_ms', 'sweep_ms', 'trigger_level', 'upsample', 'map', 'z_min', 'z_max'],
+  Mode: ['mode', 'delay_ms', 'sweep_ms', 'trigger_level'],
+  Signal: ['mix', 'highpass', 'lowpass', 'compress', 'gain', 'upsample', 'map', 'z_min', 'z_max'],
   Geometry: ['rotate', 'offset_x', 'offset_y', 'swap', 'flip_x', 'flip_y'],
   Texture: ['background', 'pen_width', 'scatter', 'seed'],
 };
@@ -22,6 +23,10 @@ export const SLIDERS = {
   sigma: { low: 0, high: 10, power: 2 },
   tau_ms: { low: 0, high: 500, power: 3 },
   scale: { low: 0.1, high: 4, power: 2 },
+  highpass: { low: 0, high: 2000, power: 3 },
+  lowpass: { low: 0, high: 16000, power: 3 },
+  compress: { low: 0, high: 60, power: 1 },
+  gain: { low: 0, high: 16, power: 3 },
   delay_ms: { low: 0, high: 20, power: 2 },
   sweep_ms: { low: 1, high: 200, power: 3 },
   trigger_level: { low: -1, high: 1, power: 1 },

@@ -41,6 +41,12 @@ static const char *const MIGRATIONS[] = {
     " error_field = json_extract(error, '$.field'),"
     " error = json_extract(error, '$.detail')"
     " WHERE json_valid(error);",
+
+    /* 3: settings that the presets music and voice now set. A job keeps the picture that it began
+     * with, so it names them at the values that do nothing. */
+    "UPDATE jobs SET settings = json_insert(settings, '$.look', 'neon', '$.mix', json('false'),"
+    " '$.highpass', 0, '$.lowpass', 0, '$.compress', 0)"
+    " WHERE json_valid(settings);",
 };
 
 enum {

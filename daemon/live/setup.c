@@ -17,6 +17,7 @@ enum {
 static int64_t samples_back(const struct drawing *drawing)
 {
     struct drawing later = *drawing;
+    later.settings.compress = ROWS[ROW_compress].high;
     later.settings.auto_gain = true;
     later.settings.delay_ms = ROWS[ROW_delay_ms].high;
     int64_t delayed = plan_max_samples(&later, 0);
@@ -98,7 +99,7 @@ static bool keep(enum row_number number, bool differs, const struct setup *setup
     const struct row *row = &ROWS[number];
     if (differs && (patch->given | patch->withdrawn) >> number & 1)
         return refuse_change(row->name, problem);
-    if (differs && changed->drawing.settings.preset != PRESET_NONE)
+    if (differs && changed->drawing.settings.preset.names[0])
         warnings_add(&changed->warnings,
                      "%s stays as it was, since no preset can change it in a live scope",
                      row->name);
@@ -117,7 +118,9 @@ bool setup_patch(const struct setup *setup, const struct fields *patch, struct s
     const struct settings *now = &setup->drawing.settings, *asked = &changed->drawing.settings;
     int rate = setup->drawing.audio.rate;
     bool other_fps = !row_equal(&ROWS[ROW_fps], now, asked);
-    bool other_upsample = settings_upsample(now, rate) != settings_upsample(asked, rate);
+    struct settings resampled = *now; /* `auto` stays free to follow the other settings */
+    resampled.upsample = asked->upsample;
+    bool other_upsample = settings_upsample(now, rate) != settings_upsample(&resampled, rate);
     return keep(ROW_fps, other_fps, setup, &patch->settings, changed, problem) &&
            keep(ROW_upsample, other_upsample, setup, &patch->settings, changed, problem) &&
            finish(changed, problem);

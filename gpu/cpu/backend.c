@@ -62,8 +62,11 @@ static bool read_canvas(backend_device *device, backend_canvas *canvas, const st
     (void)device;
     (void)problem;
     const struct cpu_canvas *own = canvas;
-    for (int i = 0; i < look->planes; i++)
-        stored = mempcpy(stored, own->planes[i].stored, look_plane_size(look) * sizeof *stored);
+    for (int i = 0; i < look_stores(look); i++) {
+        const struct plane *plane = &own->planes[i % look->planes];
+        stored = mempcpy(stored, i < look->planes ? plane->stored : plane->tail,
+                         look_plane_size(look) * sizeof *stored);
+    }
     return true;
 }
 

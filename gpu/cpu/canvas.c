@@ -6,16 +6,20 @@ struct cpu_canvas *cpu_canvas_open(const struct look *look, const float *stored)
 {
     struct cpu_canvas *canvas = calloc(1, sizeof *canvas);
     size_t size = look_plane_size(look);
+    bool has_tail = look_stores(look) > look->planes;
     for (int i = 0; canvas && i < look->planes; i++) {
         struct plane *plane = &canvas->planes[i];
         plane->stored = calloc(size, sizeof *plane->stored);
+        plane->tail = has_tail ? calloc(size, sizeof *plane->tail) : NULL;
         plane->charged = calloc(look_tiles(look), 1);
-        if (!plane->stored || !plane->charged) {
+        if (!plane->stored || (has_tail && !plane->tail) || !plane->charged) {
             cpu_canvas_close(canvas);
             return NULL;
         }
         if (stored) {
             memcpy(plane->stored, stored + i * size, size * sizeof *stored);
+            if (has_tail)
+                memcpy(plane->tail, stored + (look->planes + i) * size, size * sizeof *stored);
             memset(plane->charged, true, look_tiles(look));
         }
     }
@@ -26,6 +30,7 @@ void cpu_canvas_close(struct cpu_canvas *canvas)
 {
     for (int i = 0; i < PLANES_MAX; i++) {
         free(canvas->planes[i].stored);
+        free(canvas->planes[i].tail);
         free(canvas->planes[i].charged);
         free(canvas->planes[i].exposure);
     }

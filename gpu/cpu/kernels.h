@@ -8,7 +8,7 @@
 
 enum {
     RUN_LENGTH = 32,                 /* segments that share a bounding box */
-    ROW_MARGIN = 2 * TILE_SIDE + 16, /* spare floats on both sides of a scratch row */
+    ROW_MARGIN = 4 * TILE_SIDE + 16, /* spare floats on both sides of a scratch row */
 };
 
 /* One plane of one frame. */
@@ -25,6 +25,7 @@ struct lightmap {
 /* One plane of a canvas. */
 struct plane {
     float *stored; /* in tiles; 0 in those that are not charged */
+    float *tail;   /* the same, or NULL */
     uint8_t *charged;
     double *exposure; /* or NULL */
 };

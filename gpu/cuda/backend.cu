@@ -127,9 +127,10 @@ static bool is_lost(const backend_device *device)
 }
 
 template <typename Value>
-static cudaError_t allocate_planes(const cuda_device &device, const look &look, Value *&planes)
+static cudaError_t allocate_planes(const cuda_device &device, const look &look, int count,
+                                   Value *&planes)
 {
-    size_t size = look_plane_size(&look) * look.planes * sizeof(Value);
+    size_t size = look_plane_size(&look) * count * sizeof(Value);
     RETURN_IF_FAILED(cudaMallocAsync(&planes, size, device.drawing));
     return cudaMemsetAsync(planes, 0, size, device.drawing);
 }
@@ -137,7 +138,7 @@ static cudaError_t allocate_planes(const cuda_device &device, const look &look, 
 static cudaError_t copy_planes(const cuda_device &device, const look &look, float *to,
                                const float *from)
 {
-    size_t size = look_plane_size(&look) * look.planes * sizeof(float);
+    size_t size = look_plane_size(&look) * look_stores(&look) * sizeof(float);
     RETURN_IF_FAILED(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, device.drawing));
     return cudaStreamSynchronize(device.drawing);
 }
@@ -168,8 +169,9 @@ static backend_canvas *open_canvas(backend_device *opened, const look *look, con
         problem_no_memory(problem);
         return nullptr;
     }
-    cudaError_t error =
-        look->planes > 0 ? allocate_planes(device, *look, canvas->stored) : cudaSuccess;
+    cudaError_t error = look->planes > 0
+                            ? allocate_planes(device, *look, look_stores(look), canvas->stored)
+                            : cudaSuccess;
     if (error == cudaSuccess && stored)
         error = copy_planes(device, *look, canvas->stored, stored);
     if (succeeded(device, error, problem))
@@ -192,7 +194,7 @@ static bool begin(backend_device *opened, int index, const pass *pass, problem *
     auto &canvas = *static_cast<device_canvas *>(pass->canvas);
     cudaError_t error = cudaSuccess;
     if (pass->exposed_frames > 0 && !canvas.exposure)
-        error = allocate_planes(device, *pass->look, canvas.exposure);
+        error = allocate_planes(device, *pass->look, pass->look->planes, canvas.exposure);
     if (error == cudaSuccess)
         error = batch_queue(device, device.slots[index], *pass);
     device.slots[index].is_busy = error == cudaSuccess;

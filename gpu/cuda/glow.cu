@@ -35,7 +35,7 @@ static __global__ void shrink_near(look look, device_lightmaps lightmaps)
             lightmaps.light + blockIdx.z * look_plane_size(&look) + look_index_at(&look, left, top);
         for (int y = 0; y < height; y++)
             for (int x = 0; x < width; x++)
-                sum += glow_source(drive[y * TILE_SIDE + x]);
+                sum += at_most(drive[y * TILE_SIDE + x], look.glow_cap);
     }
     lightmaps.near[0][own.index] = sum / (float)(side * side);
 }

@@ -34,8 +34,8 @@ struct device_trace {
 };
 
 struct device_canvas {
-    float *stored;    /* each plane in tiles */
-    double *exposure; /* the same, or null */
+    float *stored;    /* each of look_stores() in tiles */
+    double *exposure; /* each plane in tiles, or null */
 };
 
 /* Each array holds one part for each lightmap. */

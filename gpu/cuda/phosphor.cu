@@ -31,7 +31,7 @@ static __device__ bool tile_exceeds(const own_pixels &pixels, float limit)
  *
  * An exposure is summed in the order of the frames, however they were batched. If `develop_frames`
  * is above 0, the exposure's mean becomes the drive of the batch's first frame. */
-template <bool exposes>
+template <bool exposes, bool has_tail>
 static __global__ __launch_bounds__(BLOCK) void run_phosphor(look look, device_canvas canvas,
                                                              device_lightmaps lightmaps,
                                                              int64_t develop_frames)
@@ -44,7 +44,8 @@ static __global__ __launch_bounds__(BLOCK) void run_phosphor(look look, device_c
     double *exposure = exposes ? canvas.exposure + tile * TILE_PIXELS + lane * OWN_PIXELS : nullptr;
 
     own_pixels stored = own_part(canvas.stored, tile);
-    bool charged = tile_exceeds(stored, 0);
+    own_pixels tail = has_tail ? own_part(canvas.stored, frame_tiles + tile) : own_pixels{};
+    bool charged = tile_exceeds(stored, 0) || (has_tail && tile_exceeds(tail, 0));
     for (int frame = 0; frame < lightmaps.frames; frame++) {
         size_t at = frame * frame_tiles + tile;
         bool touched = __any_sync(ALL_LANES, lightmaps.lit[at]);
@@ -57,8 +58,11 @@ static __global__ __launch_bounds__(BLOCK) void run_phosphor(look look, device_c
             fresh = own_part(lightmaps.fresh, at);
         }
         for (int i = 0; i < OWN_PIXELS; i++) {
-            light.value[i] = look.gain * phosphor_step(&look.phosphor, &stored.value[i],
-                                                       light.value[i], fresh.value[i]);
+            float emitted = light.value[i], kept = fresh.value[i];
+            float sum = phosphor_step(&look.phosphor, &stored.value[i], emitted, kept);
+            if (has_tail)
+                sum += phosphor_tail_step(&look.phosphor, &tail.value[i], emitted + kept);
+            light.value[i] = look.gain * sum;
             if (exposes)
                 exposure[i] += light.value[i];
         }
@@ -66,11 +70,14 @@ static __global__ __launch_bounds__(BLOCK) void run_phosphor(look look, device_c
         if (lane == 0)
             lightmaps.lit[at] = true;
 
-        charged = tile_exceeds(stored, touched ? 0 : look.phosphor.negligible);
+        charged = tile_exceeds(stored, touched ? 0 : look.phosphor.negligible) ||
+                  (has_tail && tile_exceeds(tail, touched ? 0 : look.phosphor.tail_negligible));
         if (!charged)
-            stored = {};
+            stored = tail = {};
     }
     own_part(canvas.stored, tile) = stored;
+    if (has_tail)
+        own_part(canvas.stored, frame_tiles + tile) = tail;
 
     if (exposes && develop_frames > 0) {
         for (int i = 0; i < OWN_PIXELS; i++)
@@ -86,7 +93,9 @@ void launch_phosphor(const pass &pass, const device_canvas &canvas,
 {
     const look &look = *pass.look;
     bool exposes = pass.action == BATCH_EXPOSE || pass.action == BATCH_DEVELOP;
-    auto *kernel = exposes ? run_phosphor<true> : run_phosphor<false>;
+    auto *kernel = exposes ? run_phosphor<true, false> : run_phosphor<false, false>;
+    if (look_stores(&look) > look.planes)
+        kernel = exposes ? run_phosphor<true, true> : run_phosphor<false, true>;
     kernel<<<blocks_for((size_t)look_tiles(&look) * look.planes * WARP, BLOCK), BLOCK, 0, stream>>>(
         look, canvas, lightmaps, pass.action == BATCH_DEVELOP ? pass.exposed_frames : 0);
 }

@@ -30,6 +30,18 @@ static __device__ void add_coarse_glow(const halo &near, const float *grid, int 
     }
 }
 
+/* Where they are two wide, it lies between four. */
+static __device__ void add_fine_glow(const halo &near, const float *grid, int x, int y, quad &own)
+{
+    between row = halo_locate(y, 1, near.rows);
+    const float *above = grid + row.cell * near.columns + x / 2, *below = above + near.columns;
+    float cells[4];
+    for (int i = 0; i < 4; i++)
+        cells[i] = lerp(above[i], below[i], row.share);
+    for (int i = 0; i < QUAD; i++)
+        own.drive[i] += lerp(cells[(i + 1) / 2], cells[(i + 1) / 2 + 1], i % 2 ? 0.25f : 0.75f);
+}
+
 static __device__ quad gather_drive(const look &look, const device_lightmaps &lightmaps, int plane,
                                     int x, int y)
 {
@@ -39,14 +51,23 @@ static __device__ quad gather_drive(const look &look, const device_lightmaps &li
         own = *reinterpret_cast<const quad *>(lightmaps.light + lightmap * look_plane_size(&look) +
                                               look_index_at(&look, x, y));
 
+    const quad beam = own;
     const float *grid = lightmaps.near[0] + lightmap * halo_cells(&look.near);
     if (look.glows && 1 << look.near.shift >= QUAD)
         add_coarse_glow(look.near, grid, x, y, own);
+    else if (look.glows && look.near.shift == 1)
+        add_fine_glow(look.near, grid, x, y, own);
     else if (look.glows)
         for (int i = 0; i < QUAD; i++)
             own.drive[i] += halo_sample(&look.near, grid, look.near.shift, x + i, y);
 
-    if (look.graticule.shown)
+    if (!look.graticule.shown)
+        return own;
+    if (look.graticule.is_dark)
+        for (int i = 0; i < QUAD; i++)
+            own.drive[i] =
+                graticule_shade(&look, x + i, y, beam.drive[i], own.drive[i] - beam.drive[i]);
+    else
         for (int i = 0; i < QUAD; i++)
             own.drive[i] += graticule_weight(&look, plane) * graticule_drive(&look, x + i, y);
     return own;
@@ -97,8 +118,9 @@ static __global__ __launch_bounds__(WARP *BLOCK_ROWS) void shade(look look, cons
             float r = own[0].drive[i], g = own[1].drive[i], b = own[2].drive[i];
             float largest = at_least(r, at_least(g, b));
             if (i * look.pixel_bytes < room)
-                tone_store_rgb(&look, tone, tone_cell(tone_plane(r, largest)),
-                               tone_cell(tone_plane(g, largest)), tone_cell(tone_plane(b, largest)),
+                tone_store_rgb(&look, tone, tone_cell(tone_plane(look.style, r, largest)),
+                               tone_cell(tone_plane(look.style, g, largest)),
+                               tone_cell(tone_plane(look.style, b, largest)),
                                bytes + i * look.pixel_bytes);
         }
     }

@@ -16,12 +16,11 @@ static float mean_around(const struct look *look, const float *plane, float x, f
     return sum / (4 * half * half);
 }
 
-void afterglow_carry(const struct look *from, const float *stored, const struct look *to,
-                     float *carried)
+static void carry_planes(const struct look *from, const float *stored, const struct look *to,
+                         float *carried)
 {
     float step = (float)min_int(from->width, from->height) / (float)min_int(to->width, to->height);
     float half = at_least(step, 1) / 2;
-    memset(carried, 0, look_plane_size(to) * to->planes * sizeof *carried);
 
     for (int y = 0; y < to->height; y++)
         for (int x = 0; x < to->width; x++) {
@@ -40,4 +39,14 @@ void afterglow_carry(const struct look *from, const float *stored, const struct 
                     pixel[i * look_plane_size(to)] =
                         from->planes == 1 ? energy[0] * from->color[i] : energy[i];
         }
+}
+
+void afterglow_carry(const struct look *from, const float *stored, const struct look *to,
+                     float *carried)
+{
+    memset(carried, 0, look_plane_size(to) * look_stores(to) * sizeof *carried);
+    carry_planes(from, stored, to, carried);
+    if (look_stores(from) > from->planes && look_stores(to) > to->planes)
+        carry_planes(from, stored + from->planes * look_plane_size(from), to,
+                     carried + to->planes * look_plane_size(to));
 }

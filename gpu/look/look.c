@@ -10,6 +10,23 @@
 #define HALO_MIN_SIGMA 1.6  /* in cells; a coarser grid would show */
 #define HALO_REACH 4.2      /* in sigmas */
 
+#define DEFAULT_GLOW 0.15
+#define TAIL_TAU_S 0.12
+
+/* What sets a look apart, besides its tone. */
+static const struct style {
+    double drive, tail_drive; /* shares of EXPOSURE, at tau_ms and at TAIL_TAU_S */
+    struct {
+        double sigma, strength; /* in nominal pixels, and for each unit of `glow` */
+    } near, wide;
+    float glow_cap;
+    float graticule; /* the strength of its light; 0 for a dark one */
+} STYLES[] = {
+    [LOOK_NEON] = {1, 0, {6.5, 0.6}, {27, 0.4}, 16, 1},
+    [LOOK_TUBE] = {0.35, 0.015, {4, 0.4 / DEFAULT_GLOW}, {48, 0.55 / DEFAULT_GLOW}, 64, 0},
+    [LOOK_INK] = {.drive = 1, .graticule = 10},
+};
+
 int look_side(const struct settings *settings)
 {
     return min_int(settings->width, settings->height);
@@ -64,11 +81,17 @@ static struct phosphor make_phosphor(const struct drawing *drawing)
 {
     const struct settings *settings = &drawing->settings;
     double tau_s = fmax(settings->tau_ms / 1000, 1e-20);
+    const struct style *style = &STYLES[settings->look];
+    double tail_age = 1 / (frames_a_second(settings) * TAIL_TAU_S);
     return (struct phosphor){
         .persists = settings->tau_ms > 0,
         .sample_age = 1 / ((double)look_rate(drawing) * tau_s),
         .released = saturation_f64(1 / (frames_a_second(settings) * tau_s)),
         .negligible = FAINTEST_DRIVE / 4 / cautious_gain(settings),
+        .tail_share = settings->tau_ms > 0 ? style->tail_drive / style->drive : 0,
+        .tail_released = saturation_f64(tail_age),
+        .tail_negligible = FAINTEST_DRIVE / (cautious_gain(settings) * saturation_f64(tail_age)),
+        .tail_kept = saturation_f64(tail_age) / tail_age,
     };
 }
 
@@ -120,6 +143,8 @@ static struct graticule make_graticule(const struct settings *settings)
     double division = 0.95 * look_side(settings) / 8;
     return (struct graticule){
         .shown = settings->graticule,
+        .is_dark = settings->graticule && STYLES[settings->look].graticule == 0,
+        .strength = STYLES[settings->look].graticule,
         .division = division,
         .half_width = floor(4.0 * settings->width / look_side(settings)) * division,
         .half_height = floor(4.0 * settings->height / look_side(settings)) * division,
@@ -131,6 +156,31 @@ static double linear_light(uint8_t code)
 {
     double value = code / 255.0;
     return value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4);
+}
+
+void look_hue(enum look_choice style, const uint8_t rgb[3], float hue[3])
+{
+    int largest = max_int(rgb[0], max_int(rgb[1], rgb[2]));
+    for (int i = 0; i < 3; i++)
+        hue[i] = style == LOOK_NEON   ? linear_light(rgb[i])
+                 : style == LOOK_TUBE ? (double)rgb[i] / max_int(largest, 1)
+                                      : rgb[i] / 255.0;
+}
+
+double look_afterglow_s(const struct drawing *drawing)
+{
+    /* The brightest light there can be, over the faintest that changes a code. A sample that lasts
+     * longer than tau brings its energy at once, and so outshines a resting beam. */
+    const struct settings *settings = &drawing->settings;
+    double tau_s = settings->tau_ms / 1000;
+    double flash = clamp_f64(1 / (tau_s * (double)look_rate(drawing)), 1, 1e9);
+    double contrast = 264 * settings->intensity * flash * pow(look_side(settings), 2) /
+                      (2 * M_PI * look_variance(settings));
+
+    /* Under the tube's tone, it takes three times the drive to change a code. */
+    double tail_contrast = contrast / flash * STYLES[settings->look].tail_drive / 3;
+    double tail_s = tau_s > 0 ? log(fmax(tail_contrast, 1)) * TAIL_TAU_S : 0;
+    return fmax(log(fmax(contrast, 1)) * tau_s, tail_s);
 }
 
 static bool maps_color(const struct drawing *drawing)
@@ -158,17 +208,21 @@ struct look look_make(const struct drawing *drawing)
     look.planes = maps_color(drawing) ? PLANES_MAX : 1;
     if (look.planes > 1)
         look.pixel_bytes = settings->background.transparent ? 4 : 3;
-    look.gain = EXPOSURE * settings->intensity;
-    for (int i = 0; i < 3; i++)
-        look.color[i] = linear_light(settings->color.rgb[i]);
+    const struct style *style = &STYLES[settings->look];
+    look.style = settings->look;
+    look.gain = EXPOSURE * style->drive * settings->intensity;
+    look_hue(look.style, settings->color.rgb, look.color);
     look.beam = make_beam(drawing);
     look.phosphor = make_phosphor(drawing);
     look.graticule = make_graticule(settings);
 
-    look.glows = settings->glow > 0;
+    look.glows = settings->glow > 0 && style->glow_cap > 0;
+    look.glow_cap = style->glow_cap;
     if (look.glows) {
-        look.near = make_halo(&look, pixels(settings, 6.5), 0.6 * settings->glow, NULL);
-        look.wide = make_halo(&look, pixels(settings, 27), 0.4 * settings->glow, &look.near);
+        look.near = make_halo(&look, pixels(settings, style->near.sigma),
+                              style->near.strength * settings->glow, NULL);
+        look.wide = make_halo(&look, pixels(settings, style->wide.sigma),
+                              style->wide.strength * settings->glow, &look.near);
     }
     return look;
 }

@@ -15,6 +15,12 @@ int look_side(const struct settings *settings);
 /* The spot's variance in output pixels, which includes a pixel's own area. */
 double look_variance(const struct settings *settings);
 
+/* How long the brightest light can still be seen. */
+double look_afterglow_s(const struct drawing *drawing);
+
+/* A colour as the share of each channel that a style's tone takes. */
+void look_hue(enum look_choice style, const uint8_t rgb[3], float hue[3]);
+
 /* Upsampled samples a second. */
 int64_t look_rate(const struct drawing *drawing);
 

@@ -13,6 +13,12 @@ static float srgb(float linear)
            (linear <= 0.0031308f ? 12.92f * linear : 1.055f * powf(linear, 1 / 2.4f) - 0.055f);
 }
 
+/* From 0 to 255. Only neon's tone gives linear light. */
+static float code_of(const struct look *look, float toned)
+{
+    return look->style == LOOK_NEON ? srgb(toned) : 255 * toned;
+}
+
 static float cell_middle(int cell)
 {
     return (tone_cell_floor(cell) + tone_cell_floor(cell + 1)) / 2;
@@ -65,12 +71,29 @@ static void follow_curve(const struct look *look, struct tone_table *table, stru
     struct exact_color curve[TONE_CELLS];
     for (int cell = 0; cell < TONE_CELLS; cell++)
         for (int i = 0; i < 3; i++)
-            curve[cell].channel[i] = srgb(tone_channel(look->color[i], cell_middle(cell)));
+            curve[cell].channel[i] =
+                code_of(look, tone_of(look->style, look->color[i], cell_middle(cell)));
 
     /* Most colours fit at 1 code. The longest curves, with a channel that rises in between the
      * other two, need a little more. */
     for (int step = 0; !cover_curve(look, curve, 1 + 0.02f * (float)step, table, palette);)
         step++;
+}
+
+/* Entry n is ink that covers n / 255 of the background. */
+static void lay_ink(const struct look *look, struct tone_table *table, struct palette *palette)
+{
+    for (int cell = 0; cell < TONE_CELLS; cell++)
+        table->code[cell] = (uint8_t)lrintf(255 * saturation(cell_middle(cell)));
+    palette->size = PALETTE_MAX;
+    for (int cover = 0; cover < PALETTE_MAX; cover++) {
+        bool is_clear = look->background.transparent;
+        uint8_t code[3];
+        for (int i = 0; i < 3; i++)
+            code[i] = (uint8_t)lrintf(lerp(look->background.rgb[i], 255 * look->color[i],
+                                           is_clear ? 1 : (float)cover / 255));
+        palette->entry[cover] = (struct rgba){code[0], code[1], code[2], is_clear ? cover : 255};
+    }
 }
 
 void palette_make(const struct look *look, const struct settings *settings,
@@ -79,9 +102,11 @@ void palette_make(const struct look *look, const struct settings *settings,
     palette->size = 0;
     if (look->planes == 0)
         still_palette(settings, palette);
+    else if (look->planes == 1 && look->style == LOOK_INK)
+        lay_ink(look, table, palette);
     else if (look->planes == 1)
         follow_curve(look, table, palette);
     else
         for (int cell = 0; cell < TONE_CELLS; cell++)
-            table->code[cell] = (uint8_t)lrintf(srgb(at_most(cell_middle(cell), 1)));
+            table->code[cell] = (uint8_t)lrintf(code_of(look, at_most(cell_middle(cell), 1)));
 }

@@ -5,14 +5,6 @@
 
 #include "gpu/model/look.h"
 
-/* The most drive that feeds the halos, so that silence stays a dot. */
-#define GLOW_CAP 16.0f
-
-MODEL_FN float glow_source(float drive)
-{
-    return at_most(drive, GLOW_CAP);
-}
-
 MODEL_FN size_t halo_cells(const struct halo *halo)
 {
     return (size_t)halo->columns * halo->rows;

@@ -46,7 +46,14 @@ MODEL_FN float graticule_drive(const struct look *look, int x, int y)
 /* The share of that drive that goes to a plane, so that the grid has the look's colour. */
 MODEL_FN float graticule_weight(const struct look *look, int plane)
 {
-    return look->planes == 1 ? 1 : look->color[plane];
+    return look->graticule.strength * (look->planes == 1 ? 1 : look->color[plane]);
+}
+
+/* A pixel's drive behind a dark grid, which shows only against the light around it. */
+MODEL_FN float graticule_shade(const struct look *look, int x, int y, float beam, float glow)
+{
+    float cover = at_most(graticule_drive(look, x, y) * (1 / GRATICULE_LINE_DRIVE), 1);
+    return beam * (1 - 0.3f * cover) + glow * (1 - 0.45f * cover);
 }
 
 #endif

@@ -29,6 +29,12 @@ struct phosphor {
     float sample_age; /* the time from one sample to the next, in taus */
     float released;   /* the share of stored energy that leaves during a frame */
     float negligible; /* stored energy that can never be seen */
+
+    /* A second store, which is faint and slow. */
+    float tail_share;    /* of each frame's energy, which it gets besides; 0 for no tail */
+    float tail_released; /* as `released` */
+    float tail_negligible;
+    float tail_kept; /* the share of a frame's own energy that is left at its end */
 };
 
 /* One blur, done on a grid of square cells that has one more cell all round the picture. */
@@ -42,6 +48,8 @@ struct halo {
 
 struct graticule {
     bool shown;
+    bool is_dark;                  /* it takes light away, and adds none */
+    float strength;                /* of the light that it adds */
     float division;                /* pixels from line to line */
     float half_width, half_height; /* of the whole grid */
     float half_line;
@@ -52,12 +60,14 @@ struct look {
     int tile_columns, tile_rows;
     int planes;      /* of phosphor: 1, 3 for red, green and blue, or 0 for a still */
     int pixel_bytes; /* 1 for a palette index, 3 for RGB, 4 for RGBA */
-    float gain;      /* drive for one unit of light */
-    float color[3];  /* in linear light */
+    enum look_choice style;
+    float gain;     /* drive for one unit of light */
+    float color[3]; /* each channel's share, as the style's tone takes it */
     struct color background;
     struct beam beam;
     struct phosphor phosphor;
     bool glows;
+    float glow_cap; /* the most drive that feeds the halos, so that silence stays a dot */
     struct halo near, wide;
     struct graticule graticule;
 };
@@ -71,6 +81,12 @@ MODEL_FN int look_tiles(const struct look *look)
 MODEL_FN size_t look_plane_size(const struct look *look)
 {
     return (size_t)look_tiles(look) * TILE_PIXELS;
+}
+
+/* The planes of stored energy: those of the phosphor, and after them those of its tail. */
+MODEL_FN int look_stores(const struct look *look)
+{
+    return look->phosphor.tail_share > 0 ? 2 * look->planes : look->planes;
 }
 
 MODEL_FN int look_tile_at(const struct look *look, unsigned x, unsigned y)

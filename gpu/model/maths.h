@@ -98,6 +98,17 @@ MODEL_FN float exp2_safe(float x)
 #endif
 }
 
+/* The logarithm to base 2 within 1e-5, with x held to 2^±125. */
+MODEL_FN float log2_safe(float x)
+{
+    /* x is 2^power times a number between √½ and √2, whose logarithm is a short series. */
+    uint32_t bits = float_bits(clamp(x, 0x1p-125f, 0x1p125f));
+    int32_t power = (int32_t)(bits - float_bits((float)M_SQRT1_2)) >> 23;
+    float rest = float_from_bits(bits - ((uint32_t)power << 23));
+    float z = (rest - 1) / (rest + 1), squared = z * z;
+    return (float)power + (float)(2 * M_LOG2E) * z * (1 + squared * (1 / 3.0f + squared / 5));
+}
+
 /* e^x, with the result held to 2^±125. */
 MODEL_FN float exp_safe(float x)
 {

@@ -22,4 +22,13 @@ MODEL_FN float phosphor_step(const struct phosphor *phosphor, float *stored, flo
     return afterglow + new_emitted;
 }
 
+/* The same for the tail, which takes `energy` as if it came evenly during the frame. */
+MODEL_FN float phosphor_tail_step(const struct phosphor *phosphor, float *stored, float energy)
+{
+    float afterglow = *stored * phosphor->tail_released;
+    float taken = energy * phosphor->tail_share, kept = taken * phosphor->tail_kept;
+    *stored = *stored - afterglow + kept;
+    return afterglow + (taken - kept);
+}
+
 #endif

@@ -1,6 +1,6 @@
 /* From drive to a pixel's bytes. The curve itself is a table, indexed by a float's leading bits:
- * with one colour it gives a palette index for a drive, and with three planes an sRGB code for a
- * channel's linear light. gpu/look/palette.c fills it. */
+ * with one colour it gives a palette index for a drive, and with three planes a code for a
+ * channel's light. gpu/look/palette.c fills it. */
 #ifndef GPU_MODEL_TONE_H
 #define GPU_MODEL_TONE_H
 
@@ -44,16 +44,36 @@ MODEL_FN float tone_cell_floor(int cell)
     return float_from_bits((uint32_t)(cell + TONE_FIRST_CELL) << TONE_DROPPED_BITS);
 }
 
-/* A channel's linear light, where the beam's colour has `hue` of it. */
+/* Neon: a channel's linear light, where the beam's colour has `hue` of it. */
 MODEL_FN float tone_channel(float hue, float drive)
 {
     return lerp(saturation((float)TONE_WHITENING * drive), saturation(drive), hue);
 }
 
-/* The same for one of three planes, whose drives make the colour. */
-MODEL_FN float tone_plane(float own_drive, float largest_drive)
+/* Tube: a channel's code from 0 to 1. Dim light is pale, and bright light nearly white. */
+MODEL_FN float tone_tube(float hue, float drive)
 {
-    return tone_channel(own_drive / at_least(largest_drive, 1e-20f), largest_drive);
+    float lit = exp2_safe(0.8f * log2_safe(saturation(drive)));
+    return lit * lerp(0.25f + 0.65f * lit * lit * lit, 1, hue);
+}
+
+/* Ink: how much of a channel it lays down. */
+MODEL_FN float tone_ink(float hue, float drive)
+{
+    return hue * saturation(drive);
+}
+
+MODEL_FN float tone_of(enum look_choice style, float hue, float drive)
+{
+    return style == LOOK_NEON   ? tone_channel(hue, drive)
+           : style == LOOK_TUBE ? tone_tube(hue, drive)
+                                : tone_ink(hue, drive);
+}
+
+/* The same for one of three planes, whose drives make the colour. */
+MODEL_FN float tone_plane(enum look_choice style, float own_drive, float largest_drive)
+{
+    return tone_of(style, own_drive / at_least(largest_drive, 1e-20f), largest_drive);
 }
 
 MODEL_FN uint8_t tone_over(int code, int alpha, int behind)

@@ -3,6 +3,8 @@
  * the beat does not pump; and it then lets go over another. */
 #include "gpu/path/gain.h"
 
+#include "gpu/model/maths.h"
+
 #define TARGET 0.9f
 #define MAX_GAIN 16.0f
 #define FIRST_WEIGHT 0.86f /* so a sudden peak stays on the screen at the default scale */
@@ -39,7 +41,7 @@ static float weight_at(int age, int rate)
 
 static float sample_peak(const struct window *window, const int channels[2], int64_t sample)
 {
-    const float *values = window->samples + (sample - window->span.first) * window->channels;
+    const float *values = window_at(window, sample);
     return at_least(channels[0] < 0 ? 0 : fabsf(values[channels[0]]),
                     channels[1] < 0 ? 0 : fabsf(values[channels[1]]));
 }

@@ -18,6 +18,7 @@ enum {
 struct tracer {
     const struct drawing *drawing;
     const struct window *window;
+    const struct window *signal; /* x and y: the window, or what the chain made of it */
     struct upsampler upsampler;
     struct span samples; /* upsampled: one for each stroke */
     struct span inputs;  /* the input samples from which their points are upsampled */
@@ -44,6 +45,8 @@ static bool sweeps(const struct drawing *drawing)
 
 static int64_t delay_of(const struct drawing *drawing)
 {
+    if (drawing->settings.mode == MODE_ORBIT)
+        return 0;
     return llround(drawing->settings.delay_ms / 1000 * drawing->audio.rate);
 }
 
@@ -81,22 +84,34 @@ static int64_t axis_look_back(const struct drawing *drawing)
                  drawing->settings.auto_gain ? gain_look_back(drawing->audio.rate) : 0);
 }
 
-struct span trace_samples(const struct drawing *drawing, struct span frames)
+/* The samples of x and y that drawing `frames` reads. */
+static struct span signal_span(const struct drawing *drawing, struct span frames)
 {
     struct span inputs = inputs_of(upsampled_samples(drawing, frames), factor_of(drawing));
     struct span axis = axis_span(drawing, inputs);
     return span_between(later(axis.first - axis_look_back(drawing), 0), span_end(axis));
 }
 
-int64_t trace_look_back(const struct drawing *drawing)
+struct span trace_samples(const struct drawing *drawing, struct span frames)
+{
+    struct span signal = signal_span(drawing, frames);
+    return span_between(chain_first_read(drawing, signal.first), span_end(signal));
+}
+
+static int64_t signal_look_back(const struct drawing *drawing)
 {
     return 2 + trace_look_ahead(drawing) + axis_look_back(drawing) +
            (sweeps(drawing) ? sweep_look_back(drawing) : 0);
 }
 
+int64_t trace_look_back(const struct drawing *drawing)
+{
+    return signal_look_back(drawing) + chain_look_back(drawing);
+}
+
 static float input_value(const struct window *window, int64_t sample, int index)
 {
-    return window->samples[(sample - window->span.first) * window->channels + index];
+    return window_at(window, sample)[index];
 }
 
 /* Fills the part `heard` of an axis from a channel, which is silent before the audio begins. */
@@ -108,10 +123,13 @@ static void read_axis(const struct tracer *tracer, const struct axis *axis, stru
     memset(values, 0, silent * sizeof *values);
     for (int64_t i = silent; i < heard.count; i++)
         values[i] =
-            clamp(input_value(tracer->window, heard.first + i - delay, index), -LOUDEST, LOUDEST);
+            clamp(input_value(tracer->signal, heard.first + i - delay, index), -LOUDEST, LOUDEST);
     if (tracer->drawing->settings.auto_gain)
         for (int64_t i = 0; i < heard.count; i++)
             values[i] *= tracer->gains[i];
+    float gain = (float)tracer->drawing->settings.gain;
+    for (int64_t i = 0; i < heard.count && gain != 1; i++)
+        values[i] = clamp(values[i] * gain, -LOUDEST, LOUDEST);
 
     /* Past the audio's ends the filter sees the first and the last sample. */
     for (int64_t sample = axis->span.first; sample < heard.first; sample++)
@@ -123,14 +141,18 @@ static void read_axis(const struct tracer *tracer, const struct axis *axis, stru
 static void read_axes(const struct tracer *tracer)
 {
     const struct drawing *drawing = tracer->drawing;
-    int y = channel(drawing, 'y');
-    int x = sweeps(drawing) ? -1 : drawing->settings.delay_ms > 0 ? y : channel(drawing, 'x');
+    bool is_chained = tracer->signal != tracer->window;
+    int x = is_chained ? 0 : channel(drawing, 'x'), y = is_chained ? 1 : channel(drawing, 'y');
+    if (sweeps(drawing))
+        x = -1;
+    else if (drawing->settings.delay_ms > 0 && drawing->settings.mode != MODE_ORBIT)
+        x = y;
     struct span heard =
         span_between(later(tracer->y.span.first, 0),
                      earlier(span_end(tracer->y.span), span_end(tracer->window->span)));
 
     if (drawing->settings.auto_gain)
-        gain_follow(tracer->window, drawing->audio.rate, (int[]){x, y}, heard, tracer->gains);
+        gain_follow(tracer->signal, drawing->audio.rate, (int[]){x, y}, heard, tracer->gains);
     read_axis(tracer, &tracer->x, heard, x, delay_of(drawing));
     read_axis(tracer, &tracer->y, heard, y, 0);
 }
@@ -217,7 +239,8 @@ static void lay_out_piece(struct tracer *tracer, struct layout *layout)
     tracer->fine_y = layout_take(layout, fine);
 }
 
-static size_t lay_out(struct trace *trace, int planes, struct tracer *pieces, int count, void *base)
+static size_t lay_out(struct trace *trace, int planes, struct tracer *pieces, int count,
+                      struct window *chained, void *base)
 {
     const struct drawing *drawing = pieces->drawing;
     struct layout layout = {base, 0};
@@ -225,6 +248,7 @@ static size_t lay_out(struct trace *trace, int planes, struct tracer *pieces, in
     bool weighted = planes > 1 || sweeps(drawing) || channel(drawing, 'z') >= 0;
     trace->strokes = layout_take(&layout, strokes * sizeof(struct stroke));
     trace->weights = weighted ? layout_take(&layout, strokes * planes * sizeof(float)) : NULL;
+    chained->samples = layout_take(&layout, chained->span.count * sizeof(float[2]));
     for (int i = 0; i < count; i++)
         lay_out_piece(&pieces[i], &layout);
     return layout.size;
@@ -235,41 +259,51 @@ static int cut_pieces(const struct drawing *drawing, const struct window *window
                       struct span samples, struct tracer *pieces)
 {
     struct upsampler upsampler = upsampler_make(factor_of(drawing));
-    int64_t least = later(PIECE_STROKES, trace_look_back(drawing));
+    int64_t least = later(PIECE_STROKES, signal_look_back(drawing));
     int count = (int)later(earlier(samples.count / least, PIECES_MAX), 1);
     for (int i = 0; i < count; i++) {
         struct span own = span_between(samples.first + samples.count * i / count,
                                        samples.first + samples.count * (i + 1) / count);
-        pieces[i] = (struct tracer){drawing, window, upsampler, own,
-                                    .inputs = inputs_of(own, upsampler.factor)};
+        pieces[i] = (struct tracer){drawing,   window, window,
+                                    upsampler, own,    .inputs = inputs_of(own, upsampler.factor)};
         pieces[i].x.span = pieces[i].y.span = axis_span(drawing, pieces[i].inputs);
     }
     return count;
 }
 
 bool trace_make(struct trace *trace, const struct drawing *drawing, int planes, struct span frames,
-                const struct window *window, int threads)
+                const struct window *window, struct chain_bookmark *bookmark, int threads)
 {
     struct span samples = upsampled_samples(drawing, frames);
     int64_t end_of_audio = span_end(window->span) * factor_of(drawing);
     samples = span_between(samples.first, earlier(span_end(samples), end_of_audio));
 
+    struct window chained = {.channels = 2};
+    if (chain_is_used(drawing)) {
+        struct span read = signal_span(drawing, frames);
+        chained.span = span_between(read.first, earlier(span_end(read), span_end(window->span)));
+    }
+
     struct tracer pieces[PIECES_MAX];
     int count = cut_pieces(drawing, window, samples, pieces);
     trace->stroke_count = (int)samples.count;
     if (samples.count > INT32_MAX / PLANES_MAX ||
-        !buffer_reserve(&trace->memory, lay_out(trace, planes, pieces, count, NULL)))
+        !buffer_reserve(&trace->memory, lay_out(trace, planes, pieces, count, &chained, NULL)))
         return false;
-    lay_out(trace, planes, pieces, count, trace->memory.bytes);
+    lay_out(trace, planes, pieces, count, &chained, trace->memory.bytes);
     divide_frames(drawing, frames, samples, trace);
     if (samples.count == 0) /* at a low rate, a frame can fall between two samples */
         return true;
+    if (chain_is_used(drawing))
+        chain_run(drawing, window, chained.span, (float(*)[2])chained.samples, bookmark,
+                  signal_span(drawing, (struct span){span_end(frames), 1}).first, threads);
 
 #pragma omp parallel for schedule(dynamic) num_threads(threads) if (count > 1)
     for (int i = 0; i < count; i++) {
         struct tracer *piece = &pieces[i];
         int64_t before = piece->samples.first - samples.first;
         piece->strokes = trace->strokes + before;
+        piece->signal = chain_is_used(drawing) ? &chained : window;
         read_axes(piece);
         join_points(piece);
         if (trace->weights) {

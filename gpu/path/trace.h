@@ -1,12 +1,12 @@
-/* From samples to the strokes of the beam: channels, delay, gain, upsampling, mode and geometry.
- * This runs on the host for both back ends, so they draw the very same strokes. It keeps no state:
- * a stroke depends on its sample's index and the audio alone. */
+/* From samples to the strokes of the beam: channels, filters, delay, gain, upsampling, mode and
+ * geometry. This runs on the host for both back ends, so they draw the very same strokes. It keeps
+ * no state: a stroke depends on its sample's index and the audio alone. */
 #ifndef GPU_PATH_TRACE_H
 #define GPU_PATH_TRACE_H
 
 #include "gpu/buffer.h"
 #include "gpu/model/beam.h"
-#include "proto/drawing/drawing.h"
+#include "gpu/path/chain.h"
 
 struct trace_frame {
     int first, count; /* its strokes */
@@ -22,16 +22,9 @@ struct trace {
     struct buffer memory;
 };
 
-/* Audio as the engine is handed it. */
-struct window {
-    struct span span;
-    const float *samples;
-    int channels;
-};
-
 /* Fails only for want of memory. */
 bool trace_make(struct trace *trace, const struct drawing *drawing, int planes, struct span frames,
-                const struct window *window, int threads);
+                const struct window *window, struct chain_bookmark *bookmark, int threads);
 
 /* The input samples that trace_make() reads. */
 struct span trace_samples(const struct drawing *drawing, struct span frames);

@@ -71,22 +71,25 @@ static int smaller(int a, int b)
     return a < b ? a : b;
 }
 
-/* Levenshtein's distance. */
+/* Levenshtein's distance, with two letters that changed places as one edit. */
 static int count_edits(const struct word *typed, const char *name)
 {
-    int length = (int)strlen(typed->text);
-    int row[sizeof typed->text];
+    const char *text = typed->text;
+    int length = (int)strlen(text), rows[3][sizeof typed->text], done = 0;
     for (int i = 0; i <= length; i++)
-        row[i] = i;
-    for (; *name; name++) {
-        int diagonal = row[0]++;
+        rows[0][i] = i;
+    for (; name[done]; done++) {
+        int *row = rows[(done + 1) % 3];
+        const int *last = rows[done % 3], *before_last = rows[(done + 2) % 3];
+        row[0] = done + 1;
         for (int i = 1; i <= length; i++) {
-            int replaced = diagonal + (typed->text[i - 1] != *name);
-            diagonal = row[i];
-            row[i] = smaller(replaced, smaller(row[i], row[i - 1]) + 1);
+            int replaced = last[i - 1] + (text[i - 1] != name[done]);
+            row[i] = smaller(replaced, smaller(last[i], row[i - 1]) + 1);
+            if (i > 1 && done > 0 && text[i - 1] == name[done - 1] && text[i - 2] == name[done])
+                row[i] = smaller(row[i], before_last[i - 2] + 1);
         }
     }
-    return row[length];
+    return rows[done % 3][length];
 }
 
 int word_distance(const struct word *typed, const char *name)
@@ -97,6 +100,11 @@ int word_distance(const struct word *typed, const char *name)
     bool related = within == name || (within && length >= 3) || strstr(typed->text, name);
     int distance = 2 * count_edits(typed, name);
     return related ? smaller(distance, 3) : distance;
+}
+
+int word_near_distance(const struct word *typed)
+{
+    return strlen(typed->text) >= 8 ? 4 : 3;
 }
 
 static bool refuse(struct problem *problem, const char *name, const char *typed, const char *hint,

@@ -1,9 +1,11 @@
 #include "proto/settings/auto.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
     SMOOTH_RATE = 176400, /* from here on, straight segments look round */
+    SMOOTH_CYCLE = 80,    /* as do this many in a cycle of the highest tone that is left */
     UPSAMPLE_MAX = 8,
 };
 
@@ -20,16 +22,19 @@ enum mode_choice settings_mode(const struct settings *settings, int channels)
 {
     if (settings->mode != MODE_AUTO)
         return settings->mode;
-    bool has_x = settings_channel(settings, channels, 'x') >= 0 || settings->delay_ms > 0;
-    return has_x ? MODE_XY : MODE_SWEEP;
+    bool has_x = settings_channel(settings, channels, 'x') >= 0 && !settings->mix;
+    return has_x || settings->delay_ms > 0 ? MODE_XY : MODE_SWEEP;
 }
 
 int settings_upsample(const struct settings *settings, int rate)
 {
     if (settings->upsample != UPSAMPLE_AUTO)
         return 1 << (settings->upsample - UPSAMPLE_1);
+    double smooth_rate = SMOOTH_RATE;
+    if (settings->lowpass > 0)
+        smooth_rate = fmin(smooth_rate, SMOOTH_CYCLE * settings->lowpass);
     int factor = 1;
-    while (factor < UPSAMPLE_MAX && (int64_t)rate * factor < SMOOTH_RATE)
+    while (factor < UPSAMPLE_MAX && (double)rate * factor < smooth_rate)
         factor *= 2;
     return factor;
 }

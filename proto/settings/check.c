@@ -4,7 +4,13 @@
 #include "proto/settings/parse.h"
 #include "proto/settings/row.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+
+enum {
+    LEAST_CONTRAST = 32 /* codes */
+};
 
 static void warn_of_unused(const struct settings *settings, int channels, struct warnings *warnings)
 {
@@ -35,15 +41,50 @@ static bool check_channels(const struct settings *settings, int channels, struct
     if (named > channels)
         return problem_set(problem, PROBLEM_BAD_INPUT, "map",
                            "map names %d channels; the audio has %d", named, channels);
-    if (named == 0 && channels > 2)
+    if (named == 0 && channels > 2 && !settings->mix)
         warnings_add(warnings,
                      "the audio has %d channels, and only the first two are drawn; use map=xyz or "
                      "map=xyrgb to draw more",
                      channels);
-    bool reads_only_y = settings_mode(settings, channels) == MODE_SWEEP || settings->delay_ms > 0;
-    if (reads_only_y && settings_channel(settings, channels, 'y') < 0)
+    bool reads_only_y = !mode_reads_x(settings_mode(settings, channels)) || settings->delay_ms > 0;
+    bool mixes_x = settings->mix && settings_channel(settings, channels, 'x') >= 0;
+    if (reads_only_y && settings_channel(settings, channels, 'y') < 0 && !mixes_x)
         warnings_add(warnings, "map has no y, which is the channel that a sweep or a delay draws");
     return true;
+}
+
+static void warn_of_filter(const char *name, double hertz, int rate, struct warnings *warnings)
+{
+    if (hertz > 0 && !filter_applies(hertz, rate))
+        warnings_add(warnings, "%s does not apply from %g Hz up, which is half the audio's rate",
+                     name, rate / 2.0);
+}
+
+/* By how many codes the middle of a well-lit line differs from the background, in any channel. */
+static int contrast(const struct settings *settings)
+{
+    const uint8_t *color = settings->color.rgb, *behind = settings->background.rgb;
+    int largest = MAX(color[0], MAX(color[1], color[2])), most = 0;
+    for (int i = 0; i < 3; i++) {
+        int line = color[i];
+        if (settings->look == LOOK_NEON)
+            line += behind[i] * (255 - largest) / 255;
+        else if (settings->look == LOOK_TUBE)
+            line = 255 - (255 - 255 * color[i] / largest) / 8;
+        most = MAX(most, abs(line - behind[i]));
+    }
+    return most;
+}
+
+static void warn_of_unseen_trace(const struct settings *settings, struct warnings *warnings)
+{
+    if (settings->background.transparent || strpbrk(settings->map.letters, "rgb") ||
+        contrast(settings) >= LEAST_CONTRAST)
+        return;
+    warnings_add(warnings, "the trace can hardly be seen on this background; %s",
+                 settings->look == LOOK_INK
+                     ? "give color or background another value"
+                     : "use a brighter color, or look=ink, which draws dark on light");
 }
 
 bool settings_check_audio(const struct settings *settings, const struct audio_format *audio,
@@ -51,8 +92,13 @@ bool settings_check_audio(const struct settings *settings, const struct audio_fo
 {
     if (audio && settings->scene == SCENE_ISODYNAMIC)
         warnings_add(warnings, "scene=isodynamic takes no audio; what was sent is not used");
-    else if (audio && !check_channels(settings, audio->channels, warnings, problem))
-        return false;
+    else if (audio) {
+        if (!check_channels(settings, audio->channels, warnings, problem))
+            return false;
+        warn_of_filter("highpass", settings->highpass, audio->rate, warnings);
+        warn_of_filter("lowpass", settings->lowpass, audio->rate, warnings);
+        warn_of_unseen_trace(settings, warnings);
+    }
     warn_of_unused(settings, audio ? audio->channels : 0, warnings);
     return true;
 }

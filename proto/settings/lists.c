@@ -1,65 +1,7 @@
-/* The kinds of setting that hold several things: colours, the channel map and the triangle. */
+/* The kinds of setting that hold several things: the channel map and the triangle. */
 #include "proto/settings/row.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-static bool read_hex_color(const char *text, uint8_t rgb[3])
-{
-    text += text[0] == '#';
-    size_t length = strspn(text, "0123456789abcdef");
-    if (text[length] || (length != 3 && length != 6))
-        return false;
-    size_t step = length / 3;
-    for (int i = 0; i < 3; i++, text += step)
-        rgb[i] = (uint8_t)strtol((char[]){text[0], text[step - 1], '\0'}, NULL, 16);
-    return true;
-}
-
-static bool read_color(char *text, uint8_t rgb[3])
-{
-    char *parts[3];
-    int count = word_split(text, ',', parts, 3);
-    if (count == 1)
-        return read_hex_color(parts[0], rgb);
-    for (int i = 0; i < count; i++) {
-        double code;
-        if (!word_whole(parts[i], 0, UINT8_MAX, &code))
-            return false;
-        rgb[i] = (uint8_t)code;
-    }
-    return count == 3;
-}
-
-static bool parse_color(struct reading *reading)
-{
-    struct color *color = reading->value;
-    reading->right = "a colour such as 0ffa28, #0f2 or 15,250,40";
-    if (!read_color(reading->word.text, color->rgb))
-        return false;
-    reading->right = "other than black, which gives no light";
-    return color->rgb[0] || color->rgb[1] || color->rgb[2];
-}
-
-static bool parse_background(struct reading *reading)
-{
-    struct color *color = reading->value;
-    reading->right = "transparent, or a colour such as 102030, #123 or 16,32,48";
-    color->transparent = strcmp(reading->word.text, "transparent") == 0;
-    return color->transparent || read_color(reading->word.text, color->rgb);
-}
-
-static json_t *color_to_json(const struct row *row, const void *value)
-{
-    (void)row;
-    const struct color *color = value;
-    if (color->transparent)
-        return json_string("transparent");
-    return json_sprintf("%02x%02x%02x", color->rgb[0], color->rgb[1], color->rgb[2]);
-}
-
-const struct kind KIND_COLOR = {"color", false, parse_color, color_to_json};
-const struct kind KIND_BACKGROUND = {"color", false, parse_background, color_to_json};
 
 static bool repeats_a_letter(const char *letters)
 {

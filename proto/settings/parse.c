@@ -87,12 +87,25 @@ static bool check_even(const struct format *format, const char *name, int size,
                        format->name, name, size - 1, size + 1);
 }
 
+/* A slower filter would need a run-in without bound. */
+static bool check_filter(const char *name, double hertz, struct problem *problem)
+{
+    return hertz == 0 || hertz >= 1 ||
+           problem_set(problem, PROBLEM_BAD_INPUT, name,
+                       "%s is %g; it is in Hz, and must be 1 or more, or 0 for none", name, hertz);
+}
+
 static bool check_together(const struct settings *settings, struct problem *problem)
 {
     const struct format *format = format_of(settings);
     if (settings->z_min == settings->z_max)
         return problem_set(problem, PROBLEM_BAD_INPUT, settings->z_max == 1 ? "z_min" : "z_max",
                            "z_min and z_max are both %g; they must differ", settings->z_min);
+    const uint8_t *rgb = settings->color.rgb;
+    if (settings->look != LOOK_INK && !rgb[0] && !rgb[1] && !rgb[2])
+        return problem_set(problem, PROBLEM_BAD_INPUT, "color",
+                           "color is black, which gives no light; choose another, or use look=ink "
+                           "on a light background");
     if (settings->scene == SCENE_ISODYNAMIC && format->is_video)
         return problem_set(problem, PROBLEM_BAD_INPUT, "format",
                            "format is %s; scene=isodynamic is one picture, so it must be png, tar "
@@ -103,7 +116,9 @@ static bool check_together(const struct settings *settings, struct problem *prob
                            "background is transparent, which %s cannot carry; use format=webm or "
                            "format=mov, or give a colour",
                            format->name);
-    return check_even(format, "width", settings->width, problem) &&
+    return check_filter("highpass", settings->highpass, problem) &&
+           check_filter("lowpass", settings->lowpass, problem) &&
+           check_even(format, "width", settings->width, problem) &&
            check_even(format, "height", settings->height, problem);
 }
 
@@ -113,7 +128,7 @@ bool settings_resolve(const struct settings_draft *draft, struct settings *setti
     struct settings chosen;
     rows_standard(settings);
     copy_given(settings, draft);
-    /* Twice, as the scene sets the default format, which in turn sets the default duration. */
+    /* Twice, as a preset sets the look and a scene the format, which have defaults of their own. */
     for (int pass = 0; pass < 2; pass++) {
         chosen = *settings;
         rows_defaults(&chosen, settings);

@@ -4,9 +4,7 @@
 #include "proto/settings/parse.h"
 #include "proto/settings/presets.h"
 
-#include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* The kind of each CUSTOM row. */
@@ -19,6 +17,7 @@
 #define KIND_OF_crf KIND_CRF
 #define KIND_OF_scale KIND_SCALE
 #define KIND_OF_map KIND_MAP
+#define KIND_OF_preset KIND_PRESETS
 #define KIND_OF_triangle KIND_TRIANGLE
 
 #define ROW(member, standard_, applies_, help_, kind_, ...)                                        \
@@ -61,6 +60,11 @@ void row_copy(const struct row *row, struct settings *to, const struct settings 
     memcpy((char *)to + row->offset, value_in(from, row), row->size);
 }
 
+static bool has_choices(const struct row *row)
+{
+    return row->kind == &KIND_CHOICE || row->kind == &KIND_PRESETS;
+}
+
 static struct word list_choices(const struct row *row)
 {
     struct word list = {0};
@@ -75,7 +79,7 @@ static struct word list_choices(const struct row *row)
 
 struct word row_range(const struct row *row)
 {
-    if (row->kind == &KIND_CHOICE)
+    if (has_choices(row))
         return list_choices(row);
     struct word range;
     if (row->values)
@@ -106,10 +110,11 @@ bool row_parse(const struct row *row, const char *typed, struct settings *settin
 /* These stand beside the settings in a query, so a misspelt name may well have meant one. */
 static const char *const NEIGHBOURS[] = {"encoding", "rate", "channels", "name"};
 
+/* NULL if none is near. */
 static const char *nearest_name(const struct word *typed)
 {
-    const char *nearest = ROWS[0].name;
-    int least = INT_MAX;
+    const char *nearest = NULL;
+    int least = word_near_distance(typed) + 1;
     for (size_t i = 0; i < ROW_COUNT + sizeof NEIGHBOURS / sizeof *NEIGHBOURS; i++) {
         const char *name = i < ROW_COUNT ? ROWS[i].name : NEIGHBOURS[i - ROW_COUNT];
         int distance = word_distance(typed, name);
@@ -131,6 +136,9 @@ const struct row *row_find(const char *typed, struct problem *problem)
     const char *nearest = nearest_name(&name);
     if (!name.text[0])
         problem_set(problem, PROBLEM_BAD_INPUT, NULL, "a setting has no name; write NAME=VALUE");
+    else if (!nearest)
+        problem_set(problem, PROBLEM_BAD_INPUT, name.text,
+                    "%.80s is not a setting; GET /v1/info lists them", name.text);
     else if (strcmp(nearest, name.text) == 0)
         problem_set(problem, PROBLEM_BAD_INPUT, name.text,
                     "%s is not a setting; it belongs in the query of the request that begins the "
@@ -140,43 +148,6 @@ const struct row *row_find(const char *typed, struct problem *problem)
         problem_set(problem, PROBLEM_BAD_INPUT, name.text,
                     "%.80s is not a setting; did you mean %s?", name.text, nearest);
     return NULL;
-}
-
-/* For values written in the source, which the tests read through. */
-static void set_constant(struct settings *settings, const char *name, const char *value)
-{
-    struct problem problem;
-    const struct row *row = row_find(name, &problem);
-    if (!row || !row_parse(row, value, settings, &problem))
-        abort();
-}
-
-/* Sets each name=value of a list that is parted by spaces. */
-static void set_constants(struct settings *settings, const char *list)
-{
-    struct word copy = word_from(list);
-    char *rest;
-    for (char *pair = strtok_r(copy.text, " ", &rest); pair; pair = strtok_r(NULL, " ", &rest)) {
-        const char *name = strsep(&pair, "=");
-        set_constant(settings, name, pair);
-    }
-}
-
-void rows_standard(struct settings *settings)
-{
-    memset(settings, 0, sizeof *settings);
-    for (const struct row *row = ROWS; row < ROWS + ROW_COUNT; row++)
-        set_constant(settings, row->name, row->standard);
-}
-
-void rows_defaults(const struct settings *chosen, struct settings *defaults)
-{
-    rows_standard(defaults);
-    set_constants(defaults, preset_values(row_choice(&ROWS[ROW_preset], chosen->preset).text));
-    if (chosen->scene == SCENE_ISODYNAMIC)
-        set_constants(defaults, "width=1024 height=1024 format=png");
-    if (format_of(chosen)->is_still)
-        set_constants(defaults, "duration=0");
 }
 
 static json_t *row_to_json(const struct row *row, const struct settings *settings)
@@ -198,7 +169,7 @@ static json_t *describe_implied(const struct row *row, const struct settings *st
     json_t *implied = json_object();
     for (int i = 0; row_choice(row, i).text[0]; i++) {
         struct settings chosen = *standard, defaults;
-        set_constant(&chosen, row->name, row_choice(row, i).text);
+        row_set_constant(&chosen, row->name, row_choice(row, i).text);
         rows_defaults(&chosen, &defaults);
         json_t *values = json_object();
         for (const struct row *other = ROWS; other < ROWS + ROW_COUNT; other++)
@@ -220,7 +191,7 @@ static json_t *describe_row(const struct row *row, const struct settings *standa
         json_object_set_new(about, "minimum", number_to_json(row->low));
         json_object_set_new(about, "maximum", number_to_json(row->high));
     }
-    if (row->kind == &KIND_CHOICE) {
+    if (has_choices(row)) {
         json_t *choices = json_array();
         for (int i = 0; row_choice(row, i).text[0]; i++)
             json_array_append_new(choices, json_string(row_choice(row, i).text));

@@ -49,7 +49,7 @@ struct kind {
 
 extern const struct kind KIND_WHOLE, KIND_REAL, KIND_FLAG, KIND_CHOICE, KIND_SEED, KIND_CRF,
     KIND_SCALE, KIND_FPS, KIND_START, KIND_DURATION, KIND_COLOR, KIND_BACKGROUND, KIND_MAP,
-    KIND_TRIANGLE;
+    KIND_TRIANGLE, KIND_PRESETS;
 
 /* Sets the row's value from a client's text. A refusal alters nothing. */
 bool row_parse(const struct row *row, const char *typed, struct settings *settings,
@@ -61,13 +61,16 @@ void row_copy(const struct row *row, struct settings *to, const struct settings 
 /* The row's values in words that complete "it must be". */
 struct word row_range(const struct row *row);
 
-/* The row of that name, or a refusal that suggests the nearest. */
+/* The row of that name, or a refusal that suggests one that is near. */
 const struct row *row_find(const char *typed, struct problem *problem);
+
+/* Sets a value that is written in the source, where the tests read it through. */
+void row_set_constant(struct settings *settings, const char *name, const char *value);
 
 /* The table's defaults. */
 void rows_standard(struct settings *settings);
 
-/* The defaults in force under the preset, scene and format of `chosen`. */
+/* The defaults in force under the look, presets, mode, scene and format of `chosen`. */
 void rows_defaults(const struct settings *chosen, struct settings *defaults);
 
 /* The name of a CHOICE's value number `index`; empty past the last. */

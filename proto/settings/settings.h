@@ -27,6 +27,10 @@ struct channel_map {
     char letters[CHANNELS_MAX + 1]; /* lower case, each but '-' once at most; empty for auto */
 };
 
+struct preset_list {
+    char names[96]; /* parted by commas; empty for none */
+};
+
 struct triangle {
     double corners[3][2];
 };

@@ -74,6 +74,18 @@ START_TEST(a_folder_of_format_1_is_read)
 }
 END_TEST
 
+START_TEST(a_stored_job_keeps_its_picture_though_its_preset_has_changed)
+{
+    make_folder(lasting_text(
+        "%s UPDATE jobs SET settings = json_set(settings, '$.preset', 'music', '$.mode', 'auto',"
+        " '$.sigma', 1.2, '$.tau_ms', 10, '$.intensity', 1) WHERE id = '" QUEUED_ID "';",
+        FORMAT_1));
+    bytes_to_file(sound_raw(clip(), "s16le"), job_file_path(QUEUED_ID, "audio"));
+    phosphord_start("");
+    ASSERT_IS_CLIP(job_result(QUEUED_ID), "a job with the first release's preset");
+}
+END_TEST
+
 static void leave_leftovers(void)
 {
     bytes_to_file(bytes_of("without a record"), job_file_path(QUEUED_ID, "audio"));
@@ -232,6 +244,7 @@ SUITE(store)
 {
     phosphord_look_after(tests);
     tcase_add_test(tests, a_folder_of_format_1_is_read);
+    tcase_add_test(tests, a_stored_job_keeps_its_picture_though_its_preset_has_changed);
     tcase_add_test(tests, a_folder_of_a_newer_format_is_refused_untouched);
     tcase_add_test(tests, a_folder_in_use_is_refused_untouched);
     tcase_add_test(tests, a_start_clears_leftovers_and_counts_what_stays);

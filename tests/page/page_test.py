@@ -123,10 +123,10 @@ class PageTest(unittest.TestCase):
 
     def test_the_preset_suits_the_audio_and_shows_its_values(self):
         song = tones(1, 1) + 0.1 * tones(1)[:, ::-1]
-        for preset, samples, delay in ("music", song, "1.2"), ("voice", tones(1, 1), "0.9"), ("none", tones(1), "0"):
+        for preset, samples, lowpass in ("music", song, "400"), ("voice", tones(1, 1), "2000"), ("none", tones(1), "0"):
             page.drop(f"{preset}.wav", wav_bytes(samples, RATE))
             self.assertEqual(page.text("#presets [aria-pressed=true]"), preset)
-            self.assertEqual(page.find("#set-delay_ms").get_property("value"), delay)
+            self.assertEqual(page.find("#set-lowpass").get_property("value"), lowpass)
 
     def test_playing_follows_the_sound_and_the_controls_and_leaves_no_scope(self):
         # A dot whose place tells the time: it crosses the screen in 30 seconds.

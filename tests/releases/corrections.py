@@ -9,5 +9,11 @@ stands for any text. For example:
 A row that excuses nothing fails the test. No row applies to stored jobs, which keep their pictures.
 """
 
+HAIRBALL = "It heard the right channel alone, and drew a hairball that left the screen."
+
 CORRECTED_RESULTS = [
+    ("27728bb", "render preset=music: *", HAIRBALL),
+    ("27728bb", "render preset=voice: *", HAIRBALL),
+    ("27728bb", "info: body.settings.preset.implies.music.*", HAIRBALL),
+    ("27728bb", "info: body.settings.preset.implies.voice.*", HAIRBALL),
 ]

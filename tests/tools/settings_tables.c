@@ -8,7 +8,7 @@ int main(void)
 {
     puts("\n## Presets\n\n| preset | sets |\n| --- | --- |");
     const struct row *presets = &ROWS[ROW_preset];
-    for (int i = PRESET_NONE + 1; row_choice(presets, i).text[0]; i++) {
+    for (int i = 1; row_choice(presets, i).text[0]; i++) {
         struct word name = row_choice(presets, i);
         printf("| `%s` | `%s` |\n", name.text, preset_values(name.text));
     }

@@ -98,23 +98,42 @@ MODEL_FN void draw_segment(const struct band *band, struct segment segment)
 }
 
 /* Turns a tile's emitted light into its drive. Returns whether the tile is still charged. */
-MODEL_FN bool step_tile(const struct look *look, bool touched, float *restrict stored,
-                        const float *restrict fresh, float *restrict drive)
+MODEL_FN bool step_tile_as(const struct look *look, bool touched, bool has_tail,
+                           float *restrict stored, float *restrict tail,
+                           const float *restrict fresh, float *restrict drive)
 {
     const struct phosphor phosphor = look->phosphor;
     const float gain = look->gain;
     int visible = touched;
 #pragma omp simd reduction(| : visible)
     for (int i = 0; i < TILE_PIXELS; i++) {
-        float energy = stored[i];
-        drive[i] = gain * phosphor_step(&phosphor, &energy, touched ? drive[i] : 0,
-                                        touched ? fresh[i] : 0);
+        float emitted = touched ? drive[i] : 0, kept = touched ? fresh[i] : 0, energy = stored[i];
+        float light = phosphor_step(&phosphor, &energy, emitted, kept);
         stored[i] = energy;
+        if (has_tail) {
+            float slow = tail[i];
+            light += phosphor_tail_step(&phosphor, &slow, emitted + kept);
+            tail[i] = slow;
+            visible |= slow > phosphor.tail_negligible;
+        }
+        drive[i] = gain * light;
         visible |= energy > phosphor.negligible;
     }
     if (!visible)
         memset(stored, 0, TILE_PIXELS * sizeof *stored);
+    if (!visible && has_tail)
+        memset(tail, 0, TILE_PIXELS * sizeof *tail);
     return visible;
+}
+
+MODEL_FN bool step_tile(const struct look *look, bool touched, const struct plane *plane,
+                        size_t tile, const float *fresh, float *drive)
+{
+    float *stored = plane->stored + tile * TILE_PIXELS;
+    if (plane->tail)
+        return step_tile_as(look, touched, true, stored, plane->tail + tile * TILE_PIXELS, fresh,
+                            drive);
+    return step_tile_as(look, touched, false, stored, NULL, fresh, drive);
 }
 
 void SIMD(draw_band)(const struct look *look, int band, const struct plane *plane,
@@ -138,14 +157,13 @@ void SIMD(draw_band)(const struct look *look, int band, const struct plane *plan
                 draw_segment(&own, lightmap->segments[i]);
 
     for (int tile = 0; tile < own.tiles; tile++) {
-        float *stored = plane->stored + (first_tile + tile) * TILE_PIXELS;
         const float *fresh = own.fresh + tile * TILE_PIXELS;
         float *drive = own.emitted + tile * TILE_PIXELS;
         uint8_t *charged = &plane->charged[first_tile + tile];
         if (own.touched[tile]) {
-            *charged = step_tile(look, true, stored, fresh, drive);
+            *charged = step_tile(look, true, plane, first_tile + tile, fresh, drive);
         } else if (*charged) {
-            *charged = step_tile(look, false, stored, fresh, drive);
+            *charged = step_tile(look, false, plane, first_tile + tile, fresh, drive);
             lightmap->lit[first_tile + tile] = true;
         }
     }

@@ -10,7 +10,7 @@
                     : function(4, __VA_ARGS__))
 
 /* `width` and `height` are those of the part of the tile that lies within the picture. */
-MODEL_FN void shrink_tile(int shift, const float *restrict drive, int width, int height,
+MODEL_FN void shrink_tile(int shift, const float *restrict drive, float cap, int width, int height,
                           float *restrict cells, int stride)
 {
     const int side = 1 << shift;
@@ -19,7 +19,7 @@ MODEL_FN void shrink_tile(int shift, const float *restrict drive, int width, int
         for (int y = row * side; y < (row + 1) * side; y++) {
 #pragma omp simd
             for (int x = 0; x < TILE_SIDE; x++) {
-                float source = glow_source(drive[y * TILE_SIDE + x]);
+                float source = at_most(drive[y * TILE_SIDE + x], cap);
                 sums[x] += ((x < width) & (y < height)) ? source : 0;
             }
         }
@@ -47,8 +47,9 @@ void SIMD(shrink_band)(const struct look *look, int band, const struct lightmap 
         size_t tile = (size_t)band * look->tile_columns + column;
         if (lightmap->lit[tile])
             WITH_CONSTANT_SHIFT(near->shift, shrink_tile, lightmap->drive + tile * TILE_PIXELS,
-                                look->width - column * TILE_SIDE, look->height - band * TILE_SIDE,
-                                cells + 1 + column * tile_cells, near->columns);
+                                look->glow_cap, look->width - column * TILE_SIDE,
+                                look->height - band * TILE_SIDE, cells + 1 + column * tile_cells,
+                                near->columns);
     }
 }
 

@@ -31,7 +31,7 @@ static float advance_glow(const struct look *look, const struct lightmap *lightm
 static struct stretch find_light(const struct look *look, const struct lightmap *lightmap, int y,
                                  const struct glow_row *glow)
 {
-    if (look->planes > 1 || look->graticule.shown)
+    if (look->planes > 1 || (look->graticule.shown && !look->graticule.is_dark))
         return (struct stretch){0, look->tile_columns};
 
     struct stretch light = {look->tile_columns, 0};
@@ -78,6 +78,19 @@ static void add_graticule(const struct look *shared, int y, float weight, float 
         drive[x] += weight * graticule_drive(&look, x, y);
 }
 
+/* `drive` holds the beam's drive and the glow's together. */
+static void darken_graticule(const struct look *shared, int y, struct stretch light,
+                             const struct glow_row *glow, float share, float *restrict drive)
+{
+    const struct look look = *shared;
+    const float *above = glow[0].values, *below = glow[1].values;
+#pragma omp simd
+    for (int x = light.first * TILE_SIDE; x < light.end * TILE_SIDE; x++) {
+        float halo = look.glows ? lerp(above[x], below[x], share) : 0;
+        drive[x] = graticule_shade(&look, x, y, drive[x] - halo, halo);
+    }
+}
+
 static void tone_indexed(const struct pass *pass, struct stretch light, struct workbench *bench,
                          uint8_t *restrict pixels)
 {
@@ -95,7 +108,8 @@ static void tone_indexed(const struct pass *pass, struct stretch light, struct w
         pixels[x] = code[cells[x]];
 }
 
-static void tone_planes(const struct pass *pass, struct workbench *bench, uint8_t *restrict pixels)
+MODEL_FN void tone_planes(enum look_choice style, const struct pass *pass, struct workbench *bench,
+                          uint8_t *restrict pixels)
 {
     const struct look look = *pass->look;
     const float *r = bench->drive[0], *g = bench->drive[1], *b = bench->drive[2];
@@ -103,9 +117,9 @@ static void tone_planes(const struct pass *pass, struct workbench *bench, uint8_
 #pragma omp simd
     for (int x = 0; x < look.width; x++) {
         float largest = at_least(r[x], at_least(g[x], b[x]));
-        r_cells[x] = (uint16_t)tone_cell(tone_plane(r[x], largest));
-        g_cells[x] = (uint16_t)tone_cell(tone_plane(g[x], largest));
-        b_cells[x] = (uint16_t)tone_cell(tone_plane(b[x], largest));
+        r_cells[x] = (uint16_t)tone_cell(tone_plane(style, r[x], largest));
+        g_cells[x] = (uint16_t)tone_cell(tone_plane(style, g[x], largest));
+        b_cells[x] = (uint16_t)tone_cell(tone_plane(style, b[x], largest));
     }
     for (int x = 0; x < look.width; x++)
         tone_store_rgb(&look, pass->tone, r_cells[x], g_cells[x], b_cells[x],
@@ -121,13 +135,19 @@ void SIMD(shade_row)(const struct pass *pass, const struct lightmap *lightmaps, 
     for (int plane = 0; plane < look->planes; plane++) {
         gather_drive(look, &lightmaps[plane], y, light, bench->glow[plane], share,
                      bench->drive[plane]);
-        if (look->graticule.shown)
+        if (look->graticule.is_dark)
+            darken_graticule(look, y, light, bench->glow[plane], share, bench->drive[plane]);
+        else if (look->graticule.shown)
             add_graticule(look, y, graticule_weight(look, plane), bench->drive[plane]);
     }
     if (look->planes == 1)
         tone_indexed(pass, light, bench, pixels);
+    else if (look->style == LOOK_NEON)
+        tone_planes(LOOK_NEON, pass, bench, pixels);
+    else if (look->style == LOOK_TUBE)
+        tone_planes(LOOK_TUBE, pass, bench, pixels);
     else
-        tone_planes(pass, bench, pixels);
+        tone_planes(LOOK_INK, pass, bench, pixels);
 }
 
 void SIMD(filter_up)(const uint8_t *above, const uint8_t *row, int size, uint8_t *filtered)

@@ -27,7 +27,7 @@ $(call objects,gpu/cuda/absent.c): | without-cuda
 without-cuda:
 	@echo "There is no nvcc, so this build draws on the CPU alone."
 else
-LIBRARY_OBJECTS += $(call objects,$(call sources,gpu/cuda,*.cu))
+LIBRARY_OBJECTS += $(call objects,$(call sources,gpu,*.cu))
 
 # all-major is every family that this nvcc knows, and PTX for the GPUs after them. `native` or a
 # name such as sm_90 builds several times faster.
@@ -46,10 +46,11 @@ $(BUILD)/obj/%.cu.o: %.cu
 	$(NVCC) $(NVCC_OPTIONS) -MMD -MP -c -o $@ $<
 
 # An older clang cannot read these toolkits, and 19 still includes a header that CUDA 13 dropped.
-# Headers outside gpu/cuda/ are judged as C.
-lint: $(addprefix tidy/,$(call sources,gpu/cuda,*.cu))
+# Headers other than .cuh are judged as C.
+lint: $(addprefix tidy/,$(call sources,gpu,*.cu))
 tidy/%.cu: $(BUILD)/tidy/texture_fetch_functions.h
-	clang-tidy-19 --quiet --header-filter=gpu/cuda/ $*.cu -- -std=c++17 -I. -idirafter $(<D) \
+	clang-tidy-19 --quiet --config-file=gpu/cuda/.clang-tidy --header-filter='\.cuh' $*.cu -- \
+	    -std=c++17 -I. -idirafter $(<D) \
 	    --cuda-path=$(CUDA_ROOT) --cuda-host-only -nocudalib -Wno-unknown-cuda-version \
 	    -fno-caret-diagnostics
 

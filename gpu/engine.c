@@ -1,7 +1,7 @@
 /* Does all that the back ends have in common, and checks what they are given. */
 #include "gpu/engine.h"
 
-#include "gpu/backend.h"
+#include "gpu/backend/backend.h"
 #include "gpu/codec/encode.h"
 #include "gpu/codec/png/chunks.h"
 #include "gpu/look/afterglow.h"

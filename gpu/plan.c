@@ -1,6 +1,6 @@
 #include "gpu/plan.h"
 
-#include "gpu/backend.h"
+#include "gpu/backend/backend.h"
 #include "gpu/codec/encode.h"
 #include "gpu/look/look.h"
 #include "gpu/model/glow.h"

@@ -1,6 +1,6 @@
 #include "gpu/codec/encode.h"
 
-#include "gpu/backend.h"
+#include "gpu/backend/backend.h"
 #include "gpu/codec/png/chunks.h"
 #include "gpu/codec/png/library.h"
 #include "gpu/codec/raw/raw.h"

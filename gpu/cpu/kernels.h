@@ -3,7 +3,7 @@
 #ifndef GPU_CPU_KERNELS_H
 #define GPU_CPU_KERNELS_H
 
-#include "gpu/backend.h"
+#include "gpu/backend/backend.h"
 #include "gpu/model/glow.h"
 
 enum {

@@ -2,8 +2,8 @@
 #ifndef GPU_CPU_SCRATCH_H
 #define GPU_CPU_SCRATCH_H
 
+#include "gpu/codec/png/strips.h"
 #include "gpu/cpu/kernels.h"
-#include "gpu/cpu/strips.h"
 
 struct thread_scratch {
     struct workbench bench;

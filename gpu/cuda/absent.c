@@ -1,5 +1,5 @@
 /* Stands in for the CUDA back end in a build without nvcc. */
-#include "gpu/backend.h"
+#include "gpu/backend/backend.h"
 #include "gpu/cuda/probe.h"
 
 static backend_device *refuse(const struct engine_options *options, struct engine_info *info,

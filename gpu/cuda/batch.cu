@@ -1,5 +1,5 @@
 /* One batch's way through the device: its memory, its upload, its kernels and its download. */
-#include "gpu/cuda/deflate.cuh"
+#include "gpu/codec/png/deflate.cuh"
 #include "gpu/cuda/device.cuh"
 
 struct batch_memory {

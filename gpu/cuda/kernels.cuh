@@ -8,7 +8,7 @@
 #include <math.h>
 
 extern "C" {
-#include "gpu/backend.h"
+#include "gpu/backend/backend.h"
 #include "gpu/engine.h"
 #include "gpu/model/glow.h"
 }

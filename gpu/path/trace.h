@@ -4,7 +4,7 @@
 #ifndef GPU_PATH_TRACE_H
 #define GPU_PATH_TRACE_H
 
-#include "gpu/buffer.h"
+#include "gpu/base/buffer.h"
 #include "gpu/model/beam.h"
 #include "gpu/path/chain.h"
 

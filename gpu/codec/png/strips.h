@@ -1,8 +1,8 @@
 /* A frame's zlib stream, made from strips of rows that threads deflate apart with ISA-L. */
-#ifndef GPU_CPU_STRIPS_H
-#define GPU_CPU_STRIPS_H
+#ifndef GPU_CODEC_PNG_STRIPS_H
+#define GPU_CODEC_PNG_STRIPS_H
 
-#include "gpu/backend.h"
+#include "gpu/backend/backend.h"
 
 enum {
     STRIP_ROWS = 64 /* each pays for a code table, and for shading the row above it again */

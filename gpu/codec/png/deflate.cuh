@@ -1,10 +1,10 @@
 /* PNG's filter and zlib stream, made on the device. */
-#ifndef GPU_CUDA_DEFLATE_CUH
-#define GPU_CUDA_DEFLATE_CUH
+#ifndef GPU_CODEC_PNG_DEFLATE_CUH
+#define GPU_CODEC_PNG_DEFLATE_CUH
 
 #include "gpu/cuda/kernels.cuh"
 
-#include "gpu/model/deflate.h"
+#include "gpu/codec/png/tokens.h"
 
 /* What is summed over a frame's rows. */
 struct frame_tally {

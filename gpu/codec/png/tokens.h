@@ -1,8 +1,8 @@
 /* The deflate block (RFC 1951) that fast PNGs use: after the Up filter, a row is literals and runs
  * of the byte before, under a Huffman code fitted to the picture. These pictures hold next to no
  * other repeats, so a search for matches would find little. */
-#ifndef GPU_MODEL_DEFLATE_H
-#define GPU_MODEL_DEFLATE_H
+#ifndef GPU_CODEC_PNG_TOKENS_H
+#define GPU_CODEC_PNG_TOKENS_H
 
 #include "gpu/model/maths.h"
 

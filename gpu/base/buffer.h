@@ -1,6 +1,6 @@
 /* Host memory that is reused from batch to batch, since fresh pages cost more than drawing does. */
-#ifndef GPU_BUFFER_H
-#define GPU_BUFFER_H
+#ifndef GPU_BASE_BUFFER_H
+#define GPU_BASE_BUFFER_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,5 +1,5 @@
 /* A Huffman code for each frame, from that frame's own counts. */
-#include "gpu/cuda/deflate.cuh"
+#include "gpu/codec/png/deflate.cuh"
 
 constexpr int BLOCK = (DEFLATE_SYMBOLS + WARP - 1) / WARP * WARP;
 

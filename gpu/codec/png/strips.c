@@ -1,4 +1,4 @@
-#include "gpu/cpu/strips.h"
+#include "gpu/codec/png/strips.h"
 
 #include <endian.h>
 #include <isa-l/igzip_lib.h>

@@ -5,7 +5,7 @@
  * In those three kernels a warp takes one row, as row_tokens.cuh describes, a thread takes four
  * bytes at a step, and a block's eight rows share a histogram or a code book in shared memory. All
  * atomics add integers or set bits, so the bytes are the same on every run. */
-#include "gpu/cuda/row_tokens.cuh"
+#include "gpu/codec/png/row_tokens.cuh"
 
 constexpr int BLOCK_ROWS = 8;
 constexpr int BLOCK = BLOCK_ROWS * WARP;

@@ -4,10 +4,10 @@
  * that the break ends, and the break's own literal. So a lane needs only the position of the last
  * break before it, which a ballot gives, and a step through darkness costs one load and one vote.
  */
-#ifndef GPU_CUDA_ROW_TOKENS_CUH
-#define GPU_CUDA_ROW_TOKENS_CUH
+#ifndef GPU_CODEC_PNG_ROW_TOKENS_CUH
+#define GPU_CODEC_PNG_ROW_TOKENS_CUH
 
-#include "gpu/cuda/deflate.cuh"
+#include "gpu/codec/png/deflate.cuh"
 
 /* A lane's four bytes of one step. */
 struct lane_bytes {

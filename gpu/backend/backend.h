@@ -1,7 +1,7 @@
 /* What a back end does for the engine: strokes in, pixels or deflated pixels out. The engine has
  * checked every argument, and makes every call from one thread. */
-#ifndef GPU_BACKEND_H
-#define GPU_BACKEND_H
+#ifndef GPU_BACKEND_BACKEND_H
+#define GPU_BACKEND_BACKEND_H
 
 #include "gpu/model/tone.h"
 #include "gpu/path/trace.h"

@@ -7,7 +7,10 @@ SIMD_MATHS := -ffp-contract=fast -ffinite-math-only -fno-signed-zeros
 SIMD_avx2 := -mavx2 -mfma
 SIMD_avx512 := -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma -mprefer-vector-width=512
 
-LIBRARY_OBJECTS += $(call objects,$(filter-out $(SIMD_SOURCES) gpu/cuda/%,$(call sources,gpu,*.c)))
+# Without nvcc, these take the place of the .cu files.
+STAND_INS := $(call sources,gpu,absent.c)
+
+LIBRARY_OBJECTS += $(call objects,$(filter-out $(SIMD_SOURCES) $(STAND_INS),$(call sources,gpu,*.c)))
 $(BUILD)/obj/gpu/%: TUNING = -O3 -fno-math-errno -fno-trapping-math
 
 # Objects in an archive need names of their own, hence the level in each.
@@ -21,19 +24,28 @@ endef
 $(foreach level,$(SIMD_LEVELS),$(eval $(call simd_level,$(level))))
 
 ifeq ($(NVCC),)
-LIBRARY_OBJECTS += $(call objects,gpu/cuda/absent.c)
-$(call objects,gpu/cuda/absent.c): | without-cuda
+LIBRARY_OBJECTS += $(call objects,$(STAND_INS))
+$(call objects,$(STAND_INS)): | without-cuda
 .PHONY: without-cuda
 without-cuda:
 	@echo "There is no nvcc, so this build draws on the CPU alone."
 else
 LIBRARY_OBJECTS += $(call objects,$(call sources,gpu,*.cu))
 
-# all-major is every family that this nvcc knows, and PTX for the GPUs after them. `native` or a
-# name such as sm_90 builds several times faster.
+# The default is code for every family that this nvcc knows, and PTX for the newest and the oldest:
+# the driver compiles that for later GPUs, and for those that run no family's code, such as Jetson
+# Orin. `native` or a name such as sm_90 builds several times faster.
 CUDA_ARCH ?= all-major
-NVCC_OPTIONS = -std=c++17 -O3 -lineinfo -I. -arch=$(CUDA_ARCH) -ftz=true \
-	-Wno-deprecated-gpu-targets -Xcompiler -Wall,-Wextra \
+CUDA_KNOWN = $(shell $(NVCC) --list-gpu-code | sed 's/sm_//' | sort -n)
+CUDA_FAMILIES = $(sort $(firstword $(CUDA_KNOWN)) $(filter %0,$(CUDA_KNOWN)))
+CUDA_PTX = $(firstword $(CUDA_KNOWN)) $(lastword $(filter %0,$(CUDA_KNOWN)))
+CUDA_ALL_MAJOR = $(foreach n,$(CUDA_FAMILIES),-gencode arch=compute_$(n),code=sm_$(n)) \
+	$(foreach n,$(CUDA_PTX),-gencode arch=compute_$(n),code=compute_$(n))
+CUDA_TARGETS = $(if $(filter all-major,$(CUDA_ARCH)),$(CUDA_ALL_MAJOR),-arch=$(CUDA_ARCH))
+
+# With _GNU_SOURCE, glibc 2.43 declares an rsqrt() that clashes with CUDA's.
+NVCC_OPTIONS = -std=c++17 -O3 -lineinfo -I. $(CUDA_TARGETS) -ftz=true \
+	-U_GNU_SOURCE -D_DEFAULT_SOURCE -Wno-deprecated-gpu-targets -Xcompiler -Wall,-Wextra \
 	$(if $(CI),-Werror all-warnings -Xcompiler -Werror)
 
 # The runtime is linked statically, so that phosphord starts on a machine without a driver.
@@ -43,7 +55,8 @@ CUDA_LIBS := -L$(CUDA_ROOT)/lib64 -L$(CUDA_ROOT)/lib -lcudart_static -lstdc++ -l
 $(BUILD)/obj/%.cu.o: %.cu
 	@echo "  NVCC $<"
 	mkdir -p $(@D)
-	$(NVCC) $(NVCC_OPTIONS) -MMD -MP -c -o $@ $<
+	$(NVCC) $(NVCC_OPTIONS) -MMD -MP -c -o $@ $< || { echo "If this nvcc cannot build for" \
+	    "this system, 'make NVCC=' builds a phosphord that draws on the CPU alone." >&2; exit 1; }
 
 # An older clang cannot read these toolkits, and 19 still includes a header that CUDA 13 dropped.
 # Headers other than .cuh are judged as C.

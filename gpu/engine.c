@@ -2,8 +2,7 @@
 #include "gpu/engine.h"
 
 #include "gpu/backend/backend.h"
-#include "gpu/codec/encode.h"
-#include "gpu/codec/png/chunks.h"
+#include "gpu/codec/codec.h"
 #include "gpu/look/afterglow.h"
 #include "gpu/look/look.h"
 #include "gpu/look/palette.h"
@@ -22,19 +21,16 @@ struct canvas {
     struct look look;
     struct tone_table tone;
     struct palette palette;
-    struct png_head png_head;
     backend_canvas *on_backend;
     struct chain_bookmark bookmark;
-    int64_t exposed_frames;
+    void *codec_state; /* NULL if the codec keeps none */
+    int64_t exposed_frames, shown_frames;
 };
 
 /* A batch from its beginning to its finish. */
 struct slot {
-    struct canvas *canvas;
     struct trace trace;
     struct pass pass;
-    struct buffer pixels; /* of frames that the back end does not deflate */
-    uint8_t *output;
     double seconds;
 };
 
@@ -82,7 +78,6 @@ struct engine *engine_open(const struct engine_options *options, struct engine_i
 static void trim_slot(struct slot *slot, size_t kept)
 {
     buffer_trim(&slot->trace.memory, kept);
-    buffer_trim(&slot->pixels, kept);
 }
 
 void engine_close(struct engine *engine)
@@ -104,7 +99,21 @@ static void set_drawing(struct canvas *canvas, const struct drawing *drawing)
     canvas->bookmark = (struct chain_bookmark){0};
     canvas->look = look_make(drawing);
     palette_make(&canvas->look, &drawing->settings, &canvas->tone, &canvas->palette);
-    png_head_make(&canvas->look, &canvas->palette, &canvas->png_head);
+}
+
+static bool open_codec_state(const struct engine *engine, const struct drawing *drawing,
+                             void **state, struct problem *problem)
+{
+    struct look look = look_make(drawing);
+    size_t size = codec_of(drawing)->needs(drawing, &look, &engine->info).state_bytes;
+    *state = size > 0 ? engine->backend->allocate(engine->device, size, problem) : NULL;
+    return size == 0 || *state;
+}
+
+static void close_codec_state(const struct engine *engine, void *state)
+{
+    if (state)
+        engine->backend->release(engine->device, state);
 }
 
 struct canvas *canvas_open(struct engine *engine, const struct drawing *drawing,
@@ -117,8 +126,11 @@ struct canvas *canvas_open(struct engine *engine, const struct drawing *drawing,
     }
     canvas->engine = engine;
     set_drawing(canvas, drawing);
-    canvas->on_backend = engine->backend->canvas_open(engine->device, &canvas->look, NULL, problem);
+    if (open_codec_state(engine, drawing, &canvas->codec_state, problem))
+        canvas->on_backend =
+            engine->backend->canvas_open(engine->device, &canvas->look, NULL, problem);
     if (!canvas->on_backend) {
+        close_codec_state(engine, canvas->codec_state);
         free(canvas);
         return NULL;
     }
@@ -151,16 +163,25 @@ static backend_canvas *carry_afterglow(const struct canvas *canvas, const struct
 
 bool canvas_change(struct canvas *canvas, const struct drawing *drawing, struct problem *problem)
 {
+    void *codec_state;
+    if (!open_codec_state(canvas->engine, drawing, &codec_state, problem))
+        return false;
+
     struct look look = look_make(drawing);
     if (look.width != canvas->look.width || look.height != canvas->look.height ||
         look.planes != canvas->look.planes || look_stores(&look) != look_stores(&canvas->look)) {
         backend_canvas *made = carry_afterglow(canvas, &look, problem);
-        if (!made)
+        if (!made) {
+            close_codec_state(canvas->engine, codec_state);
             return false;
+        }
         canvas->engine->backend->canvas_close(canvas->engine->device, canvas->on_backend);
         canvas->on_backend = made;
         canvas->exposed_frames = 0;
     }
+    close_codec_state(canvas->engine, canvas->codec_state);
+    canvas->codec_state = codec_state;
+    canvas->shown_frames = 0;
     set_drawing(canvas, drawing);
     return true;
 }
@@ -170,6 +191,7 @@ void canvas_close(struct canvas *canvas)
     struct engine *engine = canvas->engine;
     for (int i = engine->unfinished; i < ENGINE_DEPTH; i++)
         trim_slot(&engine->slots[(engine->oldest + i) % ENGINE_DEPTH], SLOT_KEPT_BYTES);
+    close_codec_state(engine, canvas->codec_state);
     engine->backend->canvas_close(engine->device, canvas->on_backend);
     free(canvas);
 }
@@ -194,6 +216,7 @@ static struct pass make_pass(struct canvas *canvas, const struct batch *batch,
 {
     bool exposes = batch->action == BATCH_EXPOSE || batch->action == BATCH_DEVELOP;
     return (struct pass){
+        .drawing = &canvas->drawing,
         .look = &canvas->look,
         .tone = &canvas->tone,
         .still = canvas->look.planes == 0 ? &canvas->drawing.settings : NULL,
@@ -203,9 +226,13 @@ static struct pass make_pass(struct canvas *canvas, const struct batch *batch,
         .exposed_frames = canvas->exposed_frames + (exposes ? batch->frames.count : 0),
         .shown =
             batch->action == BATCH_SHOW ? (int)batch->frames.count : batch->action == BATCH_DEVELOP,
-        .deflate = encode_deflates(&canvas->drawing),
-        .room_before = canvas->png_head.size,
-        .room_after = PNG_TAIL_SIZE,
+        .cpu_encoder = codec_of(&canvas->drawing)->on_cpu,
+        .cuda_encoder = codec_on_cuda(&canvas->drawing),
+        .palettes = &canvas->palette,
+        .palette_count = 1,
+        .first_frame = batch->frames.first,
+        .shown_before = canvas->shown_frames,
+        .codec_state = canvas->codec_state,
         .output = batch->output,
     };
 }
@@ -227,40 +254,13 @@ bool engine_begin(struct engine *engine, struct canvas *canvas, const struct bat
     if (!pass->still && !trace_make(&slot->trace, &canvas->drawing, look->planes, batch->frames,
                                     &window, &canvas->bookmark, engine->info.threads))
         return problem_no_memory(problem);
-    if (!pass->deflate) {
-        if (!buffer_reserve(&slot->pixels,
-                            (size_t)pass->shown * look->height * look_row_bytes(look)))
-            return problem_no_memory(problem);
-        pass->output = slot->pixels.bytes;
-    }
     if (!engine->backend->begin(engine->device, index, pass, problem))
         return false;
 
     canvas->exposed_frames = pass->exposed_frames;
-    slot->canvas = canvas;
-    slot->output = batch->output;
+    canvas->shown_frames += pass->shown;
     slot->seconds = omp_get_wtime() - began;
     engine->unfinished++;
-    return true;
-}
-
-static bool complete_frames(const struct slot *slot, uint32_t *sizes, struct problem *problem)
-{
-    const struct canvas *canvas = slot->canvas;
-    if (!slot->pass.deflate) {
-        struct picture first = {&canvas->look, &canvas->palette, slot->pixels.bytes};
-        return encode_pictures(&canvas->drawing, first, slot->pass.shown,
-                               canvas->engine->info.threads, slot->output, sizes) ||
-               problem_no_memory(problem);
-    }
-    uint8_t *files[BATCH_MAX_FRAMES + 1] = {slot->output};
-    int count = slot->pass.shown;
-    for (int i = 0; i < count; i++)
-        files[i + 1] = files[i] + canvas->png_head.size + sizes[i] + PNG_TAIL_SIZE;
-    bool is_large = (size_t)(files[count] - files[0]) > THREADS_PAY_BYTES;
-#pragma omp parallel for num_threads(canvas->engine->info.threads) if (is_large)
-    for (int i = 0; i < count; i++)
-        sizes[i] = png_wrap(&canvas->png_head, files[i], sizes[i]);
     return true;
 }
 
@@ -272,8 +272,8 @@ bool engine_finish(struct engine *engine, struct batch_result *result, struct pr
     engine->oldest = (index + 1) % ENGINE_DEPTH;
     engine->unfinished--;
 
-    if (!engine->backend->finish(engine->device, index, &slot->pass, result->frame_size, problem) ||
-        !complete_frames(slot, result->frame_size, problem))
+    struct packets packets = {result->frame_size, result->frame_flags};
+    if (!engine->backend->finish(engine->device, index, &slot->pass, packets, problem))
         return false;
     result->frame_count = slot->pass.shown;
     result->seconds = slot->seconds + omp_get_wtime() - began;

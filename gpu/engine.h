@@ -8,10 +8,6 @@
 
 #include "proto/drawing/drawing.h"
 
-enum {
-    ENGINE_DEPTH = 2 /* batches that may be begun and not yet finished */
-};
-
 struct engine;
 
 /* One piece of work's phosphor, which stays on the device from batch to batch. */
@@ -29,6 +25,7 @@ struct batch {
 struct batch_result {
     int frame_count;
     uint32_t frame_size[BATCH_MAX_FRAMES]; /* the frames lie back to back in `output` */
+    uint8_t frame_flags[BATCH_MAX_FRAMES]; /* of enum packet_flag */
     double seconds;                        /* what this batch alone cost */
 };
 
@@ -44,7 +41,8 @@ bool engine_lost(const struct engine *engine);
 struct canvas *canvas_open(struct engine *engine, const struct drawing *drawing,
                            struct problem *problem);
 
-/* Takes other settings and keeps the afterglow; a failure alters nothing. Neither this nor
+/* Takes other settings and keeps the afterglow, while the codec starts afresh; a failure alters
+ * nothing. Neither this nor
  * canvas_close() may be called while a batch of the canvas is unfinished. */
 bool canvas_change(struct canvas *canvas, const struct drawing *drawing, struct problem *problem);
 void canvas_close(struct canvas *canvas);

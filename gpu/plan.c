@@ -1,7 +1,7 @@
 #include "gpu/plan.h"
 
 #include "gpu/backend/backend.h"
-#include "gpu/codec/encode.h"
+#include "gpu/codec/codec.h"
 #include "gpu/look/look.h"
 #include "gpu/model/glow.h"
 
@@ -54,7 +54,7 @@ int64_t plan_frames_ready(const struct drawing *drawing, int64_t samples)
 size_t plan_frame_bytes(const struct drawing *drawing)
 {
     struct look look = look_make(drawing);
-    return encode_frame_bytes(drawing, &look);
+    return codec_of(drawing)->frame_bytes(drawing, &look);
 }
 
 static double frame_strokes(const struct drawing *drawing)
@@ -72,14 +72,15 @@ double plan_frame_work(const struct drawing *drawing)
     return frame_strokes(drawing) * length * 14 * sqrt(look_variance(settings));
 }
 
-/* No less than either back end's scratch for one frame. */
+/* No less than either back end's scratch for drawing one frame. */
 static double frame_scratch(const struct drawing *drawing, const struct look *look, bool on_gpu)
 {
     double light = (double)look_plane_size(look) * sizeof(float);
     double halos = (double)(halo_cells(&look->near) + halo_cells(&look->wide)) * sizeof(float);
     double segments = (frame_strokes(drawing) + 64) * (sizeof(struct segment) + 1);
-    double pixels = (double)deflate_bound(look_plane_size(look) * look->pixel_bytes);
-    return look->planes * ((on_gpu ? 2 : 1) * light + 2 * halos + segments) + pixels + 32768;
+    double pixels = (double)look_plane_size(look) * look->pixel_bytes;
+    return look->planes * ((on_gpu ? 2 : 1) * light + 2 * halos + segments) +
+           (on_gpu ? pixels : 0) + 32768;
 }
 
 int plan_max_batch(const struct drawing *drawing, const struct engine_info *engine)
@@ -92,16 +93,21 @@ int plan_max_batch(const struct drawing *drawing, const struct engine_info *engi
     double work = on_gpu ? GPU_BATCH_WORK : THREAD_BATCH_WORK * engine->threads;
     double most = fmin(work / (plan_frame_work(drawing) * look.planes),
                        BATCH_STROKES / frame_strokes(drawing));
+    struct codec_needs codec = codec_of(drawing)->needs(drawing, &look, engine);
+    double pixels = (double)look.width * look.height * look.pixel_bytes;
     if (on_gpu)
         most = fmin(most, (double)device_scratch_bytes(engine->device_memory) /
-                              frame_scratch(drawing, &look, true));
-
-    double pixels = (double)look.width * look.height * look.pixel_bytes;
-    if (!encode_deflates(drawing)) /* the threads finish each frame from its bare pixels */
-        most = fmin(most, THREAD_BATCH_PIXELS / 4 * min_int(engine->threads, 16) / pixels);
-    else if (!on_gpu)
+                              (frame_scratch(drawing, &look, true) + (double)codec.frame_scratch));
+    else
         most = fmin(most, THREAD_BATCH_PIXELS * engine->threads / pixels);
-    return (int)clamp_f64(most, 1, BATCH_MAX_FRAMES);
+    return (int)clamp_f64(most, 1, codec.most_frames);
+}
+
+int plan_frames_at_once(const struct drawing *drawing, const struct engine_info *engine)
+{
+    struct look look = look_make(drawing);
+    return min_int(codec_of(drawing)->needs(drawing, &look, engine).frames_at_once,
+                   plan_max_batch(drawing, engine));
 }
 
 struct memory_need plan_memory(const struct drawing *drawing, const struct engine_info *engine)
@@ -112,13 +118,15 @@ struct memory_need plan_memory(const struct drawing *drawing, const struct engin
     /* An exposure keeps a double beside each float of phosphor. */
     size_t each = look_stores(&look) * sizeof(float) +
                   (format_of(&drawing->settings)->is_still ? look.planes * sizeof(double) : 0);
-    double drawn = (double)(look_plane_size(&look) * each) + frame_scratch(drawing, &look, on_gpu);
-    double output = (double)encode_frame_bytes(drawing, &look);
+    struct codec_needs codec = codec_of(drawing)->needs(drawing, &look, engine);
+    double drawn = (double)(look_plane_size(&look) * each) + frame_scratch(drawing, &look, on_gpu) +
+                   (double)(codec.state_bytes + codec.frame_scratch);
     double host =
         frame_strokes(drawing) * TRACE_BYTES_A_STROKE +
         (double)plan_max_samples(drawing, 1) * (chain_is_used(drawing) ? 5 : 3) * sizeof(float) +
-        (encode_deflates(drawing) ? 0 : 2 * output);
-    if (on_gpu)
-        return (struct memory_need){(uint64_t)host, (uint64_t)(drawn + 2 * output)};
-    return (struct memory_need){(uint64_t)(host + drawn), 0};
+        (double)codec.host_bytes;
+    if (!on_gpu)
+        return (struct memory_need){(uint64_t)(host + drawn), 0};
+    double output = (double)codec_of(drawing)->frame_bytes(drawing, &look);
+    return (struct memory_need){(uint64_t)host, (uint64_t)(drawn + ENGINE_DEPTH * output)};
 }

@@ -21,7 +21,7 @@ int64_t plan_max_samples(const struct drawing *drawing, int frame_count);
 /* How many frames can be drawn from the first `samples` samples of audio that has not ended. */
 int64_t plan_frames_ready(const struct drawing *drawing, int64_t samples);
 
-/* The most bytes that one finished frame can take; exact for all but PNG. */
+/* The most bytes that one finished frame can take; exact if it is not compressed. */
 size_t plan_frame_bytes(const struct drawing *drawing);
 
 /* One frame's work, as its limit counts it: upsampled samples * side * the spot's width. The
@@ -30,6 +30,10 @@ double plan_frame_work(const struct drawing *drawing);
 
 /* The most frames that one batch may hold, from 1 to BATCH_MAX_FRAMES. */
 int plan_max_batch(const struct drawing *drawing, const struct engine_info *engine);
+
+/* The frames that the codec works on side by side, so that a batch of fewer takes about as long.
+ * From 1 to plan_max_batch(). */
+int plan_frames_at_once(const struct drawing *drawing, const struct engine_info *engine);
 
 struct memory_need {
     uint64_t host, device;

@@ -58,6 +58,7 @@ void budget_revise(struct budget *budget, const struct drawing *drawing,
     *budget = (struct budget){
         .extent = extent,
         .max_frames = frames,
+        .frames_at_once = MIN(frames, plan_frames_at_once(drawing, engine)),
         .input_size = (size_t)((double)samples * sample_bytes(drawing)),
         .output_size = MIN(frames, extent.frames_given) * frame_bytes,
         .engine = plan_memory(drawing, engine),
@@ -89,7 +90,12 @@ int budget_frames(const struct budget *budget, enum batch_action action, bool br
     if (action != BATCH_SHOW)
         return fitting(seconds, budget->unshown_seconds.value, 1, budget->max_frames);
     int frames = fitting(seconds, budget->shown_seconds.value, 1, budget->max_frames);
-    return fitting(BATCH_OUTPUT_BYTES, budget->bytes.value, 1, frames);
+    int at_once = brief ? 1 : budget->frames_at_once;
+    frames = MAX(frames, at_once);
+
+    /* Until the bytes are measured they are the worst case, which would leave the codec idle. */
+    int least = budget->bytes.measured ? 1 : at_once;
+    return fitting(BATCH_OUTPUT_BYTES, budget->bytes.value, least, frames);
 }
 
 double budget_seconds(const struct budget *budget, const struct draw_order *draw)

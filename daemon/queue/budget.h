@@ -28,6 +28,7 @@ struct extent {
 struct budget {
     struct extent extent;
     int max_frames;                 /* in a batch */
+    int frames_at_once;             /* that a batch must hold to keep the codec busy */
     size_t input_size, output_size; /* room in each buffer */
     size_t output_share;            /* how much of that room an ordinary batch fills */
     struct memory_need engine;      /* while the canvas is open */

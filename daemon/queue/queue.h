@@ -124,6 +124,7 @@ struct frames {
     int64_t first; /* its number in the whole audio */
     int count;
     uint32_t sizes[BATCH_MAX_FRAMES];
+    uint8_t flags[BATCH_MAX_FRAMES]; /* of enum packet_flag */
     const uint8_t *bytes;
     size_t size;
 };

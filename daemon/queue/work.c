@@ -276,6 +276,7 @@ static void offer_frames(struct work *work, const struct input_slot *input,
         work->spec.exposure ? work->spec.frames.first : input->draw.order.draw.frames.first;
     frames->count = drawn->frame_count;
     memcpy(frames->sizes, drawn->frame_size, frames->count * sizeof *frames->sizes);
+    memcpy(frames->flags, drawn->frame_flags, frames->count);
     frames->bytes = input->output->buffer->bytes;
     frames->size = drawn_size(drawn);
     work->outputs_drawn++;

@@ -75,6 +75,7 @@ static void finish_oldest(struct worker *worker)
     reply.drawn.frame_count = result.frame_count;
     reply.drawn.seconds = result.seconds;
     memcpy(reply.drawn.frame_size, result.frame_size, result.frame_count * sizeof(uint32_t));
+    memcpy(reply.drawn.frame_flags, result.frame_flags, result.frame_count);
     send_reply(&reply);
 }
 

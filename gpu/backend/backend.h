@@ -1,18 +1,23 @@
-/* What a back end does for the engine: strokes in, pixels or deflated pixels out. The engine has
- * checked every argument, and makes every call from one thread. */
+/* What a back end does for the engine: strokes in, pixels out. It hands the pixels to the pass's
+ * encoder, which is one half of a codec, without their leaving the device. The engine has checked
+ * every argument, and makes every call from one thread. */
 #ifndef GPU_BACKEND_BACKEND_H
 #define GPU_BACKEND_BACKEND_H
 
 #include "gpu/model/tone.h"
 #include "gpu/path/trace.h"
 
-/* Each back end defines these for itself. A canvas holds the afterglow, and any exposure.
- */
+/* Each back end defines these for itself. A canvas holds the afterglow, and any exposure. */
 typedef void backend_device;
 typedef void backend_canvas;
 
+/* See gpu/cpu/encoder.h and gpu/cuda/encoder.cuh. */
+struct cpu_encoder;
+struct cuda_encoder;
+
 /* One batch. All that it points to lives until it is finished. */
 struct pass {
+    const struct drawing *drawing;
     const struct look *look;
     const struct tone_table *tone;
     const struct settings *still; /* the scene to draw instead of a trace, or NULL */
@@ -22,11 +27,27 @@ struct pass {
     int64_t exposed_frames; /* up to the end of this batch */
     int shown;              /* frames that it gives */
 
-    /* Either each frame is the zlib stream of a PNG, with room left before and after it, or it is
-     * bare rows of look->pixel_bytes. */
-    bool deflate;
-    uint32_t room_before, room_after;
-    uint8_t *output;
+    /* The rest is for the encoder, which is called only if frames are shown. */
+    const struct cpu_encoder *cpu_encoder;
+    const struct cuda_encoder *cuda_encoder;
+    const struct palette *palettes; /* all of one size; see pass_palette() */
+    int palette_count;              /* 1, or one for each frame shown */
+    int64_t first_frame;            /* its number in the whole audio */
+    int64_t shown_before;           /* by this canvas; 0 while `codec_state` is still all zero */
+    void *codec_state; /* in the back end's memory: what the codec keeps from batch to batch */
+    uint8_t *output;   /* in the host's: room for the codec's frame_bytes() for each frame shown */
+};
+
+/* What the indices of a shown frame stand for. Its size is 0 if the pixels are RGB. */
+static inline const struct palette *pass_palette(const struct pass *pass, int frame)
+{
+    return &pass->palettes[pass->palette_count > 1 ? frame : 0];
+}
+
+/* Where an encoder describes its packets, one for each frame. */
+struct packets {
+    uint32_t *sizes;
+    uint8_t *flags; /* of enum packet_flag */
 };
 
 struct backend {
@@ -42,12 +63,16 @@ struct backend {
                         float *stored, struct problem *problem);
     void (*canvas_close)(backend_device *device, backend_canvas *canvas);
 
-    /* `slot`, under ENGINE_DEPTH, is the pass's own until it is finished. With `deflate`, finish()
-     * gives the size of each frame's stream. */
+    /* Zeroed memory on the device, for a codec's state. */
+    void *(*allocate)(backend_device *device, size_t size, struct problem *problem);
+    void (*release)(backend_device *device, void *memory);
+
+    /* `slot`, under ENGINE_DEPTH, is the pass's own until it is finished. finish() describes the
+     * packet of each frame shown; the packets lie back to back in the pass's output. */
     bool (*begin)(backend_device *device, int slot, const struct pass *pass,
                   struct problem *problem);
-    bool (*finish)(backend_device *device, int slot, const struct pass *pass, uint32_t *sizes,
-                   struct problem *problem);
+    bool (*finish)(backend_device *device, int slot, const struct pass *pass,
+                   struct packets packets, struct problem *problem);
 };
 
 extern const struct backend CPU_BACKEND, CUDA_BACKEND;
@@ -64,22 +89,5 @@ static inline size_t device_scratch_bytes(uint64_t device_memory)
     const size_t most = (size_t)1 << 30;
     return device_memory / 8 < most ? device_memory / 8 : most;
 }
-
-/* The most that `size` bytes can grow to in any deflate stream that we write. */
-static inline size_t deflate_bound(size_t size)
-{
-    return size + size / 3 + 1024;
-}
-
-/* A frame's rows, each behind its PNG filter byte. */
-static inline size_t filtered_bytes(const struct look *look, int rows)
-{
-    return (size_t)rows * (look_row_bytes(look) + 1);
-}
-
-enum {
-    PNG_ROW_FILTER_UP = 2,
-    ZLIB_HEADER = 0x7801,
-};
 
 #endif

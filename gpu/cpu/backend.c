@@ -79,6 +79,21 @@ static void close_canvas(backend_device *device, backend_canvas *canvas)
         buffer_rest(&cpu->scratch.memory, IDLE_SCRATCH_BYTES);
 }
 
+static void *allocate(backend_device *device, size_t size, struct problem *problem)
+{
+    (void)device;
+    void *memory = calloc(1, size);
+    if (!memory)
+        problem_no_memory(problem);
+    return memory;
+}
+
+static void release(backend_device *device, void *memory)
+{
+    (void)device;
+    free(memory);
+}
+
 static bool cpu_begin(backend_device *device, int slot, const struct pass *pass,
                       struct problem *problem)
 {
@@ -88,15 +103,14 @@ static bool cpu_begin(backend_device *device, int slot, const struct pass *pass,
            problem_no_memory(problem);
 }
 
-static bool cpu_finish(backend_device *device, int slot, const struct pass *pass, uint32_t *sizes,
-                       struct problem *problem)
+static bool cpu_finish(backend_device *device, int slot, const struct pass *pass,
+                       struct packets packets, struct problem *problem)
 {
     (void)slot;
     struct cpu *cpu = device;
-    if (!scratch_arrange(&cpu->scratch, pass, cpu->threads))
-        return problem_no_memory(problem);
-    cpu_draw(pass, cpu->kernels, &cpu->scratch, cpu->threads, sizes);
-    return true;
+    return (scratch_arrange(&cpu->scratch, pass, cpu->threads) &&
+            cpu_draw(pass, cpu->kernels, &cpu->scratch, cpu->threads, packets)) ||
+           problem_no_memory(problem);
 }
 
 const struct backend CPU_BACKEND = {
@@ -106,6 +120,8 @@ const struct backend CPU_BACKEND = {
     .canvas_open = open_canvas,
     .canvas_read = read_canvas,
     .canvas_close = close_canvas,
+    .allocate = allocate,
+    .release = release,
     .begin = cpu_begin,
     .finish = cpu_finish,
 };

@@ -4,13 +4,14 @@
  *   1. for each frame        its segments
  *   2. for each band         beam and phosphor through the frames in order, and the glow's source
  *   3. for each frame        the wide halo
- *   4. for each strip        the near halo, tone, filter and deflate
+ *   4. for each strip        the near halo and tone, as the encoder asks for the rows
  *
  * A pixel's sums are made by one thread in the order of the samples, so the result does not depend
  * on the threads or the grouping. */
 #include "gpu/cpu/draw.h"
 
 #include "gpu/cpu/canvas.h"
+#include "gpu/cpu/encoder.h"
 #include "gpu/model/stills.h"
 
 #include <limits.h>
@@ -71,46 +72,17 @@ static void draw_band(const struct group *group, int plane, int band, struct wor
     }
 }
 
-static void paint_row(const struct group *group, int frame, int y, struct workbench *bench,
-                      uint8_t *pixels)
+void strip_paint_row(const struct strip *strip, int y, uint8_t *pixels)
 {
-    const struct pass *pass = group->pass;
+    const struct pass *pass = strip->frames->pass;
+    const struct scratch *scratch = strip->frames->drawn;
     if (pass->still)
         for (int x = 0; x < pass->look->width; x++)
             pixels[x] = still_pixel(pass->still, x, y);
     else
-        group->kernels->shade_row(pass, &group->scratch->lightmaps[frame * pass->look->planes], y,
-                                  bench, pixels);
-}
-
-static void paint_strip(const struct group *group, int frame, int strip, struct thread_scratch *own)
-{
-    const struct pass *pass = group->pass;
-    const struct look *look = pass->look;
-    int top = strip * STRIP_ROWS, bottom = min_int(top + STRIP_ROWS, look->height);
-    int row_bytes = look_row_bytes(look);
-    own->bench.glow_cell_row = INT_MIN;
-
-    if (!pass->deflate) {
-        size_t rows_before =
-            (size_t)(pass->action == BATCH_SHOW ? group->first + frame : 0) * look->height;
-        for (int y = top; y < bottom; y++)
-            paint_row(group, frame, y, &own->bench, pass->output + (rows_before + y) * row_bytes);
-        return;
-    }
-
-    /* A strip begins on an even row. */
-    if (top > 0)
-        paint_row(group, frame, top - 1, &own->bench, own->pixel_rows[1]);
-    else
-        memset(own->pixel_rows[1], 0, row_bytes);
-    for (int y = top; y < bottom; y++) {
-        paint_row(group, frame, y, &own->bench, own->pixel_rows[y % 2]);
-        group->kernels->filter_up(own->pixel_rows[1 - y % 2], own->pixel_rows[y % 2], row_bytes,
-                                  own->filtered + filtered_bytes(look, y - top));
-    }
-    strip_deflate(&group->scratch->strips[frame * strip_count(look) + strip], own->filtered,
-                  filtered_bytes(look, bottom - top), bottom == look->height, own->deflater);
+        strip->frames->kernels->shade_row(pass,
+                                          &scratch->lightmaps[strip->frame * pass->look->planes], y,
+                                          &scratch->benches[strip->thread], pixels);
 }
 
 /* The n-th of `count` from the middle outward. The middle holds the most light, and the threads
@@ -120,12 +92,44 @@ static int from_the_middle(int n, int count)
     return (count - 1) / 2 + (n % 2 ? (n + 1) / 2 : -n / 2);
 }
 
-/* Every thread of the team runs this. */
-static void draw_group(const struct group *group, struct thread_scratch *own)
+void cpu_for_each_strip(const struct cpu_frames *frames, int rows, strip_task *task, void *context)
+{
+    int height = frames->pass->look->height, strips = (height + rows - 1) / rows;
+#pragma omp parallel num_threads(frames->threads)
+    {
+        unsigned mode = flush_subnormals();
+        struct strip strip = {.frames = frames, .thread = omp_get_thread_num()};
+#pragma omp for schedule(dynamic) nowait
+        for (int i = 0; i < frames->count * strips; i++) {
+            strip.frame = i % frames->count;
+            strip.top = from_the_middle(i / frames->count, strips) * rows;
+            strip.bottom = min_int(strip.top + rows, height);
+            frames->drawn->benches[strip.thread].glow_cell_row = INT_MIN;
+            task(&strip, context);
+        }
+        restore_subnormals(mode);
+    }
+}
+
+static void paint_strip(const struct strip *strip, void *context)
+{
+    const struct look *look = strip->frames->pass->look;
+    size_t rows_before = (size_t)strip->frame * look->height;
+    for (int y = strip->top; y < strip->bottom; y++)
+        strip_paint_row(strip, y, (uint8_t *)context + (rows_before + y) * look_row_bytes(look));
+}
+
+void cpu_paint_frames(const struct cpu_frames *frames, uint8_t *pixels)
+{
+    cpu_for_each_strip(frames, STRIP_ROWS, paint_strip, pixels);
+}
+
+/* Steps 1 to 3. Every thread of the team runs this. */
+static void draw_group(const struct group *group, struct workbench *bench)
 {
     const struct look *look = group->pass->look;
     struct lightmap *lightmaps = group->scratch->lightmaps;
-    int planes = look->planes, strips = strip_count(look);
+    int planes = look->planes;
 
 #pragma omp for schedule(dynamic)
     for (int i = 0; i < group->count * planes; i++)
@@ -133,23 +137,27 @@ static void draw_group(const struct group *group, struct thread_scratch *own)
                                 &lightmaps[i]);
 #pragma omp for schedule(dynamic)
     for (int i = 0; i < look->tile_rows * planes; i++)
-        draw_band(group, i % planes, from_the_middle(i / planes, look->tile_rows), &own->bench);
+        draw_band(group, i % planes, from_the_middle(i / planes, look->tile_rows), bench);
 
     if (look->glows && group->shown > 0) {
-#pragma omp for schedule(dynamic)
-        for (int i = 0; i < group->shown * planes; i++)
-            group->kernels->blur_wide(look, &lightmaps[i], &own->bench);
-    }
 #pragma omp for schedule(dynamic) nowait
-    for (int i = 0; i < group->shown * strips; i++)
-        paint_strip(group, i % group->shown, from_the_middle(i / group->shown, strips), own);
+        for (int i = 0; i < group->shown * planes; i++)
+            group->kernels->blur_wide(look, &lightmaps[i], bench);
+    }
 }
 
-void cpu_draw(const struct pass *pass, const struct kernels *kernels, const struct scratch *scratch,
-              int threads, uint32_t *sizes)
+bool cpu_draw(const struct pass *pass, const struct kernels *kernels, const struct scratch *scratch,
+              int threads, struct packets packets)
 {
-    int frames = pass->still ? 1 : pass->trace->frame_count, strips = strip_count(pass->look);
-    uint8_t *output = pass->output;
+    int frames = pass->still ? 1 : pass->trace->frame_count;
+    struct cpu_frames shown = {
+        .pass = pass,
+        .most = min_int(scratch->frames, pass->shown),
+        .threads = threads,
+        .scratch = scratch->for_encoder,
+        .kernels = kernels,
+        .drawn = scratch,
+    };
     for (int first = 0; first < frames; first += scratch->frames) {
         struct group group = {
             pass, kernels, scratch, first, min_int(scratch->frames, frames - first), 0};
@@ -161,12 +169,13 @@ void cpu_draw(const struct pass *pass, const struct kernels *kernels, const stru
 #pragma omp parallel num_threads(threads)
         {
             unsigned mode = flush_subnormals();
-            draw_group(&group, &scratch->threads[omp_get_thread_num()]);
+            draw_group(&group, &scratch->benches[omp_get_thread_num()]);
             restore_subnormals(mode);
         }
-        for (int i = 0; i < group.shown && pass->deflate; i++) {
-            *sizes = strips_join(&scratch->strips[i * strips], strips, output + pass->room_before);
-            output += pass->room_before + *sizes++ + pass->room_after;
-        }
+        shown.first += shown.count;
+        shown.count = group.shown;
+        if (shown.count > 0 && !pass->cpu_encoder->encode(&shown, packets))
+            return false;
     }
+    return true;
 }

@@ -3,8 +3,9 @@
 
 #include "gpu/cpu/scratch.h"
 
-/* Draws a whole pass on `threads` threads, in scratch that is arranged for it. */
-void cpu_draw(const struct pass *pass, const struct kernels *kernels, const struct scratch *scratch,
-              int threads, uint32_t *sizes);
+/* Draws and encodes a whole pass on `threads` threads, in scratch that is arranged for it. Fails
+ * only for want of memory. */
+bool cpu_draw(const struct pass *pass, const struct kernels *kernels, const struct scratch *scratch,
+              int threads, struct packets packets);
 
 #endif

@@ -64,7 +64,8 @@ struct workbench {
     /* One row's pixels. A thread sets glow_cell_row to INT_MIN before each run of rows. */        \
     KERNEL(shade_row, const struct pass *pass, const struct lightmap *lightmaps, int y,            \
            struct workbench *bench, uint8_t *pixels)                                               \
-    KERNEL(filter_up, const uint8_t *above, const uint8_t *row, int size, uint8_t *filtered)
+    /* Byte by byte, for an encoder that filters rows. */                                          \
+    KERNEL(subtract_row, const uint8_t *row, const uint8_t *other, int size, uint8_t *difference)
 
 struct kernels {
     const char *name;

@@ -1,5 +1,7 @@
 #include "gpu/cpu/scratch.h"
 
+#include "gpu/cpu/encoder.h"
+
 /* A group gives the threads enough tasks between barriers; a larger one only leaves the cache. */
 enum {
     GROUP_MIN_FRAMES = 4,
@@ -13,23 +15,19 @@ static float *take_row(struct layout *layout, const struct look *look)
     return row ? row + ROW_MARGIN : NULL;
 }
 
-static struct thread_scratch take_thread(struct layout *layout, const struct look *look)
+static struct workbench take_bench(struct layout *layout, const struct look *look)
 {
-    struct thread_scratch own = {0};
+    struct workbench own = {0};
     size_t width = (size_t)look->tile_columns * TILE_SIDE;
-    own.bench.fresh = layout_take(layout, width * TILE_SIDE * sizeof(float));
+    own.fresh = layout_take(layout, width * TILE_SIDE * sizeof(float));
     for (int i = 0; i < 3; i++)
-        own.bench.rows[i] = take_row(layout, look);
+        own.rows[i] = take_row(layout, look);
     for (int plane = 0; plane < look->planes; plane++) {
-        own.bench.drive[plane] = take_row(layout, look);
-        own.bench.cells[plane] = layout_take(layout, width * sizeof(uint16_t));
-        own.bench.glow[plane][0].values = take_row(layout, look);
-        own.bench.glow[plane][1].values = take_row(layout, look);
+        own.drive[plane] = take_row(layout, look);
+        own.cells[plane] = layout_take(layout, width * sizeof(uint16_t));
+        own.glow[plane][0].values = take_row(layout, look);
+        own.glow[plane][1].values = take_row(layout, look);
     }
-    own.pixel_rows[0] = layout_take(layout, width * look->pixel_bytes);
-    own.pixel_rows[1] = layout_take(layout, width * look->pixel_bytes);
-    own.filtered = layout_take(layout, filtered_bytes(look, STRIP_ROWS));
-    own.deflater = layout_take(layout, strip_work_bytes());
     return own;
 }
 
@@ -51,26 +49,24 @@ static size_t lay_out(struct scratch *scratch, const struct pass *pass, int thre
 {
     const struct look *look = pass->look;
     struct layout layout = {base, 0};
-    int lightmaps = scratch->frames * look->planes, strips = scratch->frames * strip_count(look);
+    int lightmaps = scratch->frames * look->planes;
     scratch->lightmaps = layout_take(&layout, lightmaps * sizeof(struct lightmap));
-    scratch->strips = layout_take(&layout, strips * sizeof(struct strip));
-    scratch->threads = layout_take(&layout, threads * sizeof(struct thread_scratch));
+    scratch->benches = layout_take(&layout, threads * sizeof(struct workbench));
 
     for (int i = 0; i < threads; i++) {
-        struct thread_scratch own = take_thread(&layout, look);
+        struct workbench own = take_bench(&layout, look);
         if (base)
-            scratch->threads[i] = own;
+            scratch->benches[i] = own;
     }
     for (int i = 0; i < lightmaps; i++) {
         struct lightmap lightmap = take_lightmap(&layout, look, pass->trace->longest_frame);
         if (base)
             scratch->lightmaps[i] = lightmap;
     }
-    for (int i = 0; i < strips && pass->deflate; i++) {
-        uint8_t *deflated = layout_take(&layout, strip_room(look));
-        if (base)
-            scratch->strips[i].deflated = deflated;
-    }
+    if (pass->shown > 0)
+        scratch->for_encoder = layout_take(
+            &layout,
+            pass->cpu_encoder->scratch_bytes(pass, min_int(scratch->frames, pass->shown), threads));
     return layout.size;
 }
 

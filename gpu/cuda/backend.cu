@@ -70,12 +70,19 @@ static cudaError_t equip(cuda_device &device, int index, const engine_info &info
     RETURN_IF_FAILED(device_buffer_reserve(device.scratch, 0));
     for (device_slot &slot : device.slots) {
         RETURN_IF_FAILED(cudaEventCreateWithFlags(&slot.uploaded, cudaEventDisableTiming));
-        RETURN_IF_FAILED(cudaEventCreateWithFlags(&slot.drawn, cudaEventDisableTiming));
+        RETURN_IF_FAILED(
+            cudaEventCreateWithFlags(&slot.drawn, cudaEventDisableTiming | cudaEventBlockingSync));
         slot.memory.kept = device.scratch.kept / 6;
         RETURN_IF_FAILED(device_buffer_reserve(slot.memory, 0));
     }
-    RETURN_IF_FAILED(cudaMallocHost(&device.staging, STAGING_BYTES));
+    for (uint8_t *&staging : device.staging)
+        RETURN_IF_FAILED(cudaMallocHost(&staging, STAGING_BYTES));
 
+    int has_pool;
+    RETURN_IF_FAILED(cudaDeviceGetAttribute(&has_pool, cudaDevAttrMemoryPoolsSupported, index));
+    device.has_pool = has_pool;
+    if (!has_pool)
+        return cudaSuccess;
     cudaMemPool_t pool;
     uint64_t kept = POOL_KEPT_BYTES;
     RETURN_IF_FAILED(cudaDeviceGetDefaultMemPool(&pool, index));
@@ -86,7 +93,8 @@ static void close_device(backend_device *opened)
 {
     auto *device = static_cast<cuda_device *>(opened);
     release(device->scratch);
-    cudaFreeHost(device->staging);
+    for (uint8_t *staging : device->staging)
+        cudaFreeHost(staging);
     for (device_slot &slot : device->slots) {
         release(slot.memory);
         if (slot.uploaded)
@@ -127,12 +135,34 @@ static bool is_lost(const backend_device *device)
 }
 
 template <typename Value>
+static cudaError_t allocate_zeroed(const cuda_device &device, size_t size, Value *&memory)
+{
+    RETURN_IF_FAILED(device.has_pool ? cudaMallocAsync(&memory, size, device.drawing)
+                                     : cudaMalloc(&memory, size));
+    return cudaMemsetAsync(memory, 0, size, device.drawing);
+}
+
+static void *allocate(backend_device *opened, size_t size, problem *problem)
+{
+    auto &device = *static_cast<cuda_device *>(opened);
+    void *memory = nullptr;
+    return succeeded(device, allocate_zeroed(device, size, memory), problem) ? memory : nullptr;
+}
+
+static void release_memory(backend_device *opened, void *memory)
+{
+    const auto &device = *static_cast<cuda_device *>(opened);
+    if (memory && device.has_pool)
+        cudaFreeAsync(memory, device.drawing);
+    else if (memory)
+        cudaFree(memory);
+}
+
+template <typename Value>
 static cudaError_t allocate_planes(const cuda_device &device, const look &look, int count,
                                    Value *&planes)
 {
-    size_t size = look_plane_size(&look) * count * sizeof(Value);
-    RETURN_IF_FAILED(cudaMallocAsync(&planes, size, device.drawing));
-    return cudaMemsetAsync(planes, 0, size, device.drawing);
+    return allocate_zeroed(device, look_plane_size(&look) * count * sizeof(Value), planes);
 }
 
 static cudaError_t copy_planes(const cuda_device &device, const look &look, float *to,
@@ -147,10 +177,8 @@ static void close_canvas(backend_device *opened, backend_canvas *closed)
 {
     auto &device = *static_cast<cuda_device *>(opened);
     auto *canvas = static_cast<device_canvas *>(closed);
-    if (canvas->stored)
-        cudaFreeAsync(canvas->stored, device.drawing);
-    if (canvas->exposure)
-        cudaFreeAsync(canvas->exposure, device.drawing);
+    release_memory(opened, canvas->stored);
+    release_memory(opened, canvas->exposure);
     free(canvas);
 
     if (device.scratch.size > device.scratch.kept)
@@ -201,13 +229,14 @@ static bool begin(backend_device *opened, int index, const pass *pass, problem *
     return succeeded(device, error, problem);
 }
 
-static bool finish(backend_device *opened, int index, const pass *pass, uint32_t *sizes,
+static bool finish(backend_device *opened, int index, const pass *pass, packets packets,
                    problem *problem)
 {
     auto &device = *static_cast<cuda_device *>(opened);
     device.slots[index].is_busy = false;
-    return succeeded(device, batch_collect(device, device.slots[index], *pass, sizes), problem);
+    return succeeded(device, batch_collect(device, device.slots[index], *pass, packets), problem);
 }
 
-extern "C" const backend CUDA_BACKEND = {open_device, close_device, is_lost, open_canvas,
-                                         read_canvas, close_canvas, begin,   finish};
+extern "C" const backend CUDA_BACKEND = {open_device, close_device, is_lost,  open_canvas,
+                                         read_canvas, close_canvas, allocate, release_memory,
+                                         begin,       finish};

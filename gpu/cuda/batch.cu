@@ -1,18 +1,17 @@
 /* One batch's way through the device: its memory, its upload, its kernels and its download. */
-#include "gpu/codec/png/deflate.cuh"
 #include "gpu/cuda/device.cuh"
+
+#include <chrono>
+
+/* A wait spins for this long before it sleeps. Waking can cost 0.4 ms, which a preview or a fast
+ * GPU's batch would feel. */
+constexpr std::chrono::milliseconds SPIN_TIME(3);
 
 struct batch_memory {
     device_trace trace;
     device_lightmaps lightmaps;
-    device_deflate deflate;
-    device_pixels pixels;
+    encoder_memory encoder;
 };
-
-template <typename Item> static void take(layout &layout, Item *&array, size_t count)
-{
-    array = static_cast<Item *>(layout_take(&layout, count * sizeof(Item)));
-}
 
 /* The input and the output, which the other slot's batch must not touch. */
 static size_t lay_out_slot(const pass &pass, device_slot &slot, batch_memory &memory, uint8_t *base)
@@ -28,11 +27,8 @@ static size_t lay_out_slot(const pass &pass, device_slot &slot, batch_memory &me
         if (pass.trace->weights)
             take(layout, trace.weights, (size_t)trace.stroke_count * look.planes);
     }
-    size_t frame = filtered_bytes(&look, look.height);
-    if (pass.deflate)
-        frame = pass.room_before + deflate_bound(frame) + pass.room_after;
-    take(layout, slot.frame_bits, pass.shown);
-    take(layout, slot.output, pass.shown * frame);
+    take(layout, slot.frames.palettes, pass.palette_count);
+    take(layout, slot.frames.output, memory.encoder.output);
     return layout.size;
 }
 
@@ -55,37 +51,26 @@ static void lay_out_lightmaps(const pass &pass, device_lightmaps &lightmaps, lay
     }
 }
 
-static size_t lay_out_scratch(const pass &pass, const device_slot &slot, batch_memory &memory,
+static size_t lay_out_scratch(const pass &pass, device_slot &slot, batch_memory &memory,
                               uint8_t *base)
 {
     const look &look = *pass.look;
     layout layout = {base, 0};
     if (!pass.still)
         lay_out_lightmaps(pass, memory.lightmaps, layout);
-    memory.pixels = {slot.output, look_row_bytes(&look)};
-    if (!pass.deflate)
-        return layout.size;
-
-    memory.pixels.pitch = look.tile_columns * TILE_SIDE * look.pixel_bytes;
-    take(layout, memory.pixels.bytes, (size_t)pass.shown * look.height * memory.pixels.pitch);
-    device_deflate &job = memory.deflate;
-    job.frames = pass.shown;
-    job.rows = look.height;
-    job.row_bytes = look_row_bytes(&look);
-    job.pixels = memory.pixels;
-    take(layout, job.tallies, pass.shown);
-    take(layout, job.books, pass.shown);
-    take(layout, job.row_bits, (size_t)pass.shown * look.height);
-    job.frame_bits = slot.frame_bits;
-    job.room_before = pass.room_before;
-    job.room_after = pass.room_after;
-    job.output = reinterpret_cast<uint32_t *>(slot.output);
+    device_pixels &pixels = slot.frames.pixels;
+    pixels.pitch = look.tile_columns * TILE_SIDE * look.pixel_bytes;
+    take(layout, pixels.bytes, (size_t)pass.shown * look.height * pixels.pitch);
+    take(layout, slot.frames.scratch, memory.encoder.scratch);
     return layout.size;
 }
 
 static cudaError_t arrange(cuda_device &device, device_slot &slot, const pass &pass,
                            batch_memory &memory)
 {
+    slot.frames.palette_step = pass.palette_count > 1;
+    if (pass.shown > 0)
+        memory.encoder = pass.cuda_encoder->memory(pass);
     RETURN_IF_FAILED(device_buffer_reserve(slot.memory, lay_out_slot(pass, slot, memory, nullptr)));
     lay_out_slot(pass, slot, memory, slot.memory.bytes);
     RETURN_IF_FAILED(
@@ -100,8 +85,7 @@ static cudaError_t copy(const cuda_device &device, Item *to, const Item *from, s
     return cudaMemcpyAsync(to, from, count * sizeof(Item), cudaMemcpyDefault, device.copying);
 }
 
-static cudaError_t upload(const cuda_device &device, const device_slot &slot, const pass &pass,
-                          const device_trace &to)
+static cudaError_t upload_trace(const cuda_device &device, const pass &pass, const device_trace &to)
 {
     const trace &from = *pass.trace;
     RETURN_IF_FAILED(copy(device, to.tone, pass.tone, 1));
@@ -110,11 +94,22 @@ static cudaError_t upload(const cuda_device &device, const device_slot &slot, co
     if (from.weights)
         RETURN_IF_FAILED(
             copy(device, to.weights, from.weights, (size_t)from.stroke_count * pass.look->planes));
+    return cudaSuccess;
+}
+
+static cudaError_t upload(const cuda_device &device, const device_slot &slot, const pass &pass,
+                          const device_trace &trace)
+{
+    if (!pass.still)
+        RETURN_IF_FAILED(upload_trace(device, pass, trace));
+    if (pass.shown > 0 && pass.cuda_encoder->reads_palettes)
+        RETURN_IF_FAILED(copy(device, slot.frames.palettes, pass.palettes, pass.palette_count));
     RETURN_IF_FAILED(cudaEventRecord(slot.uploaded, device.copying));
     return cudaStreamWaitEvent(device.drawing, slot.uploaded);
 }
 
-static void launch_scope(const pass &pass, const batch_memory &memory, cudaStream_t stream)
+static void launch_scope(const pass &pass, const batch_memory &memory, device_pixels pixels,
+                         cudaStream_t stream)
 {
     const look &look = *pass.look;
     launch_beam(look, memory.trace, memory.lightmaps, stream);
@@ -123,51 +118,63 @@ static void launch_scope(const pass &pass, const batch_memory &memory, cudaStrea
         return;
     if (look.glows)
         launch_glow(look, memory.lightmaps, pass.shown, stream);
-    launch_shade(look, memory.trace.tone, memory.lightmaps, pass.shown, memory.pixels, stream);
+    launch_shade(look, memory.trace.tone, memory.lightmaps, pass.shown, pixels, stream);
 }
 
 cudaError_t batch_queue(cuda_device &device, device_slot &slot, const pass &pass)
 {
     batch_memory memory = {};
     RETURN_IF_FAILED(arrange(device, slot, pass, memory));
-    if (pass.still) {
-        launch_still(*pass.still, memory.pixels, device.drawing);
-    } else {
-        RETURN_IF_FAILED(upload(device, slot, pass, memory.trace));
-        launch_scope(pass, memory, device.drawing);
-    }
-    if (pass.deflate && pass.shown > 0)
-        launch_deflate(memory.deflate, device.drawing);
+    RETURN_IF_FAILED(upload(device, slot, pass, memory.trace));
+    if (pass.still)
+        launch_still(*pass.still, slot.frames.pixels, device.drawing);
+    else
+        launch_scope(pass, memory, slot.frames.pixels, device.drawing);
+    if (pass.shown > 0)
+        pass.cuda_encoder->launch(pass, slot.frames, device.drawing);
     RETURN_IF_FAILED(cudaGetLastError());
     return cudaEventRecord(slot.drawn, device.drawing);
 }
 
 /* The output is shared with the daemon and mostly untouched, so it is not pinned. The driver would
- * stage the copy too, but on one thread. */
-static cudaError_t download(const cuda_device &device, uint8_t *to, const uint8_t *from,
-                            size_t size)
+ * stage the copy too, but on one thread. Each part is copied out while the next comes in. */
+cudaError_t device_download(const cuda_device &device, void *to, const void *from, size_t size)
 {
-    for (size_t done = 0; done < size; done += STAGING_BYTES) {
-        size_t part = size - done < STAGING_BYTES ? size - done : STAGING_BYTES;
-        RETURN_IF_FAILED(copy(device, device.staging, from + done, part));
+    auto part_at = [&](size_t at) { return size - at < STAGING_BYTES ? size - at : STAGING_BYTES; };
+    auto staging_for = [&](size_t at) { return device.staging[at / STAGING_BYTES % 2]; };
+    auto fetch = [&](size_t at) {
+        return copy(device, staging_for(at), static_cast<const uint8_t *>(from) + at, part_at(at));
+    };
+    RETURN_IF_FAILED(fetch(0));
+    for (size_t at = 0; at < size; at += STAGING_BYTES) {
         RETURN_IF_FAILED(cudaStreamSynchronize(device.copying));
-        buffer_copy(to + done, device.staging, part, part > THREADS_PAY_BYTES ? device.threads : 1);
+        if (at + STAGING_BYTES < size)
+            RETURN_IF_FAILED(fetch(at + STAGING_BYTES));
+        buffer_copy(static_cast<uint8_t *>(to) + at, staging_for(at), part_at(at),
+                    part_at(at) > THREADS_PAY_BYTES ? device.threads : 1);
     }
     return cudaSuccess;
 }
 
-cudaError_t batch_collect(cuda_device &device, device_slot &slot, const pass &pass, uint32_t *sizes)
+int device_host_threads(const cuda_device &device)
 {
-    RETURN_IF_FAILED(cudaEventSynchronize(slot.drawn));
-    size_t bytes = (size_t)pass.shown * pass.look->height * look_row_bytes(pass.look);
-    if (pass.deflate) {
-        RETURN_IF_FAILED(copy(device, sizes, slot.frame_bits, pass.shown));
-        RETURN_IF_FAILED(cudaStreamSynchronize(device.copying));
-        bytes = 0;
-        for (int i = 0; i < pass.shown; i++) {
-            sizes[i] = deflate_stream_bytes(sizes[i]);
-            bytes += pass.room_before + sizes[i] + pass.room_after;
-        }
+    return device.threads;
+}
+
+static cudaError_t wait_for(cudaEvent_t event)
+{
+    using clock = std::chrono::steady_clock;
+    for (auto until = clock::now() + SPIN_TIME; clock::now() < until;) {
+        cudaError_t error = cudaEventQuery(event);
+        if (error != cudaErrorNotReady)
+            return error;
     }
-    return download(device, pass.output, slot.output, bytes);
+    return cudaEventSynchronize(event);
+}
+
+cudaError_t batch_collect(cuda_device &device, device_slot &slot, const pass &pass, packets packets)
+{
+    RETURN_IF_FAILED(wait_for(slot.drawn));
+    return pass.shown > 0 ? pass.cuda_encoder->collect(device, pass, slot.frames, packets)
+                          : cudaSuccess;
 }

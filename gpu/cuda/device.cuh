@@ -2,9 +2,9 @@
 #ifndef GPU_CUDA_DEVICE_CUH
 #define GPU_CUDA_DEVICE_CUH
 
-#include "gpu/cuda/kernels.cuh"
+#include "gpu/cuda/encoder.cuh"
 
-constexpr size_t STAGING_BYTES = 16 << 20;
+constexpr size_t STAGING_BYTES = 8 << 20;
 
 /* Device memory that never shrinks below `kept`, since allocating stalls the device. */
 struct device_buffer {
@@ -15,8 +15,7 @@ struct device_buffer {
 /* What a batch holds from its beginning to its finish. */
 struct device_slot {
     device_buffer memory;
-    unsigned *frame_bits;
-    uint8_t *output;
+    device_frames frames; /* as its encoder was given them */
     cudaEvent_t uploaded, drawn;
     bool is_busy;
 };
@@ -27,8 +26,9 @@ struct cuda_device {
     cudaStream_t drawing, copying;
     device_buffer scratch;
     device_slot slots[ENGINE_DEPTH];
-    uint8_t *staging; /* STAGING_BYTES of pinned host memory */
+    uint8_t *staging[2]; /* STAGING_BYTES of pinned host memory each */
     int threads;
+    bool has_pool; /* Maxwell and some virtual GPUs have no cudaMallocAsync() */
     bool is_lost;
 };
 
@@ -40,13 +40,6 @@ cudaError_t batch_queue(cuda_device &device, device_slot &slot, const pass &pass
 
 /* Waits for them, and copies what they made to the pass's output. */
 cudaError_t batch_collect(cuda_device &device, device_slot &slot, const pass &pass,
-                          uint32_t *sizes);
-
-#define RETURN_IF_FAILED(call)                                                                     \
-    do {                                                                                           \
-        cudaError_t call_error = (call);                                                           \
-        if (call_error != cudaSuccess)                                                             \
-            return call_error;                                                                     \
-    } while (0)
+                          packets packets);
 
 #endif

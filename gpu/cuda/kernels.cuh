@@ -9,7 +9,6 @@
 
 extern "C" {
 #include "gpu/backend/backend.h"
-#include "gpu/engine.h"
 #include "gpu/model/glow.h"
 }
 
@@ -22,6 +21,19 @@ constexpr int STRIDING_BLOCKS = 4096;
 static __host__ __device__ inline unsigned blocks_for(size_t items, unsigned block)
 {
     return (items + block - 1) / block;
+}
+
+#define RETURN_IF_FAILED(call)                                                                     \
+    do {                                                                                           \
+        cudaError_t call_error = (call);                                                           \
+        if (call_error != cudaSuccess)                                                             \
+            return call_error;                                                                     \
+    } while (0)
+
+/* Gives `array` its place in a block of device memory. */
+template <typename Item> static void take(layout &layout, Item *&array, size_t count)
+{
+    array = static_cast<Item *>(layout_take(&layout, count * sizeof(Item)));
 }
 
 /* A trace and its tone table, as uploaded. */
@@ -54,7 +66,7 @@ struct device_lightmaps {
 
 struct device_pixels {
     uint8_t *bytes;
-    int pitch; /* from row to row, through all frames */
+    int pitch; /* from row to row, through all frames; a row is padded to whole tiles */
 };
 
 void launch_beam(const look &look, const device_trace &trace, const device_lightmaps &lightmaps,

@@ -1,6 +1,5 @@
 #include "gpu/look/look.h"
 
-#include "gpu/plan.h"
 #include "proto/settings/auto.h"
 
 #include <float.h>
@@ -202,7 +201,7 @@ struct look look_make(const struct drawing *drawing)
         .pixel_bytes = 1,
         .background = settings->background,
     };
-    if (!plan_takes_audio(settings))
+    if (settings->scene != SCENE_SCOPE)
         return look;
 
     look.planes = maps_color(drawing) ? PLANES_MAX : 1;

@@ -8,6 +8,7 @@
 
 enum {
     BATCH_MAX_FRAMES = 256,
+    ENGINE_DEPTH = 2, /* batches that may be begun and not yet finished */
     DEVICE_NAME_SIZE = 128,
 };
 
@@ -44,6 +45,11 @@ enum batch_action {
     BATCH_PREROLL, /* only charges the phosphor, and gives nothing */
     BATCH_EXPOSE,  /* adds the frames' light to the exposure, and gives nothing */
     BATCH_DEVELOP, /* does that too, then gives the whole exposure as one frame */
+};
+
+/* What a codec says of a frame's packet. */
+enum packet_flag {
+    PACKET_KEY = 1, /* it and all that follow can be decoded without those before it */
 };
 
 #endif

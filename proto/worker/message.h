@@ -47,6 +47,7 @@ enum worker_reply_kind {
 struct drawn {
     int frame_count;
     uint32_t frame_size[BATCH_MAX_FRAMES]; /* the frames lie back to back in the order's output */
+    uint8_t frame_flags[BATCH_MAX_FRAMES]; /* of enum packet_flag */
     double seconds;
 };
 

@@ -33,7 +33,7 @@ struct worker_reply example_reply(enum order_kind kind)
     if (kind == ORDER_START)
         reply.engine = (struct engine_info){.backend = BACKEND_CPU, .threads = 2, .device = "CPU"};
     else if (kind == ORDER_DRAW)
-        reply.drawn = (struct drawn){2, {400, 500}, 0.01};
+        reply.drawn = (struct drawn){2, {400, 500}, {PACKET_KEY, 0}, 0.01};
     return reply;
 }
 

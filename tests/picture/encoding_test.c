@@ -1,4 +1,5 @@
 /* The same pixels in every form. */
+#include "gpu/codec/raw/yuv.h"
 #include "gpu/look/look.h"
 #include "gpu/look/palette.h"
 #include "gpu/plan.h"
@@ -71,6 +72,56 @@ START_TEST(small_is_smaller_than_fast_and_fast_than_libpngs_rgb)
 }
 END_TEST
 
+static const char *const PNG_KINDS[] = {"fast", "small", "truecolor"};
+
+START_TEST(a_png_says_that_it_is_srgb_before_its_palette_and_pixels)
+{
+    rig_use(_i);
+    for (int i = 0; i < 3; i++) {
+        const char *query = lasting_text("width=16&height=16&png=%s", PNG_KINDS[i]);
+        struct bytes png = encoded(query, clip_resting(0, 0, 0.02), FRAME_PNG);
+        const size_t header_end = 33;
+        ck_assert_mem_eq(png.data + header_end, "\0\0\0\1sRGB\0\xae\xce\x1c\xe9", 13);
+    }
+}
+END_TEST
+
+enum {
+    RUN_FRAMES = 6
+};
+
+static struct bytes encoded_run(const struct drawing *drawing, struct clip clip, int batch)
+{
+    struct bytes all = {0};
+    struct canvas *canvas = rig_canvas(drawing);
+    for (int first = 0; first < RUN_FRAMES; first += batch) {
+        struct bytes *files =
+            rig_batch(canvas, drawing, clip, BATCH_SHOW, (struct span){first, batch});
+        for (int i = 0; i < batch; i++)
+            bytes_add(&all, files[i].data, files[i].size);
+    }
+    canvas_close(canvas);
+    return all;
+}
+
+START_TEST(no_byte_depends_on_batches_threads_or_earlier_work)
+{
+    struct clip clip = clip_of(&SIGNAL_MUSIC, 0.11);
+    for (int i = 0; i < 3 + FRAME_YUV444_10; i++) {
+        const char *query = lasting_text("width=300&height=200&png=%s", PNG_KINDS[i < 3 ? i : 0]);
+        struct drawing drawing = rig_drawing(query, clip);
+        drawing.encoding = i < 3 ? FRAME_PNG : FRAME_RGB + i - 3;
+        rig_use_threads(_i, 1);
+        struct bytes singly = encoded_run(&drawing, clip, 1);
+        rig_use_threads(_i, 3);
+        encoded("width=640&height=480&map=yr&sweep_ms=1", clip, FRAME_PNG); /* soils the scratch */
+        struct bytes together = encoded_run(&drawing, clip, RUN_FRAMES);
+        ck_assert_uint_eq(singly.size, together.size);
+        ck_assert_mem_eq(singly.data, together.data, singly.size);
+    }
+}
+END_TEST
+
 /* Component 0 is Y, 1 is Cb and 2 is Cr, in 8-bit codes; 3 is alpha. */
 static double bt709(struct still still, int x, int y, int component)
 {
@@ -124,6 +175,46 @@ START_TEST(yuv_is_bt709_of_limited_range)
 }
 END_TEST
 
+static struct yuva host_yuva(struct still still, int x, int y)
+{
+    const uint8_t *pixel =
+        pixel_at(still, min_int(x, still.width - 1), min_int(y, still.height - 1));
+    return yuva_of(rgba_at(pixel, still.channels));
+}
+
+static bool is_the_hosts_yuv(struct still still, const uint8_t *yuv420, const uint16_t *yuv444)
+{
+    int plane = still.width * still.height, columns = (still.width + 1) / 2;
+    const uint8_t *u = yuv420 + plane, *v = u + columns * ((still.height + 1) / 2);
+    bool same = true;
+    for (int i = 0; i < plane; i++) {
+        int x = i % still.width, y = i / still.width, chroma = y / 2 * columns + x / 2;
+        unsigned u_sum = 0, v_sum = 0;
+        for (int corner = 0; corner < 4; corner++) {
+            struct yuva each = host_yuva(still, (x & ~1) + corner % 2, (y & ~1) + corner / 2);
+            u_sum += each.u;
+            v_sum += each.v;
+        }
+        struct yuva own = host_yuva(still, x, y);
+        same &= yuv420[i] == yuv_code_8(own.y) && u[chroma] == yuv_code_8(u_sum / 4) &&
+                v[chroma] == yuv_code_8(v_sum / 4) && yuv444[i] == yuv_code_10(own.y) &&
+                yuv444[plane + i] == yuv_code_10(own.u) &&
+                yuv444[2 * plane + i] == yuv_code_10(own.v);
+    }
+    return same;
+}
+
+START_TEST(the_same_pixels_give_the_same_yuv_on_each_back_end)
+{
+    rig_use(_i);
+    struct clip noise = clip_of(&SIGNAL_NOISE, 0.02);
+    for (int i = 0; i < PICTURE_COUNT; i++)
+        ck_assert(is_the_hosts_yuv(still_from_png(encoded(PICTURES[i], noise, FRAME_PNG)),
+                                   (uint8_t *)encoded(PICTURES[i], noise, FRAME_YUV420).data,
+                                   (uint16_t *)encoded(PICTURES[i], noise, FRAME_YUV444_10).data));
+}
+END_TEST
+
 START_TEST(the_palette_of_any_colour_is_within_one_code_of_the_curve)
 {
     static const int corners[] = {0x0ffa28, 0xffffff, 0x000001, 0xff0000,
@@ -152,6 +243,9 @@ SUITE(encoding)
 {
     ADD_ON_EACH_BACKEND(every_kind_of_png_and_rgb_hold_the_same_pixels);
     ADD_ON_EACH_BACKEND(small_is_smaller_than_fast_and_fast_than_libpngs_rgb);
+    ADD_ON_EACH_BACKEND(a_png_says_that_it_is_srgb_before_its_palette_and_pixels);
+    ADD_ON_EACH_BACKEND(no_byte_depends_on_batches_threads_or_earlier_work);
     ADD_ON_EACH_BACKEND(yuv_is_bt709_of_limited_range);
+    ADD_ON_EACH_BACKEND(the_same_pixels_give_the_same_yuv_on_each_back_end);
     tcase_add_loop_test(tests, the_palette_of_any_colour_is_within_one_code_of_the_curve, 0, 60);
 }

@@ -8,6 +8,12 @@ enum {
     CHUNK_HEAD = 8 /* its length and its type */
 };
 
+/* All that comes before the stream, except the stream's size. */
+struct png_head {
+    uint32_t size;
+    uint8_t bytes[PNG_HEAD_MAX];
+};
+
 static uint8_t *put_number(uint8_t *at, uint32_t number)
 {
     number = htobe32(number);
@@ -41,7 +47,7 @@ static uint8_t *put_palette(uint8_t *at, const struct palette *palette, bool tra
     return seal_chunk(at, "tRNS", palette->size);
 }
 
-void png_head_make(const struct look *look, const struct palette *palette, struct png_head *head)
+static void make_head(const struct look *look, const struct palette *palette, struct png_head *head)
 {
     uint8_t *at = mempcpy(head->bytes, "\x89PNG\r\n\x1a\n", 8);
 
@@ -49,15 +55,43 @@ void png_head_make(const struct look *look, const struct palette *palette, struc
                             PNG_FILTER_TYPE_BASE, PNG_INTERLACE_NONE};
     memcpy(put_number(put_number(at + CHUNK_HEAD, look->width), look->height), form, sizeof form);
     at = seal_chunk(at, "IHDR", 8 + sizeof form);
+    at[CHUNK_HEAD] = PNG_sRGB_INTENT_PERCEPTUAL;
+    at = seal_chunk(at, "sRGB", 1);
 
     if (look->pixel_bytes == 1)
         at = put_palette(at, palette, look->background.transparent);
     head->size = at + CHUNK_HEAD - head->bytes;
 }
 
-uint32_t png_wrap(const struct png_head *head, uint8_t *file, uint32_t stream_size)
+uint32_t png_head_size(const struct pass *pass)
+{
+    struct png_head head;
+    make_head(pass->look, pass->palettes, &head);
+    return head.size;
+}
+
+/* Returns the file's size. */
+static uint32_t wrap(const struct png_head *head, uint8_t *file, uint32_t stream_size)
 {
     uint8_t *at = mempcpy(file, head->bytes, head->size - CHUNK_HEAD);
     at = seal_chunk(at, "IDAT", stream_size);
     return seal_chunk(at, "IEND", 0) - file;
+}
+
+void png_wrap_streams(const struct pass *pass, int threads, struct packets packets)
+{
+    struct png_head head;
+    make_head(pass->look, pass->palettes, &head);
+    uint8_t *files[BATCH_MAX_FRAMES + 1] = {pass->output};
+    for (int i = 0; i < pass->shown; i++)
+        files[i + 1] = files[i] + head.size + packets.sizes[i] + PNG_TAIL_SIZE;
+
+    bool is_large = (size_t)(files[pass->shown] - files[0]) > THREADS_PAY_BYTES;
+#pragma omp parallel for num_threads(threads) if (is_large) firstprivate(head)
+    for (int i = 0; i < pass->shown; i++) {
+        if (pass->palette_count > 1)
+            make_head(pass->look, pass_palette(pass, i), &head);
+        packets.sizes[i] = wrap(&head, files[i], packets.sizes[i]);
+        packets.flags[i] = PACKET_KEY;
+    }
 }

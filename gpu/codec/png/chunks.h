@@ -2,24 +2,19 @@
 #ifndef GPU_CODEC_PNG_CHUNKS_H
 #define GPU_CODEC_PNG_CHUNKS_H
 
-#include "gpu/model/tone.h"
+#include "gpu/backend/backend.h"
 
 enum {
     PNG_HEAD_MAX = 1152,
     PNG_TAIL_SIZE = 16,
 };
 
-/* All that comes before the stream; the same in every frame of a drawing, except the stream's size.
- */
-struct png_head {
-    uint32_t size;
-    uint8_t bytes[PNG_HEAD_MAX];
-};
+/* The bytes before the stream, which are as many in every frame of a pass. */
+uint32_t png_head_size(const struct pass *pass);
 
-void png_head_make(const struct look *look, const struct palette *palette, struct png_head *head);
-
-/* Completes the file whose stream lies at file + head->size, and returns the file's size. */
-uint32_t png_wrap(const struct png_head *head, uint8_t *file, uint32_t stream_size);
+/* The pass's output holds each frame's stream, with room for the head before it and the tail after
+ * it, and `packets` has the streams' sizes. Completes the files, and their packets. */
+void png_wrap_streams(const struct pass *pass, int threads, struct packets packets);
 
 /* PNG's number for pixels of that many bytes. */
 int png_color_type_of(int pixel_bytes);

@@ -4,7 +4,10 @@
 
 #include "gpu/cuda/kernels.cuh"
 
+extern "C" {
+#include "gpu/codec/png/stream.h"
 #include "gpu/codec/png/tokens.h"
+}
 
 /* What is summed over a frame's rows. */
 struct frame_tally {

@@ -2,10 +2,11 @@
 #ifndef GPU_CODEC_PNG_LIBRARY_H
 #define GPU_CODEC_PNG_LIBRARY_H
 
-#include "gpu/codec/encode.h"
+#include "gpu/backend/backend.h"
 
-/* Returns the file's size, or 0 if memory or `room` ran out. */
-uint32_t png_library_write(struct picture picture, enum png_choice kind, uint8_t *file,
-                           size_t room);
+/* Encodes all the frames of a pass, one on each thread. Their rows lie back to back in `pixels`.
+ * Fails only for want of memory. */
+bool png_library_encode(const struct pass *pass, const uint8_t *pixels, int threads,
+                        struct packets packets);
 
 #endif

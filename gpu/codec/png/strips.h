@@ -1,27 +1,10 @@
-/* A frame's zlib stream, made from strips of rows that threads deflate apart with ISA-L. */
+/* Fast PNGs on the CPU. Threads shade, filter and deflate strips of rows apart, with ISA-L, so
+ * that a frame's pixels never leave the cache. */
 #ifndef GPU_CODEC_PNG_STRIPS_H
 #define GPU_CODEC_PNG_STRIPS_H
 
-#include "gpu/backend/backend.h"
+#include "gpu/cpu/encoder.h"
 
-enum {
-    STRIP_ROWS = 64 /* each pays for a code table, and for shading the row above it again */
-};
-
-struct strip {
-    uint8_t *deflated; /* has room for strip_room() */
-    uint32_t size, plain_size, adler;
-};
-
-int strip_count(const struct look *look);
-size_t strip_room(const struct look *look);
-
-/* The memory that strip_deflate() works in. */
-size_t strip_work_bytes(void);
-
-void strip_deflate(struct strip *strip, uint8_t *filtered, size_t size, bool is_last, void *work);
-
-/* Returns the stream's size. */
-uint32_t strips_join(const struct strip *strips, int count, uint8_t *stream);
+extern const struct cpu_encoder FAST_PNG_ON_CPU;
 
 #endif

@@ -150,10 +150,9 @@ void SIMD(shade_row)(const struct pass *pass, const struct lightmap *lightmaps, 
         tone_planes(LOOK_INK, pass, bench, pixels);
 }
 
-void SIMD(filter_up)(const uint8_t *above, const uint8_t *row, int size, uint8_t *filtered)
+void SIMD(subtract_row)(const uint8_t *row, const uint8_t *other, int size, uint8_t *difference)
 {
-    *filtered++ = PNG_ROW_FILTER_UP;
 #pragma omp simd
     for (int i = 0; i < size; i++)
-        filtered[i] = row[i] - above[i];
+        difference[i] = row[i] - other[i];
 }

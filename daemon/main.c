@@ -2,6 +2,7 @@
 #include "api/access/configure.h"
 #include "api/http/server.h"
 #include "api/routes/routes.h"
+#include "daemon/ffmpeg/ffmpeg.h"
 #include "daemon/ffmpeg/launcher.h"
 #include "daemon/jobs/jobs.h"
 #include "daemon/options.h"

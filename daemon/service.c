@@ -2,7 +2,7 @@
 
 #include "daemon/input/conversion.h"
 #include "daemon/options.h"
-#include "daemon/output/formats.h"
+#include "daemon/output/muxer.h"
 #include "proto/settings/parse.h"
 
 const struct limits *service_limits(const struct service *service)

@@ -157,15 +157,15 @@ static ssize_t read_stream(void *context, uint64_t position, char *buffer, size_
         return MHD_CONTENT_READER_END_WITH_ERROR;
 
     ssize_t got = request->reply.read(request->reply.context, (uint8_t *)buffer, size);
-    if (got == STREAM_END)
+    if (got == READ_END)
         return MHD_CONTENT_READER_END_OF_STREAM;
-    if (got == STREAM_BROKEN) {
+    if (got == READ_BROKEN) {
         request->dropped = "the result was broken off";
         return MHD_CONTENT_READER_END_WITH_ERROR;
     }
     if (position == 0 && got < getpagesize())
         give_back_pages(buffer + got, buffer + size);
-    if (got == STREAM_WAIT)
+    if (got == READ_WAIT)
         request_suspend(request);
     request->reply.size += got;
     return got;

@@ -7,6 +7,7 @@
 
 #include "api/http/request.h"
 #include "api/http/status.h"
+#include "daemon/output/stream.h"
 
 /* Adds a header; a name may be repeated. */
 __attribute__((format(printf, 3, 4))) void reply_header(struct request *request, const char *name,
@@ -25,13 +26,8 @@ void reply_file(struct request *request, int status, const char *media_type, str
 void reply_problem(struct request *request, const struct problem *problem);
 void reply_no_memory(struct request *request);
 
-enum {
-    STREAM_WAIT = RENDER_WAIT, /* until request_wake() */
-    STREAM_END = RENDER_END,
-    STREAM_BROKEN = RENDER_BROKEN, /* the connection is broken off */
-};
-
-/* Fills up to `size` bytes, and returns their number or one of the above. */
+/* Returns as stream_read() does. After READ_WAIT it is called again on request_wake(), and after
+ * READ_BROKEN the connection is broken off. */
 typedef ssize_t stream_reader(void *context, uint8_t *buffer, size_t size);
 
 /* A chunked 200, read as fast as the client takes it. Check request_can_stream() first. */

@@ -19,7 +19,7 @@ struct event_stream {
     uv_timer_t heartbeat;
     char *sending, *waiting; /* whole events, or NULL */
     size_t sent;
-    ssize_t ending; /* what follows those: STREAM_WAIT until the last event is among them */
+    ssize_t ending; /* what follows those: READ_WAIT until the last event is among them */
 };
 
 static void post(struct event_stream *stream, char *event)
@@ -28,7 +28,7 @@ static void post(struct event_stream *stream, char *event)
     free(*place);
     *place = event;
     if (!event)
-        stream->ending = STREAM_BROKEN;
+        stream->ending = READ_BROKEN;
     uv_timer_again(&stream->heartbeat);
     request_wake(stream->request);
 }
@@ -47,7 +47,7 @@ static void on_change(void *context, const struct job *job, char **text)
     if (!*text)
         *text = job_text(job);
     if (state >= JOB_DONE)
-        stream->ending = STREAM_END;
+        stream->ending = READ_END;
     post_event(stream, state >= JOB_DONE ? job_state_name(state) : "progress", *text);
 }
 

@@ -1,78 +1,79 @@
 /* /v1/render: audio in, and the result streamed back as it is made. */
-#include "daemon/pipeline/render.h"
 #include "api/body/submission.h"
 #include "api/http/reply.h"
 #include "api/routes/result.h"
 #include "api/routes/routes.h"
-#include "api/routes/tar_guard.h"
+#include "daemon/pipeline/pipeline.h"
+#include "proto/base/log.h"
 
 #include <stdlib.h>
 
-struct rendering {
+struct render {
     struct request *request;
-    struct render *render;
-    enum format_choice format;
-    const char *warning;
-    struct tar_guard tar;
+    struct pipeline *pipeline;
+    const char *media_type, *warning;
+    bool is_answered;
 };
 
-static ssize_t read_plain(void *context, uint8_t *buffer, size_t size)
+static ssize_t read_result(void *context, uint8_t *buffer, size_t size)
 {
-    struct rendering *rendering = context;
-    return render_read(rendering->render, buffer, size);
+    struct stream *stream = context;
+    ssize_t got = stream_read(stream, buffer, size);
+    if (got == READ_BROKEN)
+        log_line("a result was broken off: %s", stream->problem.detail);
+    return got;
 }
 
-static void on_refused(void *context, const struct problem *problem)
+/* The answer waits for the first chunk, so that all that can fail early does so before it. */
+static void answer_if_due(struct render *render)
 {
-    struct rendering *rendering = context;
-    reply_problem(rendering->request, problem);
+    struct pipeline *pipeline = render->pipeline;
+    struct stream *stream = &pipeline->stream;
+    if (!stream_peek(stream) && stream->state == STREAM_OPEN)
+        return;
+    render->is_answered = true;
+    if (stream->state > STREAM_ENDED) {
+        reply_problem(render->request, &stream->problem);
+        return;
+    }
+    if (render->warning)
+        warnings_add(&pipeline->warnings, "%s", render->warning);
+    result_add_headers(render->request, pipeline->frames, &pipeline->warnings);
+    reply_stream(render->request, render->media_type, read_result, stream);
 }
 
-static void on_ready(void *context, const struct render_head *head)
+static void on_news(void *context)
 {
-    struct rendering *rendering = context;
-    struct warnings warnings = *head->warnings;
-    if (rendering->warning)
-        warnings_add(&warnings, "%s", rendering->warning);
-    result_add_headers(rendering->request, head->frames, &warnings);
-    const char *type = FORMAT_TABLE[rendering->format].media_type;
-    rendering->tar = (struct tar_guard){.read = read_plain, .context = rendering};
-    if (rendering->format == FORMAT_TAR)
-        reply_stream(rendering->request, type, tar_guard_read, &rendering->tar);
+    struct render *render = context;
+    if (render->is_answered)
+        request_wake(render->request);
     else
-        reply_stream(rendering->request, type, read_plain, rendering);
+        answer_if_due(render);
 }
 
-static void on_readable(void *context)
+static void close_render(void *context)
 {
-    struct rendering *rendering = context;
-    request_wake(rendering->request);
+    struct render *render = context;
+    if (render->pipeline)
+        stream_close(&render->pipeline->stream);
+    free(render);
 }
 
-static void close_rendering(void *context)
+static void start_render(struct request *request, const struct submission *submission)
 {
-    struct rendering *rendering = context;
-    if (rendering->render)
-        render_close(rendering->render);
-    free(rendering);
-}
-
-static void start_rendering(struct request *request, const struct submission *submission)
-{
-    static const struct render_listener LISTENER = {on_refused, on_ready, on_readable};
-
-    struct rendering *rendering = malloc(sizeof *rendering);
-    if (rendering) {
-        *rendering = (struct rendering){.request = request,
-                                        .format = submission->work.settings.format,
-                                        .warning = submission->warning};
-        rendering->render = render_start(&request_service(request)->resources, &submission->work,
-                                         &LISTENER, rendering);
-        request_add_cleanup(request, close_rendering, rendering);
-    } else if (submission->work.upload) {
+    struct render *render = malloc(sizeof *render);
+    if (render) {
+        *render = (struct render){.request = request,
+                                  .media_type = format_of(&submission->work.settings)->media_type,
+                                  .warning = submission->warning};
+        struct pipeline_request wanted = {.work = submission->work, .file = TO_SOCKET};
+        render->pipeline =
+            pipeline_open(&request_service(request)->resources, &wanted, on_news, render);
+        request_add_cleanup(request, close_render, render);
+    } else {
         upload_discard(submission->work.upload);
     }
-    if (!rendering || !rendering->render)
+    if (!render || !render->pipeline)
         reply_no_memory(request);
 }
 
@@ -80,7 +81,7 @@ void route_render(struct request *request)
 {
     struct problem problem;
     if (request_can_stream(request, &problem))
-        submission_read(request, FOR_RENDER, start_rendering);
+        submission_read(request, FOR_RENDER, start_render);
     else
         reply_problem(request, &problem);
 }

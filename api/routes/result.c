@@ -28,3 +28,16 @@ void result_add_headers_of(struct request *request, const char *backend, int64_t
     add_remarks(request, backend, warnings);
     reply_header(request, "Phosphor-Frames", "%" PRId64, frames);
 }
+
+static ssize_t read_stream(void *stream, uint8_t *buffer, size_t size)
+{
+    return stream_read(stream, buffer, size);
+}
+
+void result_stream(struct request *request, const char *media_type, struct stream *stream)
+{
+    if (stream)
+        reply_stream(request, media_type, read_stream, stream);
+    else
+        reply_no_memory(request);
+}

@@ -4,7 +4,6 @@
 #include "api/routes/result.h"
 #include "api/routes/routes.h"
 #include "api/routes/scope_request.h"
-#include "api/routes/tar_guard.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,20 +16,16 @@ struct feeding {
     enum pcm_encoding encoding;
     size_t taken; /* of the bytes that are being offered */
     struct curl_hints hints;
-    bool streaming;
-    struct tar_guard tar;
+    struct stream *tar; /* once it is answered with one */
 };
 
 static void close_feed(struct feeding *feeding)
 {
+    stream_close(feeding->tar);
+    feeding->tar = NULL;
     if (feeding->feed)
         feed_close(feeding->feed);
     feeding->feed = NULL;
-}
-
-static ssize_t read_tar(void *feed, uint8_t *buffer, size_t size)
-{
-    return feed_read_tar(feed, buffer, size);
 }
 
 static void answer(struct feeding *feeding, struct feed_receipt *receipt)
@@ -44,9 +39,8 @@ static void answer(struct feeding *feeding, struct feed_receipt *receipt)
     reply_header(request, "Phosphor-First-Frame", "%" PRId64, receipt->first_frame);
 
     if (feeding->terms.wants_tar) {
-        feeding->streaming = true;
-        feeding->tar = (struct tar_guard){.read = read_tar, .context = feeding->feed};
-        reply_stream(request, FORMAT_TABLE[FORMAT_TAR].media_type, tar_guard_read, &feeding->tar);
+        feeding->tar = feed_open_tar(feeding->feed);
+        result_stream(request, FORMAT_TABLE[FORMAT_TAR].media_type, feeding->tar);
     } else {
         reply_json(request, HTTP_OK,
                    json_pack("{sI}", "frames_done", (json_int_t)receipt->frames_done));
@@ -68,7 +62,7 @@ static void answer_if_due(struct feeding *feeding)
 static void on_news(void *context)
 {
     struct feeding *feeding = context;
-    if (!feeding->streaming)
+    if (!feeding->tar)
         answer_if_due(feeding);
     request_wake(feeding->request);
 }

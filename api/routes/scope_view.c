@@ -3,6 +3,7 @@
 #include "api/routes/result.h"
 #include "api/routes/routes.h"
 #include "api/routes/scope_request.h"
+#include "daemon/output/multipart.h"
 
 #include <inttypes.h>
 
@@ -36,14 +37,9 @@ static void on_news(void *request)
     request_wake(request);
 }
 
-static ssize_t read_view(void *viewer, uint8_t *buffer, size_t size)
-{
-    return viewer_read(viewer, buffer, size);
-}
-
 static void close_view(void *viewer)
 {
-    viewer_close(viewer);
+    stream_close(viewer);
 }
 
 static void add_shape_headers(struct request *request, struct frame_shape shape)
@@ -65,7 +61,7 @@ void route_scope_stream(struct request *request)
         reply_problem(request, &problem);
         return;
     }
-    struct viewer *viewer = viewer_open(scope, format.chosen, on_news, request);
+    struct stream *viewer = viewer_open(scope, format.chosen, on_news, request);
     if (!viewer) {
         reply_no_memory(request);
         return;
@@ -76,8 +72,8 @@ void route_scope_stream(struct request *request)
     if (format.chosen == VIEW_RGB)
         add_shape_headers(request, scope_shape(scope));
     reply_keep_fresh(request);
-    reply_stream(request,
-                 format.chosen == VIEW_RGB ? FORMAT_TABLE[FORMAT_RGB].media_type
-                                           : "multipart/x-mixed-replace; boundary=" VIEW_BOUNDARY,
-                 read_view, viewer);
+    result_stream(request,
+                  format.chosen == VIEW_RGB ? FORMAT_TABLE[FORMAT_RGB].media_type
+                                            : MULTIPART_MEDIA_TYPE,
+                  viewer);
 }

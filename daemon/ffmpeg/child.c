@@ -168,15 +168,6 @@ static int bytes_in(const struct pipe_end *end)
     return size;
 }
 
-bool child_has_output(struct child *child)
-{
-    struct pipe_end *end = &child->ours[OUTPUT];
-    int size = bytes_in(end);
-    if (size == 0 && child->phase != ENDED)
-        uv_poll_start(&end->poll, UV_READABLE, on_pipe_ready);
-    return size > 0;
-}
-
 /* What does not fit is read too, or the child would block. */
 static void on_log(uv_poll_t *poll, int status, int events)
 {

@@ -41,9 +41,6 @@ void child_end_feed(struct child *child, int feed);
 /* Reads its output. Returns the number of bytes, 0 if there are none yet, or -1 at the end. */
 ssize_t child_read(struct child *child, void *bytes, size_t size);
 
-/* Whether child_read() would give bytes. If not, it counts as a read that came short. */
-bool child_has_output(struct child *child);
-
 struct child_end {
     bool succeeded;
     bool timed_out;

@@ -22,7 +22,8 @@ struct upload {
     int64_t capacity;
     bool on_disk;
     bool will_last;
-    bool kept; /* the file is no longer scratch */
+    bool kept;  /* the file is no longer scratch */
+    int folder; /* that a kept file lies in */
     struct scratch file;
     struct task removal;
 };
@@ -150,21 +151,26 @@ bool upload_keep(struct upload *upload, int folder, const char *name, struct pro
     return upload->kept || state_write_failed(problem);
 }
 
-struct upload *upload_reopen(struct resources *resources, int folder, const char *name,
-                             struct problem *problem)
+struct upload *upload_of_kept(struct resources *resources, int folder, const char *name)
 {
-    struct upload *upload = upload_open(resources, problem);
+    struct upload *upload = calloc(1, sizeof *upload);
     if (!upload)
         return NULL;
-    upload->file.descriptor = openat(folder, name, O_RDONLY | O_CLOEXEC);
-    if (upload->file.descriptor < 0) {
-        problem_set(problem, PROBLEM_INTERNAL, NULL, "the stored audio cannot be read: %m");
-        free(upload);
-        return NULL;
-    }
-    upload->on_disk = upload->kept = true;
-    upload->size = lseek(upload->file.descriptor, 0, SEEK_END);
+    *upload = (struct upload){.resources = resources, .kept = true, .folder = folder};
+    snprintf(upload->file.name, sizeof upload->file.name, "%s", name);
     return upload;
+}
+
+bool upload_load(struct upload *upload, struct problem *problem)
+{
+    if (!upload || !upload->kept || upload->on_disk)
+        return true;
+    upload->file.descriptor = openat(upload->folder, upload->file.name, O_RDONLY | O_CLOEXEC);
+    if (upload->file.descriptor < 0)
+        return problem_set(problem, PROBLEM_INTERNAL, NULL, "the stored audio cannot be read: %m");
+    upload->on_disk = true;
+    upload->size = lseek(upload->file.descriptor, 0, SEEK_END);
+    return true;
 }
 
 /* Thread pool: deleting gigabytes takes a while. */

@@ -32,8 +32,10 @@ int upload_file(struct upload *upload, struct problem *problem);
  * reserved room then outlast the upload, and are the caller's. May block; syncs nothing. */
 bool upload_keep(struct upload *upload, int folder, const char *name, struct problem *problem);
 
-/* A file that was kept, as an upload to read. May block. */
-struct upload *upload_reopen(struct resources *resources, int folder, const char *name,
-                             struct problem *problem);
+/* A file that was kept, as an upload to read once it is loaded. NULL if memory has run out. */
+struct upload *upload_of_kept(struct resources *resources, int folder, const char *name);
+
+/* Opens such a file, and does nothing for any other upload, or NULL. May block. */
+bool upload_load(struct upload *upload, struct problem *problem);
 
 #endif

@@ -1,7 +1,7 @@
 /* From a request to a job on disk: the audio is kept, checked and synced, and only then recorded.
  * A crash before that leaves a file without a record, which the next start clears. */
 #include "daemon/input/upload.h"
-#include "daemon/jobs/stored_check.h"
+#include "daemon/jobs/job.h"
 #include "daemon/system/random_id.h"
 #include "daemon/system/task.h"
 
@@ -18,7 +18,7 @@ struct admission {
     void *context;
 
     bool begun;
-    struct stored_check *check; /* while that is under way */
+    struct check *check; /* while that is under way */
     struct store_change insertion;
     TAILQ_ENTRY(admission) link;
 
@@ -41,7 +41,7 @@ static void finish(struct admission *admission, struct job *job, const struct pr
 /* Ends without a job of its own. */
 static void give_up(struct admission *admission, struct job *first, const struct problem *problem)
 {
-    if (admission->job->reserved[JOB_AUDIO] > 0)
+    if (admission->job->audio_room > 0)
         job_remove(admission->job);
     else
         job_free(admission->job);
@@ -125,8 +125,7 @@ static void on_checked(void *context, const struct checked_work *work,
     }
     admission->failed = !queue_could_hold(resources->queue, &work->spec, &admission->problem) ||
                         !(fill_record(admission, work) || problem_no_memory(&admission->problem));
-    if (work->spec.source)
-        work->spec.source->release(work->spec.source);
+    source_release(work->spec.source);
     if (goes_on(admission))
         task_start(&admission->task, resources->loop, TASK_SYNC, sync_audio, on_audio_synced,
                    admission);
@@ -142,7 +141,7 @@ static void keep_audio(void *context)
         admission->failed = !state_reserve(&jobs->resources->state, 0, &admission->problem);
     else if (upload_keep(admission->upload, jobs->folder, file_name(job->record.id, JOB_AUDIO).text,
                          &admission->problem))
-        job->reserved[JOB_AUDIO] = upload_size(admission->upload);
+        job->audio_room = upload_size(admission->upload);
     else
         admission->failed = true;
 }
@@ -154,7 +153,9 @@ static void on_audio_kept(void *context)
     admission->upload = NULL;
     if (!goes_on(admission))
         return;
-    admission->check = stored_check_start(admission->job, false, on_checked, admission);
+    struct work_request work;
+    if (job_request_work(admission->job, &work))
+        admission->check = check_start(admission->jobs->resources, &work, on_checked, admission);
     if (!admission->check && !problem_no_memory(&admission->problem))
         give_up(admission, NULL, &admission->problem);
 }
@@ -260,7 +261,7 @@ void admission_cancel(struct admission *admission)
 {
     task_cancel(&admission->task);
     if (admission->check)
-        stored_check_cancel(admission->check);
+        check_cancel(admission->check);
     if (admission->check || !admission->begun)
         give_up(admission, NULL, NULL);
 }

@@ -20,11 +20,6 @@ enum {
     ALL_FILES = AUDIO_FILE | OUTPUT_FILES,
 };
 
-/* Where a frame's PNG lies in the result. Both are little-endian. */
-struct index_entry {
-    uint64_t offset, size;
-};
-
 struct file_name {
     char text[JOB_ID_SIZE + sizeof ".result"];
 };

@@ -11,6 +11,17 @@ void job_free(struct job *job)
     free(job);
 }
 
+bool job_request_work(const struct job *job, struct work_request *work)
+{
+    const struct job_record *record = &job->record;
+    *work = (struct work_request){.settings = record->settings, .pcm = record->pcm, .waits = true};
+    if (!record->audio && job->audio_room == 0)
+        return true;
+    work->upload = upload_of_kept(job->jobs->resources, job->jobs->folder,
+                                  file_name(record->id, JOB_AUDIO).text);
+    return work->upload;
+}
+
 const struct job_record *job_record(const struct job *job)
 {
     return &job->record;
@@ -81,12 +92,11 @@ void job_mark_leaving(struct job *job)
 static void note_files_gone(struct job *job, unsigned kinds)
 {
     struct jobs *jobs = job->jobs;
-    for (enum job_file kind = 0; kind < JOB_FILE_KINDS; kind++)
-        if (kinds & 1U << kind) {
-            state_unreserve(&jobs->resources->state, job->reserved[kind]);
-            job->reserved[kind] = 0;
-        }
+    state_unreserve(&jobs->resources->state, job->audio_room);
+    job->audio_room = 0;
     if (kinds == ALL_FILES) {
+        state_unreserve(&jobs->resources->state, job->output_room);
+        job->output_room = 0;
         jobs->leaving -= job->is_leaving;
         job->is_leaving = false;
     }
@@ -167,7 +177,7 @@ void job_delete(struct job *job)
         job_set_state(job, JOB_CANCELLED, NULL);
 
     if (job->run)
-        run_end(job->run, RUN_PAUSED, NULL);
+        run_pause(job->run, "it is deleted");
     else
         job_remove(job);
 }

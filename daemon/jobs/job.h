@@ -2,10 +2,11 @@
  *
  *   admission.c  from a request to a job on disk
  *   schedule.c   which jobs run, and what follows a worker's death or a full disk
- *   run.c        one stretch of drawing, into frame_output.c or video_output.c
+ *   run.c        one stretch of drawing, from a pipeline into a file
  *   job.c        a job's changes of state, and its watchers
  *   jobs.c       all the jobs: loading, finding and expiry
- *   store.c      their records; files.c has their files, and fetch.c reads results
+ *   store.c      their records, in schema.c's format; files.c has their files, and fetch.c reads
+ * results
  *
  * Every job is in memory, so no request waits for SQLite to answer a question. As in the queue,
  * events only set flags and call jobs_wake(), and what follows happens in the next step. */
@@ -18,13 +19,15 @@
 struct job {
     struct job_record record;
     struct jobs *jobs;
-    int64_t reserved[JOB_FILE_KINDS]; /* what each of its files counts against the state folder */
+    int64_t audio_room, output_room; /* what its files count against the state folder */
 
-    struct run *run;    /* NULL while it waits for its turn, and once it has ended */
-    double eta_seconds; /* negative if unknown */
-    int64_t furthest;   /* the most frames that it ever had; a video's go back to 0 */
-    bool suspect;       /* it was running when a worker died, and has not advanced since */
-    int deaths;         /* in a row, alone, with no frame gained */
+    struct run *run;      /* NULL while it waits for its turn, and once it has ended */
+    double eta_seconds;   /* negative if unknown */
+    int64_t furthest;     /* the most frames that it ever had; a video's go back to 0 */
+    bool suspect;         /* it was running when a worker died, and has not advanced since */
+    int64_t workers_lost; /* when its run began; a run that has lost its worker ends by itself */
+    struct crash_record crashes;
+    uint64_t retry_ms; /* on the loop's clock: it does not start before this */
 
     bool is_unfinished; /* it is in that list */
     bool is_leaving;    /* its files are about to go */
@@ -78,9 +81,15 @@ void jobs_plan_expiry(struct jobs *jobs);
 /* Has the jobs take a step before the loop next sleeps. */
 void jobs_wake(struct jobs *jobs);
 
+/* The job has a frame that it never had before. */
+void job_note_gain(struct job *job);
+
 /* job.c */
 
 void job_free(struct job *job);
+
+/* The work that the job asks for, on its stored audio. Returns false if memory has run out. */
+bool job_request_work(const struct job *job, struct work_request *work);
 
 /* Logs the change, with `why` unless that is NULL, and tells the watchers. */
 void job_set_state(struct job *job, enum job_state state, const char *why);

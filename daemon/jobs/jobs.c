@@ -179,8 +179,8 @@ static void review_files(struct jobs *jobs)
         struct job *job = job_find(jobs, id);
         if (job && files_needed(&job->record) & 1U << kind) {
             int64_t size = file_size(jobs->folder, id, kind);
-            job->reserved[kind] = MAX(size, 0);
-            state_count(&jobs->resources->state, job->reserved[kind]);
+            *(kind == JOB_AUDIO ? &job->audio_room : &job->output_room) += MAX(size, 0);
+            state_count(&jobs->resources->state, MAX(size, 0));
         } else {
             files_remove(jobs->folder, id, 1U << kind);
         }

@@ -2,6 +2,7 @@
 #ifndef DAEMON_JOBS_RECORD_H
 #define DAEMON_JOBS_RECORD_H
 
+#include "daemon/output/file_writer.h"
 #include "proto/settings/settings.h"
 
 #include <jansson.h>
@@ -22,11 +23,6 @@ const char *job_state_name(enum job_state state);
 
 /* Knows every state but JOB_CANCELLED. */
 bool job_state_from_name(const char *name, enum job_state *state);
-
-/* How far a result has come. */
-struct progress {
-    int64_t frames, bytes;
-};
 
 /* It owns what it points to. */
 struct job_record {

@@ -1,110 +1,79 @@
 #include "daemon/jobs/run.h"
 
-#include "daemon/jobs/stored_check.h"
-#include "daemon/output/formats.h"
-
+#include <stdio.h>
 #include <stdlib.h>
-
-enum {
-    OFFER_AGAIN_MS = 500
-};
 
 void run_end(struct run *run, enum run_outcome outcome, const struct problem *problem)
 {
     if (outcome <= run->outcome)
         return;
     run->outcome = outcome;
-    run->wants_room = false;
-    if (outcome == RUN_FAILED) {
+    if (problem)
         run->problem = *problem;
+    run->shortage.kind = PROBLEM_NONE;
+    if (outcome == RUN_FAILED)
         job_mark_leaving(run->job);
-    }
     jobs_wake(run->job->jobs);
 }
 
-/* The queue's pre-roll gives the first missing frame its afterglow. */
-static void on_checked(void *context, const struct checked_work *work,
-                       const struct problem *problem)
+void run_pause(struct run *run, const char *why)
 {
-    struct run *run = context;
-    const struct job_record *record = &run->job->record;
-    run->check = NULL;
-    if (!work) {
-        run_end(run, RUN_FAILED, problem);
-        return;
-    }
-    run->has_spec = true;
-    run->spec = work->spec;
-    if (!work->spec.exposure) {
-        run->spec.frames.first += record->done.frames;
-        run->spec.frames.count = record->frames - record->done.frames;
-    }
-    run->output =
-        format_of(&record->settings)->is_video ? video_output_open(run) : frame_output_open(run);
-    struct problem lack;
-    if (!run->output && !problem_no_memory(&lack))
-        run_end(run, RUN_FAILED, &lack);
-    jobs_wake(run->job->jobs);
+    struct problem problem;
+    problem_set(&problem, PROBLEM_TRANSIENT, NULL, "%s", why);
+    run_end(run, RUN_PAUSED, &problem);
+}
+
+static void on_news(void *run)
+{
+    jobs_wake(((struct run *)run)->job->jobs);
 }
 
 struct run *run_start(struct job *job)
 {
+    const struct job_record *record = &job->record;
     struct run *run = malloc(sizeof *run);
     if (!run)
         return NULL;
-    *run = (struct run){.job = job};
-    run->check = stored_check_start(job, true, on_checked, run);
-    if (run->check)
+    struct file_writer_spec spec = {
+        .resources = job->jobs->resources,
+        .folder = job->jobs->folder,
+        .from = record->done,
+        .counted = job->output_room,
+        .muxer_writes = muxer_of(record->settings.format)->writes_file,
+        .on_news = on_news,
+        .context = run,
+    };
+    snprintf(spec.result_name, sizeof spec.result_name, "%s",
+             file_name(record->id, JOB_RESULT).text);
+    if (format_of(&record->settings)->has_index)
+        snprintf(spec.index_name, sizeof spec.index_name, "%s",
+                 file_name(record->id, JOB_INDEX).text);
+    *run = (struct run){.job = job, .recorded = record->done, .writer = file_writer_open(&spec)};
+    if (run->writer)
         return run;
     free(run);
     return NULL;
 }
 
-bool run_advance(struct run *run)
-{
-    if (run->clearings_seen != run->job->jobs->clearings)
-        run->wants_room = false;
-    return run->output ? run->output->advance(run->output) : run->outcome != RUN_GOES_ON;
-}
-
-void run_close(struct run *run)
-{
-    if (run->check)
-        stored_check_cancel(run->check);
-    if (run->has_spec && run->spec.source)
-        run->spec.source->release(run->spec.source);
-    if (run->output)
-        run->output->close(run->output);
-    free(run);
-}
-
-bool run_may_offer(const struct run *run)
-{
-    const struct resources *resources = run->job->jobs->resources;
-    return !run->outcome && queue_ready(resources->queue) &&
-           uv_now(resources->loop) >= run->offer_due_ms;
-}
-
-void run_offered(struct run *run, const struct problem *refusal)
-{
-    if (!refusal)
-        run->has_spec = false;
-    else if (refusal->kind == PROBLEM_BUSY)
-        run->offer_due_ms = uv_now(run->job->jobs->resources->loop) + OFFER_AGAIN_MS;
-    else
-        run_end(run, RUN_FAILED, refusal);
-}
-
-void run_on_news(void *run)
-{
-    jobs_wake(((struct run *)run)->job->jobs);
-}
-
-void run_mark_running(struct run *run)
+static void open_pipeline(struct run *run, const struct file_writer_status *status)
 {
     struct job *job = run->job;
-    if (job->record.state != JOB_QUEUED)
-        return;
+    const struct job_record *record = &job->record;
+    struct pipeline_request request = {
+        .file = status->file,
+        .frames = span_between(status->written.frames, record->frames),
+        .samples = json_integer_value(json_object_get(record->audio, "samples")),
+        .crashes = &job->crashes,
+    };
+    if (job_request_work(job, &request.work))
+        run->pipeline = pipeline_open(job->jobs->resources, &request, on_news, run);
+    struct problem problem;
+    if (!run->pipeline && !problem_no_memory(&problem))
+        run_end(run, RUN_REFUSED, &problem);
+}
+
+static void mark_running(struct job *job)
+{
     job->eta_seconds = -1;
     snprintf(job->record.backend, sizeof job->record.backend, "%s",
              queue_backend_name(job->jobs->resources->queue));
@@ -112,54 +81,117 @@ void run_mark_running(struct run *run)
 }
 
 /* The pace is measured from the first frames on, which leaves the pre-roll out. */
-static void estimate(struct run *run)
+static void report_progress(struct run *run, struct progress done)
 {
     struct job *job = run->job;
-    int64_t done = job->record.done.frames;
+    bool has_gained = done.frames > job->record.done.frames;
+    job->changed |= has_gained || done.bytes != job->record.done.bytes;
+    job->record.done = done;
+    if (!has_gained)
+        return;
     if (!run->began_ns) {
         run->began_ns = uv_hrtime();
-        run->frames_then = done;
-    } else if (done > run->frames_then) {
-        double each = (double)(uv_hrtime() - run->began_ns) / 1e9 / (done - run->frames_then);
-        job->eta_seconds = each * (double)(job->record.frames - done);
+        run->frames_then = done.frames;
+    } else {
+        double each = seconds_since(run->began_ns) / (double)(done.frames - run->frames_then);
+        job->eta_seconds = each * (double)(job->record.frames - done.frames);
     }
-}
-
-void run_report(struct run *run, struct progress done)
-{
-    struct job *job = run->job;
-    job->record.done = done;
-    job->changed = true;
-    if (done.frames > 0)
-        estimate(run);
     if (done.frames > job->furthest) {
         job->furthest = done.frames;
-        job->suspect = false;
-        job->deaths = 0;
-        run->gained = true;
+        job_note_gain(job);
     }
 }
 
-void run_note_attempt(struct run *run)
+/* A checkpoint that is not recorded only means that more is drawn again after a crash. */
+static void on_recorded(void *context, const struct problem *problem)
 {
+    (void)problem;
+    struct run *run = context;
+    run->is_recording = false;
+    on_news(run);
+}
+
+static void record_checkpoint(struct run *run, struct progress safe)
+{
+    if (run->is_recording || safe.frames == run->recorded.frames || run->job->is_leaving)
+        return;
+    run->is_recording = true;
+    run->recorded = safe;
+    run->checkpoint = (struct store_change){.on_done = on_recorded, .context = run};
+    store_checkpoint(run->job->jobs->store, &run->checkpoint, &run->job->record, safe);
+}
+
+/* A job that runs out of room in the middle waits while schedule.c has some job give way. Returns
+ * whether room has been made since. */
+static bool await_room(struct run *run, const struct problem *shortage)
+{
+    bool has_come = run->clearings_seen != run->job->jobs->clearings;
     run->clearings_seen = run->job->jobs->clearings;
+    run->shortage = has_come ? (struct problem){0} : *shortage;
+    return has_come;
 }
 
-void run_write_failed(struct run *run, const struct problem *problem)
+static void follow_writer(struct run *run, const struct file_writer_status *status)
 {
-    if (problem->kind != PROBLEM_DISK_FULL) {
-        run_end(run, RUN_FAILED, problem);
-    } else if (!run->outcome) {
-        run->wants_room = true;
-        run->shortage = *problem;
-    }
+    if (status->problem.kind != PROBLEM_DISK_FULL || !status->can_retry)
+        run_end(run, RUN_REFUSED, &status->problem);
+    else if (await_room(run, &status->problem))
+        file_writer_retry(run->writer);
 }
 
-void run_interrupt(struct run *run, const struct problem *blame)
+/* ffmpeg cannot try a write again, so if another job gives way, the video starts over. */
+static void follow_stream(struct run *run)
 {
-    run->interrupted = true;
-    run->pause_reason = "the worker stopped";
-    if (blame)
-        run->blame = *blame;
-    run_end(run, RUN_PAUSED, NULL);
+    const struct stream *stream = &run->pipeline->stream;
+    if (stream->state == STREAM_INTERRUPTED)
+        run_pause(run, "the worker stopped");
+    else if (stream->state != STREAM_FAILED)
+        return;
+    else if (stream->problem.kind != PROBLEM_DISK_FULL || !run->pipeline->is_drawing)
+        run_end(run, RUN_REFUSED, &stream->problem);
+    else if (await_room(run, &stream->problem))
+        run_pause(run, "the disk was full");
+}
+
+static void go_on(struct run *run, const struct file_writer_status *status)
+{
+    if (status->problem.kind)
+        follow_writer(run, status);
+    else if (!run->pipeline && status->file >= 0)
+        open_pipeline(run, status);
+    if (!run->pipeline || run->outcome)
+        return;
+    if (run->pipeline->is_drawing && run->job->record.state == JOB_QUEUED)
+        mark_running(run->job);
+    if (!status->is_busy && !run->shortage.kind)
+        run->clearings_seen = run->job->jobs->clearings;
+    file_writer_advance(run->writer, &run->pipeline->stream);
+    if (!status->problem.kind)
+        follow_stream(run);
+}
+
+bool run_advance(struct run *run)
+{
+    struct job *job = run->job;
+    const struct file_writer_status *status = file_writer_status(run->writer);
+    job->output_room = status->counted;
+    report_progress(run, status->written);
+    if (status->is_done)
+        run_end(run, RUN_DONE, NULL);
+    if (!run->outcome)
+        go_on(run, status);
+    if (run->outcome && !job->is_leaving)
+        file_writer_advance(run->writer, NULL);
+    record_checkpoint(run, status->safe);
+    return run->outcome && !status->is_busy && !run->is_recording;
+}
+
+void run_close(struct run *run)
+{
+    if (run->outcome < RUN_DONE)
+        run->job->record.done = file_writer_status(run->writer)->safe;
+    if (run->pipeline)
+        stream_close(&run->pipeline->stream);
+    file_writer_close(run->writer);
+    free(run);
 }

@@ -1,22 +1,26 @@
 /* Which jobs run, and what follows when a run is over. */
 #include "daemon/jobs/run.h"
+#include "proto/base/log.h"
 
 enum {
     TICK_MS = 125, /* with the event that a stream begins with, still under ten a second */
-    DEATHS_MAX = 3,
+    RETRY_MS = 500,
 };
 
-/* Returns whether the job has now killed the worker too often, and if so says how. */
-static bool count_death(struct job *job, struct problem *problem)
+void job_note_gain(struct job *job)
 {
-    const struct run *run = job->run;
-    job->suspect = true;
-    if (!run->blame.kind || run->gained || ++job->deaths < DEATHS_MAX)
+    job->suspect = false;
+}
+
+/* Returns whether the problem is one to wait out. */
+static bool wait_out(struct job *job, const struct problem *problem)
+{
+    if (problem->kind != PROBLEM_BUSY && problem->kind != PROBLEM_DISK_FULL &&
+        problem->kind != PROBLEM_TRANSIENT)
         return false;
-    problem_set(problem, PROBLEM_INTERNAL, NULL,
-                "this job stopped the worker %d times in a row without gaining a frame; the last "
-                "time, %.300s",
-                DEATHS_MAX, run->blame.detail);
+    if (!job->retry_ms)
+        log_line("job %s waits: %s", job->record.id, problem->detail);
+    job->retry_ms = uv_now(job->jobs->resources->loop) + RETRY_MS;
     return true;
 }
 
@@ -25,19 +29,18 @@ static void conclude(struct job *job)
     struct run *run = job->run;
     enum run_outcome outcome = run->outcome;
     struct problem problem = run->problem;
-    bool interrupted = !job->jobs->stopping && outcome == RUN_PAUSED && run->interrupted;
-    if (interrupted && count_death(job, &problem))
-        outcome = RUN_FAILED;
-    const char *why = run->pause_reason ? run->pause_reason : "another job must run alone";
+    job->suspect |= run->pipeline && run->pipeline->stream.state == STREAM_INTERRUPTED;
     run_close(run);
     job->run = NULL;
 
     if (job->record.state == JOB_CANCELLED)
         job_remove(job);
-    else if (outcome != RUN_PAUSED)
-        job_end(job, outcome == RUN_FAILED ? &problem : NULL);
+    else if (outcome == RUN_DONE)
+        job_end(job, NULL);
+    else if (outcome == RUN_FAILED || (outcome == RUN_REFUSED && !wait_out(job, &problem)))
+        job_end(job, &problem);
     else if (job->record.state == JOB_RUNNING)
-        job_set_state(job, JOB_QUEUED, job->jobs->stopping ? "the server is stopping" : why);
+        job_set_state(job, JOB_QUEUED, problem.detail);
 }
 
 /* Returns how many runs are left. */
@@ -49,7 +52,7 @@ static int64_t advance_runs(struct jobs *jobs)
         if (!job->run)
             continue;
         if (jobs->stopping)
-            run_end(job->run, RUN_PAUSED, NULL);
+            run_pause(job->run, "the server is stopping");
         if (run_advance(job->run))
             conclude(job);
         else
@@ -65,9 +68,9 @@ static void make_room(struct jobs *jobs)
     const struct problem *shortage = NULL;
     struct job *job, *largest = NULL;
     TAILQ_FOREACH (job, &jobs->unfinished, unfinished_link) {
-        if (!job->run || !job->run->output || job->run->outcome)
+        if (job->record.state != JOB_RUNNING || job->run->outcome)
             continue;
-        if (job->run->wants_room)
+        if (job->run->shortage.kind)
             shortage = &job->run->shortage;
         if (!largest || job->record.done.bytes > largest->record.done.bytes)
             largest = job;
@@ -76,9 +79,17 @@ static void make_room(struct jobs *jobs)
         run_end(largest->run, RUN_FAILED, shortage);
 }
 
+static int64_t workers_lost(const struct jobs *jobs)
+{
+    return queue_census(jobs->resources->queue).totals.workers_lost;
+}
+
 static void start(struct job *job)
 {
-    job->run = run_start(job); /* without the memory for it, the next tick tries again */
+    job->workers_lost = workers_lost(job->jobs);
+    const struct resources *resources = job->jobs->resources;
+    if (queue_ready(resources->queue) && uv_now(resources->loop) >= job->retry_ms)
+        job->run = run_start(job); /* without the memory for it, the next tick tries again */
 }
 
 /* The suspect that has the worker to itself, or is the next to. */
@@ -96,8 +107,7 @@ static struct job *choose_suspect(const struct jobs *jobs)
 
 static bool would_lose_frames(const struct job *job)
 {
-    const struct output *output = job->run->output;
-    return output && !output->resumes && job->record.done.frames > 0;
+    return !format_of(&job->record.settings)->resumes && job->record.done.frames > 0;
 }
 
 /* The others step aside, except a video under way, which would have to start over. */
@@ -105,8 +115,9 @@ static void run_alone(struct jobs *jobs, struct job *suspect, int64_t runs)
 {
     struct job *job;
     TAILQ_FOREACH (job, &jobs->unfinished, unfinished_link) {
-        if (job != suspect && job->run && !would_lose_frames(job))
-            run_end(job->run, RUN_PAUSED, NULL);
+        if (job != suspect && job->run && !would_lose_frames(job) &&
+            job->workers_lost == workers_lost(jobs))
+            run_pause(job->run, "another job must run alone");
     }
     if (runs == 0)
         start(suspect);

@@ -1,7 +1,6 @@
 /* One upload into a scope. No answer can begin before the body's end, so for a tar it is the body
  * that is held, in the sample ring, and the frames are drawn as fast as the client reads them. */
 #include "daemon/live/scope.h"
-#include "daemon/output/piece.h"
 #include "daemon/output/tar.h"
 
 #include <inttypes.h>
@@ -11,13 +10,12 @@ enum {
     TAR_FRAMES_MAX = 120
 };
 
-static const uint8_t ZEROS[TAR_END_SIZE];
-
 static const struct problem DELETED = {PROBLEM_NOT_FOUND, "", "the scope was deleted"};
 static const struct problem ENDED = {
     PROBLEM_CONFLICT, "", "this scope's audio was ended with end=true; make a new scope for more"};
 
 struct feed {
+    struct stream frames; /* that its body completes, for a tar */
     struct scope *scope;
     struct subscriber subscriber;
     struct feed_terms terms;
@@ -25,11 +23,7 @@ struct feed {
     bool whole;    /* its body */
     bool too_late; /* it has bytes for audio that has ended */
 
-    /* The tar's present member, or its end. */
-    struct kept_frame *kept;
-    struct pieces left;
-    uint8_t header_bytes[TAR_BLOCK];
-    ssize_t ending; /* RENDER_WAIT until nothing follows the pieces */
+    struct frame_chunk present;
 };
 
 /* Makes room for the whole body. */
@@ -111,42 +105,32 @@ bool feed_is_ready(const struct feed *feed, struct feed_receipt *receipt)
     return true;
 }
 
-static void begin_member(struct feed *feed, uint32_t size)
+static const struct chunk *peek_frame(struct stream *stream)
 {
-    tar_frame_header(feed->header_bytes, feed->scope->frames.pin++ - feed->first_frame, size);
-    feed->left.header = (struct piece){feed->header_bytes, TAR_BLOCK};
-}
-
-static bool advance(void *context)
-{
-    struct feed *feed = context;
+    struct feed *feed = (struct feed *)stream;
     struct frame_ring *ring = &feed->scope->frames;
-    kept_frame_release(&feed->kept);
-    if (feed->ending)
-        return false;
-
-    if (ring->pin < ring->end) {
-        struct kept_frame *kept = feed->kept = kept_frame_hold(frame_ring_at(ring, ring->pin));
-        begin_member(feed, kept->size);
-        feed->left.body = (struct piece){kept->png, kept->size};
-        feed->left.padding = (struct piece){ZEROS, tar_padding(kept->size)};
-    } else if (ring->pin == scope_frames_due(feed->scope)) {
-        feed->ending = RENDER_END;
-        feed->left.header = (struct piece){ZEROS, TAR_END_SIZE};
-    } else if (feed_problem(feed)) {
-        feed->ending = RENDER_BROKEN;
-        begin_member(feed, TAR_BLOCK); /* which never comes, so the tar does not look whole */
-    } else {
-        scope_collect_soon(feed->scope);
-        return false;
-    }
-    return true;
+    if (feed->present.kept)
+        return &feed->present.chunk;
+    if (ring->pin < ring->end)
+        return frame_chunk_hold(&feed->present, frame_ring_at(ring, ring->pin++));
+    if (ring->pin == scope_frames_due(feed->scope))
+        return stream_end(stream, STREAM_ENDED, NULL);
+    if (feed_problem(feed))
+        return stream_end(stream, STREAM_FAILED, feed_problem(feed));
+    scope_collect_soon(feed->scope);
+    return NULL;
 }
 
-ssize_t feed_read_tar(struct feed *feed, uint8_t *buffer, size_t size)
+static void release_frame(struct stream *stream)
 {
-    size_t done = pieces_read(&feed->left, advance, feed, buffer, size);
-    return done > 0 ? (ssize_t)done : feed->ending;
+    kept_frame_release(&((struct feed *)stream)->present.kept);
+}
+
+struct stream *feed_open_tar(struct feed *feed)
+{
+    feed->frames =
+        (struct stream){.peek = peek_frame, .consume = release_frame, .close = release_frame};
+    return tar_open(&feed->frames, 0, true);
 }
 
 void feed_close(struct feed *feed)
@@ -159,6 +143,5 @@ void feed_close(struct feed *feed)
     scope_touch(scope);
     scope_collect_soon(scope);
     scope_unsubscribe(scope, &feed->subscriber);
-    kept_frame_release(&feed->kept);
     free(feed);
 }

@@ -80,3 +80,12 @@ void frame_ring_clear(struct frame_ring *ring)
     while (ring->first < ring->end)
         drop_oldest(ring);
 }
+
+struct chunk *frame_chunk_hold(struct frame_chunk *holder, struct kept_frame *kept)
+{
+    struct kept_frame *last = holder->kept;
+    *holder = (struct frame_chunk){.kept = kept ? kept_frame_hold(kept) : NULL, .chunk.frames = 1};
+    chunk_add(&holder->chunk, &holder->part, kept ? kept->png : NULL, kept ? kept->size : 0);
+    kept_frame_release(&last);
+    return &holder->chunk;
+}

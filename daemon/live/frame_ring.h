@@ -3,6 +3,7 @@
 #ifndef DAEMON_LIVE_FRAME_RING_H
 #define DAEMON_LIVE_FRAME_RING_H
 
+#include "daemon/output/stream.h"
 #include "daemon/queue/queue.h"
 
 enum {
@@ -47,5 +48,15 @@ struct kept_frame *kept_frame_hold(struct kept_frame *kept);
 
 /* Lets `*holder` go, unless it is NULL, and sets it to NULL. */
 void kept_frame_release(struct kept_frame **holder);
+
+/* One frame as a stream's chunk. */
+struct frame_chunk {
+    struct kept_frame *kept;
+    struct chunk chunk;
+    struct iovec part;
+};
+
+/* Holds `kept` in place of the last frame. NULL stands for a frame of no bytes. */
+struct chunk *frame_chunk_hold(struct frame_chunk *holder, struct kept_frame *kept);
 
 #endif

@@ -2,9 +2,10 @@
 
 #include <png.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct png_decoder {
-    struct piece file; /* what is left of it */
+    struct iovec file; /* what is left of it */
     png_structp png;
     png_infop info;
     int rows_left;
@@ -13,8 +14,11 @@ struct png_decoder {
 
 static void read_bytes(png_structp png, png_bytep bytes, size_t size)
 {
-    if (copy_piece(png_get_io_ptr(png), bytes, size) < size)
+    struct iovec *file = png_get_io_ptr(png);
+    if (file->iov_len < size)
         png_error(png, "the frame is cut short");
+    memcpy(bytes, file->iov_base, size);
+    *file = (struct iovec){(uint8_t *)file->iov_base + size, file->iov_len - size};
 }
 
 static bool read_head(struct png_decoder *decoder, struct frame_shape *shape)
@@ -35,7 +39,7 @@ static bool read_head(struct png_decoder *decoder, struct frame_shape *shape)
     return decoder->row;
 }
 
-struct png_decoder *png_decoder_open(struct piece png, struct frame_shape *shape)
+struct png_decoder *png_decoder_open(struct iovec png, struct frame_shape *shape)
 {
     struct png_decoder *decoder = malloc(sizeof *decoder);
     if (!decoder)
@@ -48,16 +52,16 @@ struct png_decoder *png_decoder_open(struct piece png, struct frame_shape *shape
     return decoder;
 }
 
-bool png_decoder_next(struct png_decoder *decoder, struct piece *row)
+bool png_decoder_next(struct png_decoder *decoder, struct iovec *row)
 {
-    *row = (struct piece){0};
+    *row = (struct iovec){0};
     if (decoder->rows_left == 0)
         return true;
     if (setjmp(png_jmpbuf(decoder->png)))
         return false;
     png_read_row(decoder->png, decoder->row, NULL);
     decoder->rows_left--;
-    *row = (struct piece){decoder->row, png_get_rowbytes(decoder->png, decoder->info)};
+    *row = (struct iovec){decoder->row, png_get_rowbytes(decoder->png, decoder->info)};
     return true;
 }
 

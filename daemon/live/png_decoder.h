@@ -4,15 +4,14 @@
 #define DAEMON_LIVE_PNG_DECODER_H
 
 #include "daemon/live/scopes.h"
-#include "daemon/output/piece.h"
 
 struct png_decoder;
 
 /* `png` must outlive it. NULL if memory has run out. */
-struct png_decoder *png_decoder_open(struct piece png, struct frame_shape *shape);
+struct png_decoder *png_decoder_open(struct iovec png, struct frame_shape *shape);
 
 /* Gives the next row, which is good until the next call. After the last one, it is empty. */
-bool png_decoder_next(struct png_decoder *decoder, struct piece *row);
+bool png_decoder_next(struct png_decoder *decoder, struct iovec *row);
 
 /* Closes `*owner`, unless it is NULL, and sets it to NULL. */
 void png_decoder_close(struct png_decoder **owner);

@@ -2,7 +2,7 @@
 #ifndef DAEMON_LIVE_SCOPES_H
 #define DAEMON_LIVE_SCOPES_H
 
-#include "daemon/output/formats.h"
+#include "daemon/output/stream.h"
 #include "daemon/system/resources.h"
 #include "proto/settings/fields.h"
 
@@ -86,21 +86,17 @@ struct feed_receipt {
  * first of them. */
 bool feed_is_ready(const struct feed *feed, struct feed_receipt *receipt);
 
-/* Once it is ready: the tar, as render_read() gives it. News follows RENDER_WAIT. */
-ssize_t feed_read_tar(struct feed *feed, uint8_t *buffer, size_t size);
+/* Once it is ready: its frames as a tar, which is to be closed before the feed. NULL if memory has
+ * run out. */
+struct stream *feed_open_tar(struct feed *feed);
 
 /* Exactly once, at any time. The whole samples that were added are still drawn. */
 void feed_close(struct feed *feed);
 
-/* One stream of frames, from the latest on. It skips those that it is too slow for. */
-struct viewer;
-
 enum view {
-    VIEW_PNG, /* a multipart body with this boundary */
+    VIEW_PNG, /* a multipart body */
     VIEW_RGB, /* bare frames, until their shape changes */
 };
-
-#define VIEW_BOUNDARY "phosphor-frame-6b1f0c9d4e7a"
 
 struct frame_shape {
     int width, height;
@@ -110,13 +106,8 @@ struct frame_shape {
 /* Of the frames that are drawn from now on. */
 struct frame_shape scope_shape(const struct scope *scope);
 
-/* NULL only if memory has run out. */
-struct viewer *viewer_open(struct scope *scope, enum view view, scope_news *on_news, void *context);
-
-/* As render_read(). News follows RENDER_WAIT. */
-ssize_t viewer_read(struct viewer *viewer, uint8_t *buffer, size_t size);
-
-/* Exactly once, at any time. */
-void viewer_close(struct viewer *viewer);
+/* A stream of frames, from the latest on. It skips those that it is too slow for. NULL only if
+ * memory has run out. */
+struct stream *viewer_open(struct scope *scope, enum view view, scope_news *on_news, void *context);
 
 #endif

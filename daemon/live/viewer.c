@@ -1,45 +1,25 @@
 /* One stream of a scope's frames. */
 #include "daemon/live/png_decoder.h"
 #include "daemon/live/scope.h"
+#include "daemon/output/multipart.h"
 
 #include <stdlib.h>
-
-#define TEXT_PIECE(text) ((struct piece){(const uint8_t *)(text), sizeof(text) - 1})
-
-/* A browser shows a part once it has the headers of the next. So these follow each frame at once,
- * which is before the next frame's length is known. */
-#define PART_HEAD "--" VIEW_BOUNDARY "\r\nContent-Type: image/png\r\n\r\n"
-#define LAST_BOUNDARY "--" VIEW_BOUNDARY "--\r\n"
+#include <string.h>
+#include <sys/param.h>
 
 struct viewer {
+    struct stream stream;
     struct scope *scope;
     struct subscriber subscriber;
-    enum view view;
     struct frame_shape shape; /* of bare frames */
 
-    struct kept_frame *kept; /* the last that was begun */
-    int64_t next;            /* the first frame that it may yet get */
+    struct frame_chunk frame; /* the last that was begun */
+    int64_t next;             /* the first frame that it may yet get */
+    bool has_chunk;
     struct png_decoder *decoder;
-    struct pieces left;
-    ssize_t ending; /* RENDER_WAIT until nothing follows the pieces */
+    struct chunk row;
+    struct iovec row_bytes;
 };
-
-struct viewer *viewer_open(struct scope *scope, enum view view, scope_news *on_news, void *context)
-{
-    struct viewer *viewer = malloc(sizeof *viewer);
-    if (!viewer)
-        return NULL;
-    *viewer = (struct viewer){.scope = scope,
-                              .subscriber = {.on_news = on_news, .context = context},
-                              .view = view,
-                              .shape = scope_shape(scope),
-                              .next = MAX(scope->frames.end - 1, 0)};
-    if (view == VIEW_PNG)
-        viewer->left.padding = TEXT_PIECE(PART_HEAD);
-    scope_subscribe(scope, &viewer->subscriber);
-    scope->viewers++;
-    return viewer;
-}
 
 static bool take_next_frame(struct viewer *viewer)
 {
@@ -47,30 +27,28 @@ static bool take_next_frame(struct viewer *viewer)
     struct kept_frame *kept = frame_ring_next(&scope->frames, viewer->next);
     if (!kept || scope->deleted)
         return false;
-    kept_frame_release(&viewer->kept);
-    viewer->kept = kept_frame_hold(kept);
+    frame_chunk_hold(&viewer->frame, kept);
     viewer->next = kept->number + 1;
     return true;
 }
 
-static struct piece png_of(const struct viewer *viewer)
+/* A multipart body must be told which picture is its last, so if the scope ends without a new one,
+ * the one before comes again. */
+static const struct chunk *peek_png(struct stream *stream)
 {
-    return viewer->kept ? (struct piece){viewer->kept->png, viewer->kept->size} : (struct piece){0};
-}
-
-/* A part whose headers have gone out needs a picture, so if the scope ends without a new one, the
- * last one comes again. */
-static bool advance_png(struct viewer *viewer)
-{
+    struct viewer *viewer = (struct viewer *)stream;
     const struct scope *scope = viewer->scope;
+    struct chunk *chunk = &viewer->frame.chunk;
+    if (viewer->has_chunk)
+        return chunk;
+    if (chunk->is_last)
+        return stream_end(stream, STREAM_ENDED, NULL);
     bool over = scope_is_over(scope);
     if (!take_next_frame(viewer) && !over)
-        return false;
-    bool last = scope->deleted || (over && viewer->next == scope->frames.end);
-    viewer->left.body = png_of(viewer);
-    viewer->left.padding = last ? TEXT_PIECE("\r\n" LAST_BOUNDARY) : TEXT_PIECE("\r\n" PART_HEAD);
-    viewer->ending = last ? RENDER_END : RENDER_WAIT;
-    return true;
+        return NULL;
+    chunk->is_last = scope->deleted || (over && viewer->next == scope->frames.end);
+    viewer->has_chunk = true;
+    return chunk;
 }
 
 static bool is_shape_of(const struct viewer *viewer, struct frame_shape shape)
@@ -78,57 +56,82 @@ static bool is_shape_of(const struct viewer *viewer, struct frame_shape shape)
     return memcmp(&shape, &viewer->shape, sizeof shape) == 0;
 }
 
+static void fail(struct viewer *viewer)
+{
+    struct problem problem;
+    problem_no_memory(&problem);
+    stream_end(&viewer->stream, STREAM_FAILED, &problem);
+}
+
 /* Bare frames have no framing, so a reader could not follow a change of shape. A frame of another
  * shape ends the stream, unless it is left over from before the stream began. */
 static void begin_decoding(struct viewer *viewer)
 {
     struct frame_shape shape;
-    viewer->decoder = png_decoder_open(png_of(viewer), &shape);
+    viewer->decoder = png_decoder_open(viewer->frame.part, &shape);
     if (!viewer->decoder) {
-        viewer->ending = RENDER_BROKEN;
+        fail(viewer);
     } else if (!is_shape_of(viewer, shape)) {
         png_decoder_close(&viewer->decoder);
         if (!is_shape_of(viewer, scope_shape(viewer->scope)))
-            viewer->ending = RENDER_END;
+            stream_end(&viewer->stream, STREAM_ENDED, NULL);
     }
 }
 
-static bool advance_rgb(struct viewer *viewer)
+static void decode_row(struct viewer *viewer)
 {
-    if (viewer->decoder) {
-        if (!png_decoder_next(viewer->decoder, &viewer->left.body))
-            viewer->ending = RENDER_BROKEN;
-        if (viewer->left.body.size == 0)
-            png_decoder_close(&viewer->decoder);
-    } else if (take_next_frame(viewer)) {
-        begin_decoding(viewer);
-    } else if (scope_is_over(viewer->scope)) {
-        viewer->ending = RENDER_END;
-    } else {
-        return false;
+    if (!png_decoder_next(viewer->decoder, &viewer->row_bytes))
+        fail(viewer);
+    viewer->row = (struct chunk){
+        .parts = &viewer->row_bytes, .part_count = 1, .size = viewer->row_bytes.iov_len};
+    viewer->has_chunk = viewer->row.size > 0;
+    if (!viewer->has_chunk)
+        png_decoder_close(&viewer->decoder);
+}
+
+static const struct chunk *peek_rgb(struct stream *stream)
+{
+    struct viewer *viewer = (struct viewer *)stream;
+    while (!viewer->has_chunk && stream->state == STREAM_OPEN) {
+        if (viewer->decoder)
+            decode_row(viewer);
+        else if (take_next_frame(viewer))
+            begin_decoding(viewer);
+        else
+            return scope_is_over(viewer->scope) ? stream_end(stream, STREAM_ENDED, NULL) : NULL;
     }
-    return true;
+    return viewer->has_chunk ? &viewer->row : NULL;
 }
 
-static bool advance(void *context)
+static void consume(struct stream *stream)
 {
-    struct viewer *viewer = context;
-    if (viewer->ending)
-        return false;
-    return viewer->view == VIEW_PNG ? advance_png(viewer) : advance_rgb(viewer);
+    ((struct viewer *)stream)->has_chunk = false;
 }
 
-ssize_t viewer_read(struct viewer *viewer, uint8_t *buffer, size_t size)
+static void close_viewer(struct stream *stream)
 {
-    size_t done = pieces_read(&viewer->left, advance, viewer, buffer, size);
-    return done > 0 ? (ssize_t)done : viewer->ending;
-}
-
-void viewer_close(struct viewer *viewer)
-{
+    struct viewer *viewer = (struct viewer *)stream;
     viewer->scope->viewers--;
     scope_unsubscribe(viewer->scope, &viewer->subscriber);
     png_decoder_close(&viewer->decoder);
-    kept_frame_release(&viewer->kept);
+    kept_frame_release(&viewer->frame.kept);
     free(viewer);
+}
+
+struct stream *viewer_open(struct scope *scope, enum view view, scope_news *on_news, void *context)
+{
+    struct viewer *viewer = malloc(sizeof *viewer);
+    if (!viewer)
+        return NULL;
+    *viewer = (struct viewer){.stream = {.peek = view == VIEW_PNG ? peek_png : peek_rgb,
+                                         .consume = consume,
+                                         .close = close_viewer},
+                              .scope = scope,
+                              .subscriber = {.on_news = on_news, .context = context},
+                              .shape = scope_shape(scope),
+                              .next = MAX(scope->frames.end - 1, 0)};
+    frame_chunk_hold(&viewer->frame, NULL);
+    scope_subscribe(scope, &viewer->subscriber);
+    scope->viewers++;
+    return view == VIEW_PNG ? multipart_open(&viewer->stream) : &viewer->stream;
 }

@@ -1,19 +1,15 @@
-/* The bytes that make frames into a ustar archive. They depend on the frames alone. */
+/* Frames as a ustar archive, whose bytes depend on the frames alone. */
 #ifndef DAEMON_OUTPUT_TAR_H
 #define DAEMON_OUTPUT_TAR_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "daemon/output/stream.h"
 
-enum {
-    TAR_BLOCK = 512,
-    TAR_END_SIZE = 2 * TAR_BLOCK, /* zeros after the last member */
-};
-
-/* The header of frame-000000.png and on. */
-void tar_frame_header(uint8_t header[TAR_BLOCK], int64_t index, uint32_t size);
-
-/* How many zeros follow a member of this size. */
-size_t tar_padding(uint32_t size);
+/* Takes over a stream of bare PNGs, even when memory has run out and it returns NULL. The first is
+ * named for `first_number`.
+ *
+ * Readers take a tar that stops between two members for a whole one. So `for_socket`, one that
+ * waits for frames holds its last byte back, in case the server dies meanwhile, and one that fails
+ * ends with the header of a member that never comes. */
+struct stream *tar_open(struct stream *frames, int64_t first_number, bool for_socket);
 
 #endif

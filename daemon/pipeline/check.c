@@ -3,8 +3,7 @@
 #include "daemon/input/clip.h"
 #include "daemon/input/container.h"
 #include "daemon/input/conversion.h"
-#include "daemon/output/formats.h"
-#include "daemon/output/video/recipe.h"
+#include "daemon/output/muxer.h"
 #include "daemon/system/task.h"
 #include "gpu/plan.h"
 #include "proto/settings/parse.h"
@@ -12,13 +11,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-struct preflight {
+struct check {
     struct task task;
     struct resources *resources;
     struct work_request request;
     struct clip *clip;
     uint64_t began_ns;
-    preflight_callback *on_done;
+    check_callback *on_done;
     void *context;
 
     int foreign_file; /* the descriptor of audio that is for ffmpeg to read, or -1 */
@@ -30,35 +29,34 @@ struct preflight {
     struct problem problem;
 };
 
-static bool has_audio(const struct preflight *preflight)
+static bool has_audio(const struct check *check)
 {
-    const struct upload *upload = clip_upload(preflight->clip);
+    const struct upload *upload = clip_upload(check->clip);
     return upload && upload_size(upload) > 0;
 }
 
-static bool size_allowed(struct preflight *preflight)
+static bool size_allowed(struct check *check)
 {
-    const struct work_spec *spec = &preflight->work.spec;
+    const struct work_spec *spec = &check->work.spec;
     const struct settings *settings = &spec->drawing.settings;
     double pixels = (double)spec->frames.count * settings->width * settings->height;
-    double limit = (double)preflight->resources->limits.max_result_pixels;
+    double limit = (double)check->resources->limits.max_result_pixels;
     if (pixels > limit)
-        return problem_set(&preflight->problem, PROBLEM_TOO_LARGE, NULL,
+        return problem_set(&check->problem, PROBLEM_TOO_LARGE, NULL,
                            "%" PRId64 " frames of %dx%d are %.3g pixels, and the limit is %.3g "
                            "(--max-result-pixels); use a shorter duration or a smaller picture",
                            spec->frames.count, settings->width, settings->height, pixels, limit);
-    return queue_allows(&preflight->resources->limits, &spec->drawing, &preflight->problem);
+    return queue_allows(&check->resources->limits, &spec->drawing, &check->problem);
 }
 
-static bool check_without_audio(struct preflight *preflight)
+static bool check_without_audio(struct check *check)
 {
-    struct checked_work *work = &preflight->work;
-    if (has_audio(preflight))
+    struct checked_work *work = &check->work;
+    if (has_audio(check))
         warnings_add(&work->warnings, "this scene takes no audio, so what was sent is not used");
     work->spec.frames = (struct span){0, 1};
-    return settings_check_audio(&preflight->request.settings, NULL, &work->warnings,
-                                &preflight->problem) &&
-           size_allowed(preflight);
+    return settings_check_audio(&check->request.settings, NULL, &work->warnings, &check->problem) &&
+           size_allowed(check);
 }
 
 /* The samples that the work reads, with those of its pre-roll. */
@@ -70,15 +68,15 @@ static struct span samples_used(const struct work_spec *spec)
 }
 
 /* After the reader has refused the audio. */
-static void prepare_conversion(struct preflight *preflight)
+static void prepare_conversion(struct check *check)
 {
-    struct problem *problem = &preflight->problem, lack;
+    struct problem *problem = &check->problem, lack;
     if (problem->kind != PROBLEM_UNREADABLE)
         return;
-    struct upload *upload = clip_upload(preflight->clip);
-    if (conversion_possible(preflight->resources->ffmpeg, &lack)) {
-        preflight->ends_early = container_examine(upload).ends_early;
-        preflight->foreign_file = upload_file(upload, problem);
+    struct upload *upload = clip_upload(check->clip);
+    if (conversion_possible(check->resources->ffmpeg, &lack)) {
+        check->ends_early = container_examine(upload).ends_early;
+        check->foreign_file = upload_file(upload, problem);
     } else {
         struct problem refusal = *problem;
         problem_set(problem, refusal.kind, NULL, "%s. Other formats need ffmpeg, but %s",
@@ -86,21 +84,21 @@ static void prepare_conversion(struct preflight *preflight)
     }
 }
 
-static bool check_with_audio(struct preflight *preflight)
+static bool check_with_audio(struct check *check)
 {
-    const struct settings *settings = &preflight->request.settings;
-    struct work_spec *spec = &preflight->work.spec;
-    struct problem *problem = &preflight->problem;
-    struct clip *clip = preflight->clip;
-    if (!has_audio(preflight))
+    const struct settings *settings = &check->request.settings;
+    struct work_spec *spec = &check->work.spec;
+    struct problem *problem = &check->problem;
+    struct clip *clip = check->clip;
+    if (!has_audio(check))
         return problem_set(problem, PROBLEM_BAD_INPUT, NULL,
                            "no audio was sent, so there are no samples; send a file as the body, "
                            "as curl -T song.wav does");
 
-    struct opening opening = {clip_upload(clip), &preflight->resources->limits,
-                              &preflight->task.cancelled, &preflight->work.warnings, problem};
+    struct opening opening = {clip_upload(clip), &check->resources->limits, &check->task.cancelled,
+                              &check->work.warnings, problem};
     if (!clip_examine(clip, &opening)) {
-        prepare_conversion(preflight);
+        prepare_conversion(check);
         return false;
     }
     struct reader *reader = clip->reader;
@@ -110,105 +108,105 @@ static bool check_with_audio(struct preflight *preflight)
     spec->preroll = true;
     return settings_check_audio(settings, &reader->format, opening.warnings, problem) &&
            timing_select(settings, reader->samples, reader->format.rate, &spec->frames, problem) &&
-           size_allowed(preflight) && reader_inspect(reader, samples_used(spec), &opening);
+           size_allowed(check) && reader_inspect(reader, samples_used(spec), &opening);
 }
 
 /* Thread pool. */
-static void check(void *context)
+static void examine(void *context)
 {
-    struct preflight *preflight = context;
-    const struct settings *settings = &preflight->request.settings;
+    struct check *check = context;
+    const struct settings *settings = &check->request.settings;
     const struct format *format = format_of(settings);
-    if (!format_available(preflight->resources->ffmpeg, settings->format, &preflight->problem))
+    if (!format_available(check->resources->ffmpeg, settings->format, &check->problem) ||
+        !upload_load(clip_upload(check->clip), &check->problem))
         return;
 
-    struct work_spec *spec = &preflight->work.spec;
+    struct work_spec *spec = &check->work.spec;
     spec->drawing = (struct drawing){.settings = *settings, .encoding = format->codec};
-    if (format->is_video)
-        spec->sink_memory =
-            recipe_memory(settings, queue_engine(preflight->resources->queue)->threads);
-    preflight->accepted =
-        plan_takes_audio(settings) ? check_with_audio(preflight) : check_without_audio(preflight);
+    const struct muxer *muxer = muxer_of(settings->format);
+    if (muxer->memory)
+        spec->sink_memory = muxer->memory(settings, queue_engine(check->resources->queue)->threads);
+    check->accepted =
+        plan_takes_audio(settings) ? check_with_audio(check) : check_without_audio(check);
     spec->exposure = format->is_still && spec->frames.count > 1;
-    preflight->work.result_frames = spec->exposure ? 1 : spec->frames.count;
+    check->work.result_frames = spec->exposure ? 1 : spec->frames.count;
 }
 
-static void finish(struct preflight *preflight)
+static void finish(struct check *check)
 {
-    stage_time_add(&preflight->resources->checking, seconds_since(preflight->began_ns));
-    bool wanted = !preflight->task.cancelled;
-    if (!wanted || !preflight->accepted || !preflight->work.spec.source)
-        preflight->clip->source.release(&preflight->clip->source);
+    stage_time_add(&check->resources->checking, seconds_since(check->began_ns));
+    bool wanted = !check->task.cancelled;
+    if (!wanted || !check->accepted || !check->work.spec.source)
+        check->clip->source.release(&check->clip->source);
     if (wanted)
-        preflight->on_done(preflight->context, preflight->accepted ? &preflight->work : NULL,
-                           preflight->accepted ? NULL : &preflight->problem);
-    free(preflight);
+        check->on_done(check->context, check->accepted ? &check->work : NULL,
+                       check->accepted ? NULL : &check->problem);
+    free(check);
 }
 
-static void begin_check(struct preflight *preflight);
+static void begin_check(struct check *check);
 
 static void on_converted(void *context, const struct converted *audio,
                          const struct problem *problem)
 {
-    struct preflight *preflight = context;
-    preflight->conversion = NULL;
+    struct check *check = context;
+    check->conversion = NULL;
     if (!audio) {
-        preflight->problem = *problem;
-        finish(preflight);
+        check->problem = *problem;
+        finish(check);
         return;
     }
-    if (preflight->ends_early || audio->damage)
-        warnings_add(&preflight->work.warnings,
+    if (check->ends_early || audio->damage)
+        warnings_add(&check->work.warnings,
                      "the audio file ends early or is damaged (%.120s); what could be read is used",
                      audio->damage ? audio->damage : "its end is missing");
-    clip_replace(preflight->clip, audio->upload, &audio->pcm);
-    begin_check(preflight);
+    clip_replace(check->clip, audio->upload, &audio->pcm);
+    begin_check(check);
 }
 
 static void on_checked(void *context)
 {
-    struct preflight *preflight = context;
-    if (preflight->foreign_file >= 0 && !preflight->task.cancelled)
-        preflight->conversion = conversion_start(preflight->resources, preflight->foreign_file,
-                                                 preflight->request.waits, on_converted, preflight,
-                                                 &preflight->problem);
-    if (!preflight->conversion)
-        finish(preflight);
+    struct check *check = context;
+    if (check->foreign_file >= 0 && !check->task.cancelled)
+        check->conversion =
+            conversion_start(check->resources, check->foreign_file, check->request.waits,
+                             on_converted, check, &check->problem);
+    if (!check->conversion)
+        finish(check);
 }
 
-static void begin_check(struct preflight *preflight)
+static void begin_check(struct check *check)
 {
-    preflight->foreign_file = -1;
-    task_start(&preflight->task, preflight->resources->loop, TASK_PROMPT, check, on_checked,
-               preflight);
+    check->foreign_file = -1;
+    task_start(&check->task, check->resources->loop, TASK_PROMPT, examine, on_checked, check);
 }
 
-struct preflight *preflight_start(struct resources *resources, const struct work_request *request,
-                                  preflight_callback *on_done, void *context)
+struct check *check_start(struct resources *resources, const struct work_request *request,
+                          check_callback *on_done, void *context)
 {
     struct clip *clip = clip_open(request->upload, &request->pcm, &resources->limits);
     if (!clip)
         return NULL;
-    struct preflight *preflight = calloc(1, sizeof *preflight);
-    if (!preflight) {
+    struct check *check = calloc(1, sizeof *check);
+    if (!check) {
         clip->source.release(&clip->source);
         return NULL;
     }
-    preflight->began_ns = uv_hrtime();
-    preflight->resources = resources;
-    preflight->request = *request;
-    preflight->clip = clip;
-    preflight->on_done = on_done;
-    preflight->context = context;
-    begin_check(preflight);
-    return preflight;
+    check->began_ns = uv_hrtime();
+    check->resources = resources;
+    check->request = *request;
+    check->clip = clip;
+    check->on_done = on_done;
+    check->context = context;
+    begin_check(check);
+    return check;
 }
 
-void preflight_cancel(struct preflight *preflight)
+void check_cancel(struct check *check)
 {
-    task_cancel(&preflight->task);
-    if (preflight->conversion) {
-        conversion_cancel(preflight->conversion);
-        finish(preflight);
+    task_cancel(&check->task);
+    if (check->conversion) {
+        conversion_cancel(check->conversion);
+        finish(check);
     }
 }

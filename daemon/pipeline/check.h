@@ -13,7 +13,7 @@ struct work_request {
     bool waits; /* for a free ffmpeg child to convert the audio, as a job does; else 429 */
 };
 
-struct preflight;
+struct check;
 
 struct checked_work {
     struct work_spec spec; /* its source holds the upload, or what that was converted to */
@@ -22,14 +22,14 @@ struct checked_work {
 };
 
 /* Gets either the work, whose source it takes over, or a problem. Both last only for the call. */
-typedef void preflight_callback(void *context, const struct checked_work *work,
-                                const struct problem *problem);
+typedef void check_callback(void *context, const struct checked_work *work,
+                            const struct problem *problem);
 
 /* Takes over the request's upload, even when memory has run out and it returns NULL. */
-struct preflight *preflight_start(struct resources *resources, const struct work_request *request,
-                                  preflight_callback *on_done, void *context);
+struct check *check_start(struct resources *resources, const struct work_request *request,
+                          check_callback *on_done, void *context);
 
 /* Before on_done, which is then never called. */
-void preflight_cancel(struct preflight *preflight);
+void check_cancel(struct check *check);
 
 #endif

@@ -51,11 +51,10 @@ static struct work *choose_work(const struct queue *queue)
     return second_best;
 }
 
-/* Work that has outlived a worker draws its next batch alone, so that another death is its own.
- * Nothing can overtake a batch at the worker, so only live work may lead while more is expected. */
+/* Nothing can overtake a batch at the worker, so only live work may lead while more is expected. */
 static bool worker_wants(const struct queue *queue, const struct work *work)
 {
-    if (work->deaths > 0 || queue->last_turn_alone)
+    if (blame_isolates(work) || queue->last_turn_alone)
         return queue_ready(queue) && queue->batches_sent == 0;
     bool may_lead = queue->seconds_sent < LEAD_SECONDS && (work->live || !queue_is_live(queue));
     return queue_ready(queue) && queue->batches_sent < (may_lead ? 2 * ENGINE_DEPTH : ENGINE_DEPTH);
@@ -66,7 +65,7 @@ static void give_turn(struct queue *queue, struct work *work)
     TAILQ_REMOVE(&queue->works, work, link);
     TAILQ_INSERT_TAIL(&queue->works, work, link);
     queue->last_turn_urgent = is_urgent(work);
-    queue->last_turn_alone = work->deaths > 0;
+    queue->last_turn_alone = blame_isolates(work);
     if (work->live)
         queue->live_until_ms = uv_now(queue->loop) + LIVE_MS;
 
@@ -190,12 +189,17 @@ static int64_t make_budget(const struct queue *queue, const struct work_spec *sp
     return spec->frames.first - before;
 }
 
-bool queue_could_hold(const struct queue *queue, const struct work_spec *spec,
-                      struct problem *problem)
+struct memory_need queue_need(const struct queue *queue, const struct work_spec *spec)
 {
     struct budget budget;
     make_budget(queue, spec, &budget);
-    return within_limits(queue->limits, need_of(spec, &budget), problem);
+    return need_of(spec, &budget);
+}
+
+bool queue_could_hold(const struct queue *queue, const struct work_spec *spec,
+                      struct problem *problem)
+{
+    return within_limits(queue->limits, queue_need(queue, spec), problem);
 }
 
 /* Replaces the work's reservation with what the budget needs, or leaves it as it is. */
@@ -250,6 +254,8 @@ struct work *queue_add(struct queue *queue, const struct work_spec *spec,
         .canvas = ++queue->canvases_made,
         .drawing_is_new = true,
     };
+    if (!spec->crashes)
+        work->spec.crashes = &work->own_crashes;
     if (!admit(work, problem)) {
         free(work);
         return NULL;
@@ -294,18 +300,10 @@ static void on_worker_lost(void *context, const struct problem *cause)
 {
     struct queue *queue = context;
     queue->totals.workers_lost++;
-    struct work *work, *suspect = NULL;
-    int suspects = 0;
-    TAILQ_FOREACH (work, &queue->works, link) {
-        if (work->left_unanswered) {
-            suspect = work;
-            suspects++;
-        }
+    blame_death(queue, cause);
+    struct work *work;
+    TAILQ_FOREACH (work, &queue->works, link)
         work_interrupt(work);
-        work->left_unanswered = false;
-    }
-    if (suspects == 1)
-        suspect->blame = *cause;
 }
 
 static void on_worker_failed(void *context, const struct problem *problem)

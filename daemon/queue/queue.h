@@ -7,6 +7,7 @@
 #define DAEMON_QUEUE_QUEUE_H
 
 #include "daemon/system/stage_time.h"
+#include "gpu/plan.h"
 #include "proto/base/limits.h"
 #include "proto/drawing/drawing.h"
 
@@ -71,8 +72,24 @@ struct source {
     void (*release)(struct source *source);
 };
 
+/* Takes NULL too. */
+static inline void source_release(struct source *source)
+{
+    if (source)
+        source->release(source);
+}
+
 /* For frames.count: as many as the source turns out to hold. */
 #define FRAMES_TO_THE_END (INT64_C(1) << 56)
+
+/* What the worker's deaths say of one result. Its owner keeps it from one piece of work to the
+ * next, and only blame.c looks inside. All zero at first. */
+struct crash_record {
+    int64_t furthest;    /* the frame after the last that was ever drawn */
+    int64_t suspect_end; /* it is under suspicion until it has drawn the frames before this */
+    int deaths;          /* since then, while it was alone at the worker with new frames */
+    int repeats;         /* and while it was there with frames that it had drawn before */
+};
 
 struct work_spec {
     struct drawing drawing;
@@ -81,14 +98,18 @@ struct work_spec {
     bool preroll;          /* start with the afterglow of the frames before, rather than dark */
     bool exposure;         /* give all the frames as one; the source must have ended */
     uint64_t sink_memory;  /* bytes to reserve for what takes the frames, such as an encoder */
-    /* Go on, dark, on the next worker if this one dies, unless workers keep dying before a frame is
-     * gained. Only for a source that never blocks, without pre-roll or exposure. */
+    /* Go on, dark, on the next worker if this one dies, unless this work is to blame. Only for a
+     * source that never blocks, without pre-roll or exposure. */
     bool outlives_worker;
+    struct crash_record *crashes; /* which outlives the work; or NULL */
 };
 
 /* Any thread: whether one frame's work is within its limit. queue_add() checks this too. */
 bool queue_allows(const struct limits *limits, const struct drawing *drawing,
                   struct problem *problem);
+
+/* The memory that the work would reserve. */
+struct memory_need queue_need(const struct queue *queue, const struct work_spec *spec);
 
 /* Whether an idle queue would have the memory for the work. queue_add() checks this too. */
 bool queue_could_hold(const struct queue *queue, const struct work_spec *spec,
@@ -107,7 +128,7 @@ struct work *queue_add(struct queue *queue, const struct work_spec *spec,
 enum work_state {
     WORK_RUNNING,
     WORK_DONE,
-    WORK_FAILED,
+    WORK_FAILED,      /* as is work that keeps killing the worker */
     WORK_INTERRUPTED, /* the worker died; to go on, add new work from the first frame not drawn */
 };
 
@@ -115,9 +136,6 @@ enum work_state work_state(const struct work *work);
 
 /* Why it failed or was interrupted. */
 const struct problem *work_problem(const struct work *work);
-
-/* How the worker died, if it was then drawing this work and no other; else NULL. */
-const struct problem *work_blame(const struct work *work);
 
 /* Finished frames, back to back. */
 struct frames {

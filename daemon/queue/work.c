@@ -4,10 +4,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum {
-    DEATHS_MAX = 3
-};
-
 static struct input_slot *input_at(struct work *work, int64_t number)
 {
     return &work->inputs[number % work->budget.extent.inputs];
@@ -74,7 +70,7 @@ static struct draw_order plan_batch(const struct work *work, int64_t end)
     bool opening = draw.action == BATCH_SHOW && first == spec->frames.first;
     int64_t count =
         opening ? 1 : budget_frames(&work->budget, draw.action, queue_is_live(work->queue));
-    draw.frames = (struct span){first, MIN(count, end - first)};
+    draw.frames = (struct span){first, MIN(count, blame_batch_end(work, first, end) - first)};
     if (draw.action == BATCH_EXPOSE && span_end(draw.frames) == end)
         draw.action = BATCH_DEVELOP;
 
@@ -211,6 +207,11 @@ bool work_can_send(const struct work *work)
            work->backlog < BACKLOG_BYTES;
 }
 
+int64_t work_next_end(const struct work *work)
+{
+    return span_end(work->inputs[work->sent % work->budget.extent.inputs].draw.order.draw.frames);
+}
+
 void work_send(struct work *work)
 {
     struct input_slot *input = input_at(work, work->sent);
@@ -224,6 +225,7 @@ void work_send(struct work *work)
         work->outputs_sent++;
     }
     work->sent++;
+    work->sent_end = span_end(draw->frames);
     input->seconds = budget_seconds(&work->budget, draw);
     count_sent(work->queue, input);
 
@@ -246,11 +248,8 @@ void work_interrupt(struct work *work)
 {
     work->canvas_open = false;
     if (work->spec.outlives_worker && work->state == WORK_RUNNING) {
-        work->deaths += work->left_unanswered;
-        if (work->deaths < DEATHS_MAX) {
-            rewind_work(work);
-            return;
-        }
+        rewind_work(work);
+        return;
     }
     struct problem problem;
     problem_set(&problem, PROBLEM_TRANSIENT, NULL,
@@ -262,7 +261,6 @@ static void on_answered(void *context, const struct worker_reply *reply)
 {
     struct work *work = context;
     work->calls--;
-    work->left_unanswered = !reply; /* work_interrupt() then follows */
     if (reply && reply->kind == REPLY_FAILED)
         work_end(work, WORK_FAILED, &reply->problem);
     queue_wake(work->queue);
@@ -289,6 +287,7 @@ static void on_drawn(void *context, const struct worker_reply *reply)
     struct input_slot *input = context;
     struct work *work = input->work;
     work->drawn++;
+    work->left_unanswered = !reply; /* blame_death() then follows */
     count_answered(work->queue, input, reply);
     on_answered(work, reply);
 
@@ -299,7 +298,7 @@ static void on_drawn(void *context, const struct worker_reply *reply)
     if (!drew || work->state != WORK_RUNNING)
         return;
     work->drawn_end = span_end(input->draw.order.draw.frames);
-    work->deaths = 0;
+    blame_note_progress(work);
     budget_learn(&work->budget, &input->draw.order.draw, reply->drawn.seconds, size);
     if (input->output)
         offer_frames(work, input, &reply->drawn);
@@ -376,11 +375,6 @@ const struct problem *work_problem(const struct work *work)
     return &work->problem;
 }
 
-const struct problem *work_blame(const struct work *work)
-{
-    return work->blame.kind ? &work->blame : NULL;
-}
-
 const struct frames *work_peek(const struct work *work)
 {
     if (work->outputs_taken == work->outputs_drawn)
@@ -412,6 +406,7 @@ void work_wake(struct work *work)
 void work_close(struct work *work)
 {
     work->on_news = NULL;
+    work->spec.crashes = &work->own_crashes;
     work_end(work, WORK_DONE, NULL);
     close_canvas(work);
     queue_unreserve(work, (struct memory_need){0});

@@ -74,13 +74,13 @@ struct work {
     bool canvas_open;
     bool drawing_is_new; /* no batch has been planned with it */
     struct call close;
-    int calls;            /* that the worker has yet to answer */
-    bool left_unanswered; /* by the worker that is dying */
-    struct problem blame; /* its kind is 0 unless the worker died of this work alone */
+    int calls;                       /* that the worker has yet to answer */
+    bool left_unanswered;            /* a batch, by the worker that is dying */
+    struct crash_record own_crashes; /* unless the spec has its owner's */
 
     int64_t next_frame; /* to plan */
     int64_t drawn_end;  /* the frame after the last that was drawn */
-    int deaths;         /* of workers that held a batch of it, since one was last drawn */
+    int64_t sent_end;   /* and that was sent */
     struct input_slot inputs[INPUTS_MAX];
     int64_t planned, read, sent, drawn;
     struct task reading; /* while planned > read */
@@ -115,6 +115,25 @@ void work_end(struct work *work, enum work_state state, const struct problem *pr
 
 /* The worker has died, and every call has had its answer. */
 void work_interrupt(struct work *work);
+
+/* blame.c */
+
+/* The worker has died of `cause`. Fails the work that is to blame, if it is now clear which. */
+void blame_death(struct queue *queue, const struct problem *cause);
+
+/* A batch has been drawn. */
+void blame_note_progress(struct work *work);
+
+/* Where a batch that could reach from `first` to `end` must end. */
+int64_t blame_batch_end(const struct work *work, int64_t first, int64_t end);
+
+/* Whether its next batch must be alone at the worker. */
+bool blame_isolates(const struct work *work);
+
+/* work.c */
+
+/* The frame after the last of the batch that work_send() would send. */
+int64_t work_next_end(const struct work *work);
 
 /* Whether it is closed, and neither the worker nor a thread has any part of it. */
 bool work_is_spent(const struct work *work);

@@ -33,7 +33,7 @@ bool state_write_failed(struct problem *problem);
 
 /* A file that lasts no longer than the next start, unless it is linked under another name. */
 struct scratch {
-    char name[32]; /* within the folder */
+    char name[48]; /* within the folder */
     int descriptor;
 };
 

@@ -1,5 +1,6 @@
 #include "daemon/output/video/encoder.h"
 
+#include "daemon/output/raw.h"
 #include "daemon/output/video/recipe.h"
 #include "daemon/output/video/soundtrack.h"
 
@@ -7,20 +8,32 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    BLOCK_SIZE = 256 << 10
+};
+
 struct encoder {
+    struct stream stream;
     void (*on_news)(void *context);
     void *context;
-    enum work_state state;
+    bool to_file;
+
+    /* What the stream comes to once its last chunk is consumed. */
+    enum stream_state outcome;
     struct problem problem;
-    struct problem blame; /* its kind is 0 if there is none */
 
     /* Each is NULL once it has played its part, and all are after a failure. */
-    struct work *work;
+    struct stream *pictures;
     struct soundtrack *soundtrack;
     struct child *child;
 
-    int64_t frames_done;
-    size_t batch_fed; /* bytes of the work's oldest frames */
+    size_t batch_fed;  /* bytes of the pictures' oldest chunk */
+    int frames_unsaid; /* that ffmpeg has been given, and no chunk has counted */
+
+    bool has_chunk;
+    struct chunk chunk;
+    struct iovec part;
+    uint8_t block[BLOCK_SIZE];
 };
 
 static void close_parts(struct encoder *encoder)
@@ -29,44 +42,40 @@ static void close_parts(struct encoder *encoder)
         child_close(encoder->child);
     if (encoder->soundtrack)
         soundtrack_close(encoder->soundtrack);
-    if (encoder->work)
-        work_close(encoder->work);
+    stream_close(encoder->pictures);
     encoder->child = NULL;
     encoder->soundtrack = NULL;
-    encoder->work = NULL;
+    encoder->pictures = NULL;
 }
 
 /* Killing the child keeps it from finishing a short video that looks whole. */
-static void fail(struct encoder *encoder, enum work_state state, const struct problem *problem)
+static void fail(struct encoder *encoder, enum stream_state outcome, const struct problem *problem)
 {
-    encoder->state = state;
+    encoder->outcome = outcome;
     encoder->problem = *problem;
     close_parts(encoder);
 }
 
+/* The frames of a batch lie back to back, so they go to the pipe as one. */
 static void feed_pictures(struct encoder *encoder)
 {
-    enum work_state state = work_state(encoder->work);
-    if (state != WORK_RUNNING && state != WORK_DONE) {
-        if (work_blame(encoder->work))
-            encoder->blame = *work_blame(encoder->work);
-        fail(encoder, state, work_problem(encoder->work));
-        return;
-    }
-    for (const struct frames *frames; (frames = work_peek(encoder->work));) {
-        encoder->batch_fed +=
-            child_write(encoder->child, PICTURE_FEED, frames->bytes + encoder->batch_fed,
-                        frames->size - encoder->batch_fed);
-        if (encoder->batch_fed < frames->size)
+    struct stream *pictures = encoder->pictures;
+    for (const struct chunk *batch; (batch = stream_peek(pictures));) {
+        const uint8_t *bytes = batch->parts->iov_base;
+        encoder->batch_fed += child_write(encoder->child, PICTURE_FEED, bytes + encoder->batch_fed,
+                                          batch->size - encoder->batch_fed);
+        if (encoder->batch_fed < batch->size)
             return;
-        encoder->frames_done += frames->count;
+        encoder->frames_unsaid += batch->frames;
         encoder->batch_fed = 0;
-        work_take(encoder->work);
+        stream_consume(pictures);
     }
-    if (state == WORK_DONE) {
+    if (pictures->state == STREAM_ENDED) {
         child_end_feed(encoder->child, PICTURE_FEED);
-        work_close(encoder->work);
-        encoder->work = NULL;
+        stream_close(pictures);
+        encoder->pictures = NULL;
+    } else if (pictures->state != STREAM_OPEN) {
+        fail(encoder, pictures->state, &pictures->problem);
     }
 }
 
@@ -81,7 +90,7 @@ static void feed_sound(struct encoder *encoder)
     }
     enum work_state state = soundtrack_state(encoder->soundtrack);
     if (state == WORK_FAILED) {
-        fail(encoder, state, soundtrack_problem(encoder->soundtrack));
+        fail(encoder, STREAM_FAILED, soundtrack_problem(encoder->soundtrack));
     } else if (state == WORK_DONE) {
         child_end_feed(encoder->child, SOUND_FEED);
         soundtrack_close(encoder->soundtrack);
@@ -98,107 +107,102 @@ static void judge_end(struct encoder *encoder, const struct child_end *end)
         if (strstr(end->log, strerror(FULL_DISK[i]))) {
             errno = FULL_DISK[i];
             state_write_failed(&problem);
-            fail(encoder, WORK_FAILED, &problem);
+            fail(encoder, STREAM_FAILED, &problem);
             return;
         }
     }
-    if (end->succeeded && !encoder->work) {
-        encoder->state = WORK_DONE;
+    if (end->succeeded && !encoder->pictures) {
+        encoder->outcome = STREAM_ENDED;
         return;
     }
     problem_set(&problem, PROBLEM_INTERNAL, NULL, "ffmpeg did not finish the video: %s",
                 end->timed_out ? "it made no progress (--ffmpeg-timeout)" : end->reason);
-    fail(encoder, WORK_FAILED, &problem);
+    fail(encoder, STREAM_FAILED, &problem);
 }
 
 /* News from any part moves all of them on. The owner's call comes last, since it may close us. */
 static void advance(void *context)
 {
     struct encoder *encoder = context;
-    if (encoder->work)
+    if (encoder->pictures)
         feed_pictures(encoder);
     if (encoder->soundtrack)
         feed_sound(encoder);
-    if (encoder->state == WORK_RUNNING && child_end(encoder->child))
+    if (encoder->outcome == STREAM_OPEN && child_end(encoder->child))
         judge_end(encoder, child_end(encoder->child));
     encoder->on_news(encoder->context);
 }
 
-static bool start_parts(struct encoder *encoder, struct resources *resources,
-                        const struct work_spec *spec, int file, struct problem *problem)
+/* The end of the child's output is the video's only once the child has exited well. */
+static const struct chunk *peek(struct stream *stream)
 {
-    bool to_file = file != ENCODER_STREAM;
-    int cores = queue_engine(resources->queue)->threads;
-    struct child_spec child = {.is_fed = true,
-                               .file = file,
-                               .writes_file = to_file,
-                               .waits = to_file,
-                               .seconds = resources->limits.ffmpeg_timeout};
-    recipe_write(&child.arguments, resources->ffmpeg, spec, cores, to_file);
-    encoder->child = child_start(resources->ffmpeg, &child, advance, encoder, problem);
-    if (!encoder->child)
-        return false;
-    encoder->soundtrack = soundtrack_open(resources->loop, spec, advance, encoder);
-    if (!encoder->soundtrack)
-        return problem_no_memory(problem);
-    encoder->work = queue_add(resources->queue, spec, advance, encoder, problem);
-    return encoder->work;
+    struct encoder *encoder = (struct encoder *)stream;
+    if (encoder->has_chunk)
+        return &encoder->chunk;
+
+    encoder->chunk = (struct chunk){.frames = encoder->frames_unsaid};
+    ssize_t got = -1;
+    if (encoder->child && !encoder->to_file)
+        got = child_read(encoder->child, encoder->block, sizeof encoder->block);
+    if (got > 0)
+        chunk_add(&encoder->chunk, &encoder->part, encoder->block, got);
+    else if (!encoder->to_file || encoder->frames_unsaid == 0)
+        return got < 0 ? stream_end(stream, encoder->outcome, &encoder->problem) : NULL;
+    encoder->frames_unsaid = 0;
+    encoder->has_chunk = true;
+    return &encoder->chunk;
 }
 
-struct encoder *encoder_start(struct resources *resources, const struct work_spec *spec, int file,
-                              void (*on_news)(void *context), void *context,
-                              struct problem *problem)
+static void consume(struct stream *stream)
 {
-    struct encoder *encoder = malloc(sizeof *encoder);
+    ((struct encoder *)stream)->has_chunk = false;
+}
+
+static void close_encoder(struct stream *stream)
+{
+    close_parts((struct encoder *)stream);
+    free(stream);
+}
+
+/* The child comes last, so that none is started for work that then finds no memory. */
+static bool start_parts(struct encoder *encoder, const struct mux_request *request,
+                        struct problem *problem)
+{
+    struct resources *resources = request->resources;
+    struct mux_request pictures = *request;
+    pictures.on_news = advance;
+    pictures.context = encoder;
+    encoder->pictures = raw_open(&pictures, problem);
+    if (!encoder->pictures)
+        return false;
+    encoder->soundtrack = soundtrack_open(resources->loop, &request->spec, advance, encoder);
+    if (!encoder->soundtrack)
+        return problem_no_memory(problem);
+
+    struct child_spec child = {.is_fed = true,
+                               .file = request->file,
+                               .writes_file = encoder->to_file,
+                               .seconds = resources->limits.ffmpeg_timeout};
+    recipe_write(&child.arguments, resources->ffmpeg, &request->spec,
+                 queue_engine(resources->queue)->threads, encoder->to_file);
+    encoder->child = child_start(resources->ffmpeg, &child, advance, encoder, problem);
+    return encoder->child;
+}
+
+struct stream *encoder_open(const struct mux_request *request, struct problem *problem)
+{
+    struct encoder *encoder = calloc(1, sizeof *encoder);
     if (!encoder) {
+        source_release(request->spec.source);
         problem_no_memory(problem);
         return NULL;
     }
-    *encoder = (struct encoder){.on_news = on_news, .context = context, .state = WORK_RUNNING};
-    if (start_parts(encoder, resources, spec, file, problem))
-        return encoder;
-    encoder_close(encoder);
+    encoder->stream = (struct stream){.peek = peek, .consume = consume, .close = close_encoder};
+    encoder->on_news = request->on_news;
+    encoder->context = request->context;
+    encoder->to_file = request->file != TO_SOCKET;
+    if (start_parts(encoder, request, problem))
+        return &encoder->stream;
+    close_encoder(&encoder->stream);
     return NULL;
-}
-
-enum work_state encoder_state(const struct encoder *encoder)
-{
-    return encoder->state;
-}
-
-const struct problem *encoder_problem(const struct encoder *encoder)
-{
-    return &encoder->problem;
-}
-
-const struct problem *encoder_blame(const struct encoder *encoder)
-{
-    return encoder->blame.kind ? &encoder->blame : NULL;
-}
-
-int64_t encoder_frames_done(const struct encoder *encoder)
-{
-    return encoder->frames_done;
-}
-
-bool encoder_has_output(struct encoder *encoder)
-{
-    return encoder->state == WORK_DONE || (encoder->child && child_has_output(encoder->child));
-}
-
-ssize_t encoder_read(struct encoder *encoder, uint8_t *buffer, size_t size)
-{
-    if (!encoder->child)
-        return RENDER_BROKEN;
-    ssize_t got = child_read(encoder->child, buffer, size);
-    if (got > 0)
-        return got;
-    /* The end of its output is the video's only once the child has exited well. */
-    return got < 0 && encoder->state == WORK_DONE ? RENDER_END : RENDER_WAIT;
-}
-
-void encoder_close(struct encoder *encoder)
-{
-    close_parts(encoder);
-    free(encoder);
 }

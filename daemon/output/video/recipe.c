@@ -1,5 +1,6 @@
 #include "daemon/output/video/recipe.h"
 
+#include "daemon/output/video/encoder.h"
 #include "daemon/output/video/soundtrack.h"
 
 #include <inttypes.h>
@@ -39,53 +40,49 @@ struct recipe {
 };
 
 /* docs/video.md has the measurements behind the qualities. */
-static const struct recipe RECIPES[] =
-    {
-        [FORMAT_MP4] =
-            {
-                .picture_encoder = "libx264",
-                /* The third AQ mode spends bits on the dark glow, where bands would show. */
-                .qualities = {{"-preset", "ultrafast", "-crf", "23"},
-                              {"-preset", "veryfast", "-crf", "18", "-aq-mode", "3"},
-                              {"-preset", "medium", "-crf", "14", "-aq-mode", "3"}},
-                .bytes_a_pixel = {30, 70, 165},
-                .sound_encoder = "aac",
-                .sound_options = {"-b:a", "320k"},
-                .kept_rates = {44100},
-                .stream_options = {"-f", "mp4", FRAGMENTS},
-                .file_options = {"-f", "mp4", "-movflags", "faststart+write_colr"},
-            },
-        [FORMAT_WEBM] =
-            {
-                .picture_encoder = "libvpx-vp9",
-                .picture_options = {"-b:v", "0", "-row-mt", "1"},
-                .qualities = {{"-deadline", "realtime", "-cpu-used", "8", "-crf", "32"},
-                              {"-deadline", "realtime", "-cpu-used", "6", "-crf", "20"},
-                              {"-deadline", "good", "-cpu-used", "3", "-crf", "15"}},
-                .bytes_a_pixel = {70, 70, 110},
-                .sound_encoder = "libopus",
-                .sound_options = {"-b:a", "256k"},
-                .stream_options = {"-f", "webm"},
-                .file_options = {"-f", "webm"},
-            },
-        [FORMAT_MOV] =
-            {
-                .picture_encoder = "prores_ks",
-                .picture_options = {"-profile:v", "4444", "-vendor", "apl0"},
-                .qualities = {{"-qscale:v", "11"}, {"-qscale:v", "4"}, {"-qscale:v", "1"}},
-                .bytes_a_pixel = {20, 20, 20},
-                .sound_encoder = "pcm_s24le",
-                .kept_rates = {44100, 88200, 96000, 176400, 192000},
-                .stream_options = {"-f", "mov", FRAGMENTS},
-                .file_options = {"-f", "mov", "-movflags", "write_colr"},
-            },
+static const struct recipe MP4_RECIPE = {
+    .picture_encoder = "libx264",
+    /* The third AQ mode spends bits on the dark glow, where bands would show. */
+    .qualities = {{"-preset", "ultrafast", "-crf", "23"},
+                  {"-preset", "veryfast", "-crf", "18", "-aq-mode", "3"},
+                  {"-preset", "medium", "-crf", "14", "-aq-mode", "3"}},
+    .bytes_a_pixel = {30, 70, 165},
+    .sound_encoder = "aac",
+    .sound_options = {"-b:a", "320k"},
+    .kept_rates = {44100},
+    .stream_options = {"-f", "mp4", FRAGMENTS},
+    .file_options = {"-f", "mp4", "-movflags", "faststart+write_colr"},
 };
 
-bool recipe_possible(const struct ffmpeg *ffmpeg, enum format_choice format,
-                     struct problem *problem)
+static const struct recipe WEBM_RECIPE = {
+    .picture_encoder = "libvpx-vp9",
+    .picture_options = {"-b:v", "0", "-row-mt", "1"},
+    .qualities = {{"-deadline", "realtime", "-cpu-used", "8", "-crf", "32"},
+                  {"-deadline", "realtime", "-cpu-used", "6", "-crf", "20"},
+                  {"-deadline", "good", "-cpu-used", "3", "-crf", "15"}},
+    .bytes_a_pixel = {70, 70, 110},
+    .sound_encoder = "libopus",
+    .sound_options = {"-b:a", "256k"},
+    .stream_options = {"-f", "webm"},
+    .file_options = {"-f", "webm"},
+};
+
+static const struct recipe MOV_RECIPE = {
+    .picture_encoder = "prores_ks",
+    .picture_options = {"-profile:v", "4444", "-vendor", "apl0"},
+    .qualities = {{"-qscale:v", "11"}, {"-qscale:v", "4"}, {"-qscale:v", "1"}},
+    .bytes_a_pixel = {20, 20, 20},
+    .sound_encoder = "pcm_s24le",
+    .kept_rates = {44100, 88200, 96000, 176400, 192000},
+    .stream_options = {"-f", "mov", FRAGMENTS},
+    .file_options = {"-f", "mov", "-movflags", "write_colr"},
+};
+
+static bool is_possible(const struct muxer *muxer, const struct ffmpeg *ffmpeg,
+                        struct problem *problem)
 {
-    return ffmpeg_has(ffmpeg, RECIPES[format].picture_encoder, problem) &&
-           ffmpeg_has(ffmpeg, RECIPES[format].sound_encoder, problem);
+    return ffmpeg_has(ffmpeg, muxer->recipe->picture_encoder, problem) &&
+           ffmpeg_has(ffmpeg, muxer->recipe->sound_encoder, problem);
 }
 
 /* As x264 would choose, but from the cores that the daemon may use rather than the host's. */
@@ -94,9 +91,10 @@ static int threads_for(int cores)
     return MIN(cores * 3 / 2, THREADS_MAX);
 }
 
-uint64_t recipe_memory(const struct settings *settings, int cores)
+/* About how many bytes the encoder will use for its frames. */
+static uint64_t memory(const struct settings *settings, int cores)
 {
-    int each = RECIPES[settings->format].bytes_a_pixel[settings->quality] *
+    int each = muxer_of(settings->format)->recipe->bytes_a_pixel[settings->quality] *
                    (settings->background.transparent ? 2 : 1) +
                THREAD_BYTES_A_PIXEL * threads_for(cores);
     return (uint64_t)settings->width * settings->height * each;
@@ -137,7 +135,7 @@ static void add_inputs(struct arguments *arguments, const struct drawing *drawin
 
 static void add_picture(struct arguments *arguments, const struct drawing *drawing, int cores)
 {
-    const struct recipe *recipe = &RECIPES[drawing->settings.format];
+    const struct recipe *recipe = muxer_of(drawing->settings.format)->recipe;
     ARGUMENTS_ADD(arguments, "-c:v", recipe->picture_encoder);
     arguments_add_list(arguments, recipe->picture_options);
     arguments_add_list(arguments, recipe->qualities[drawing->settings.quality]);
@@ -153,7 +151,7 @@ static void add_sound(struct arguments *arguments, const struct ffmpeg *ffmpeg,
                       const struct work_spec *spec, bool to_file)
 {
     const struct settings *settings = &spec->drawing.settings;
-    const struct recipe *recipe = &RECIPES[settings->format];
+    const struct recipe *recipe = muxer_of(settings->format)->recipe;
     int rate = stored_rate(recipe, soundtrack_format(&spec->drawing).rate);
     int64_t samples = timing_first_sample(spec->frames.count, rate, settings->fps);
 
@@ -174,7 +172,7 @@ static void add_sound(struct arguments *arguments, const struct ffmpeg *ffmpeg,
 void recipe_write(struct arguments *arguments, const struct ffmpeg *ffmpeg,
                   const struct work_spec *spec, int cores, bool to_file)
 {
-    const struct recipe *recipe = &RECIPES[spec->drawing.settings.format];
+    const struct recipe *recipe = muxer_of(spec->drawing.settings.format)->recipe;
     ARGUMENTS_ADD(arguments, "-v", "error", "-xerror", "-filter_threads", "1");
     add_inputs(arguments, &spec->drawing);
     add_picture(arguments, &spec->drawing, cores);
@@ -182,3 +180,10 @@ void recipe_write(struct arguments *arguments, const struct ffmpeg *ffmpeg,
     arguments_add_list(arguments, to_file ? recipe->file_options : recipe->stream_options);
     ARGUMENTS_ADD(arguments, "-y", to_file ? CHILD_FILE : CHILD_OUTPUT);
 }
+
+const struct muxer MP4_MUXER = {encoder_open, is_possible, memory, &MP4_RECIPE,
+                                .writes_file = true};
+const struct muxer WEBM_MUXER = {encoder_open, is_possible, memory, &WEBM_RECIPE,
+                                 .writes_file = true};
+const struct muxer MOV_MUXER = {encoder_open, is_possible, memory, &MOV_RECIPE,
+                                .writes_file = true};

@@ -10,13 +10,6 @@ enum {
     SOUND_FEED,
 };
 
-/* Whether this ffmpeg has the format's encoders; if not, as ffmpeg_has(). */
-bool recipe_possible(const struct ffmpeg *ffmpeg, enum format_choice format,
-                     struct problem *problem);
-
-/* About how many bytes the encoder will use for its frames. */
-uint64_t recipe_memory(const struct settings *settings, int cores);
-
 /* Adds the arguments that make the video, in the child's file or else on its output. */
 void recipe_write(struct arguments *arguments, const struct ffmpeg *ffmpeg,
                   const struct work_spec *spec, int cores, bool to_file);

@@ -1,0 +1,56 @@
+/* What makes the stream of each format. A row of proto/settings/formats.h names its muxer. */
+#ifndef DAEMON_OUTPUT_MUXER_H
+#define DAEMON_OUTPUT_MUXER_H
+
+#include "daemon/ffmpeg/ffmpeg.h"
+#include "daemon/output/stream.h"
+#include "daemon/queue/queue.h"
+#include "daemon/system/resources.h"
+
+#include <jansson.h>
+
+enum {
+    TO_SOCKET = -1
+};
+
+struct mux_request {
+    struct resources *resources;
+    struct work_spec spec; /* the frames to draw */
+    int64_t frames_before; /* that the result holds already, up to a mark */
+    int file;              /* that the result goes to, and that stays the caller's; or TO_SOCKET */
+    void (*on_news)(void *context);
+    void *context;
+};
+
+struct muxer {
+    /* Loop thread. Takes over the spec's source, even when it refuses, as queue_add() may. */
+    struct stream *(*open)(const struct mux_request *request, struct problem *problem);
+
+    /* These two are NULL for a muxer that needs no ffmpeg. Any thread. */
+    bool (*is_possible)(const struct muxer *muxer, const struct ffmpeg *ffmpeg,
+                        struct problem *problem); /* if not, as ffmpeg_has() */
+    uint64_t (*memory)(const struct settings *settings, int cores);
+
+    const struct recipe *recipe; /* what ffmpeg is told */
+    bool writes_file;            /* by itself, given one. Its chunks then only count the frames */
+};
+
+#define DECLARE_MUXER(id, name, media_type, ending, codec, its_muxer, ...)                         \
+    extern const struct muxer its_muxer; /* NOLINT(readability-redundant-declaration) */
+FORMAT_ROWS(DECLARE_MUXER)
+
+/* All of these may be called on any thread. */
+
+const struct muxer *muxer_of(enum format_choice format);
+
+/* Refuses a format that this server cannot make. */
+bool format_available(const struct ffmpeg *ffmpeg, enum format_choice format,
+                      struct problem *problem);
+
+/* A new array with the names of the formats that it can make. */
+json_t *formats_describe(const struct ffmpeg *ffmpeg);
+
+/* A new object with the reason for each of the others, under its name. */
+json_t *formats_describe_missing(const struct ffmpeg *ffmpeg);
+
+#endif

@@ -1,0 +1,35 @@
+/* The one way through the daemon: audio, settings and a range of frames in, and a stream out. It
+ * checks the request, converts its audio if need be, and has the format's muxer add it to the
+ * queue. A render reads the stream into a socket, and a job into a file. Loop thread only. */
+#ifndef DAEMON_PIPELINE_PIPELINE_H
+#define DAEMON_PIPELINE_PIPELINE_H
+
+#include "daemon/output/muxer.h"
+#include "daemon/pipeline/check.h"
+
+struct pipeline_request {
+    struct work_request work;
+    int file; /* that the stream will go to, or TO_SOCKET */
+
+    /* For a result that was promised earlier; all zero for a new one. */
+    struct span frames; /* those to make, counted from the result's first */
+    int64_t samples;    /* that the audio had then */
+    struct crash_record *crashes;
+};
+
+/* A refusal is the stream's failure before its first chunk. Closing the stream frees all this. */
+struct pipeline {
+    struct stream stream;
+    bool is_drawing; /* the queue has taken the work */
+
+    /* Known once the request is checked. */
+    int64_t frames; /* of the whole result */
+    struct warnings warnings;
+    struct memory_need need;
+};
+
+/* Takes over the request's upload, even when memory has run out and it returns NULL. */
+struct pipeline *pipeline_open(struct resources *resources, const struct pipeline_request *request,
+                               void (*on_news)(void *context), void *context);
+
+#endif

@@ -31,6 +31,7 @@ struct canvas {
 struct slot {
     struct trace trace;
     struct pass pass;
+    struct palette palettes[BATCH_MAX_FRAMES]; /* where each frame has its own */
     double seconds;
 };
 
@@ -237,6 +238,19 @@ static struct pass make_pass(struct canvas *canvas, const struct batch *batch,
     };
 }
 
+/* An exposure takes the colour of its last frame. */
+static void tint_frames(struct slot *slot, int threads)
+{
+    struct pass *pass = &slot->pass;
+    const struct trigger *notes = slot->trace.triggers + slot->trace.frame_count - pass->shown;
+#pragma omp parallel for num_threads(threads) if (pass->shown > 16)
+    for (int i = 0; i < pass->shown; i++)
+        palette_tint(pass->look, pass->tone,
+                     palette_color_of_note(notes[i].hertz, notes[i].clarity), &slot->palettes[i]);
+    pass->palettes = slot->palettes;
+    pass->palette_count = pass->shown;
+}
+
 bool engine_begin(struct engine *engine, struct canvas *canvas, const struct batch *batch,
                   struct problem *problem)
 {
@@ -254,6 +268,8 @@ bool engine_begin(struct engine *engine, struct canvas *canvas, const struct bat
     if (!pass->still && !trace_make(&slot->trace, &canvas->drawing, look->planes, batch->frames,
                                     &window, &canvas->bookmark, engine->info.threads))
         return problem_no_memory(problem);
+    if (pass->shown > 0 && palette_varies(look, &canvas->drawing.settings))
+        tint_frames(slot, engine->info.threads);
     if (!engine->backend->begin(engine->device, index, pass, problem))
         return false;
 

@@ -4,6 +4,8 @@
 #include "gpu/codec/codec.h"
 #include "gpu/look/look.h"
 #include "gpu/model/glow.h"
+#include "gpu/path/reach.h"
+#include "gpu/path/wave/wave.h"
 
 /* A batch's work, as plan_frame_work() counts it, is at most this for each thread or for the GPU.
  * Either takes a fraction of a second if every stroke crosses the screen. */
@@ -34,20 +36,20 @@ struct span plan_preroll(const struct drawing *drawing, int64_t frame)
 
 struct span plan_samples(const struct drawing *drawing, struct span frames)
 {
-    return plan_takes_audio(&drawing->settings) ? trace_samples(drawing, frames) : (struct span){0};
+    return plan_takes_audio(&drawing->settings) ? reach_audio(drawing, frames) : (struct span){0};
 }
 
 int64_t plan_max_samples(const struct drawing *drawing, int frame_count)
 {
     if (!plan_takes_audio(&drawing->settings))
         return 0;
-    return trace_look_back(drawing) + trace_look_ahead(drawing) + 1 +
+    return reach_audio_back(drawing) + reach_ahead(drawing) + 1 +
            timing_first_sample(frame_count, drawing->audio.rate, drawing->settings.fps);
 }
 
 int64_t plan_frames_ready(const struct drawing *drawing, int64_t samples)
 {
-    return timing_frames_filled(later(samples - trace_look_ahead(drawing), 0), drawing->audio.rate,
+    return timing_frames_filled(later(samples - reach_ahead(drawing), 0), drawing->audio.rate,
                                 drawing->settings.fps);
 }
 
@@ -61,6 +63,8 @@ static double frame_strokes(const struct drawing *drawing)
 {
     if (!plan_takes_audio(&drawing->settings))
         return 0;
+    if (drawing->settings.mode == MODE_WAVE)
+        return (double)wave_stroke_count(drawing);
     return (double)look_rate(drawing) / frames_in(&drawing->settings, 1);
 }
 

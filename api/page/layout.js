@@ -6,7 +6,7 @@ export const COMMON = ['look', 'color', 'intensity', 'glow', 'sigma', 'tau_ms', 
 
 /** @type {Record<string, string[]>} */
 export const FOLDED = {
-  Mode: ['mode', 'delay_ms', 'sweep_ms', 'trigger_level'],
+  Mode: ['mode', 'delay_ms', 'sweep_ms', 'trigger_level', 'trigger_channel'],
   Signal: ['mix', 'highpass', 'lowpass', 'compress', 'gain', 'upsample', 'map', 'z_min', 'z_max'],
   Geometry: ['rotate', 'offset_x', 'offset_y', 'swap', 'flip_x', 'flip_y'],
   Texture: ['background', 'pen_width', 'scatter', 'seed'],

@@ -98,7 +98,7 @@ function song(t, out) {
 /** @type {Sample[]} */
 export const SAMPLES = [
   { name: 'torus', rate: 96000, channels: 2, seconds: 10, moment: 2, at: torus,
-    settings: { preset: 'none', intensity: 1.8, glow: 0.25, graticule: true } },
+    settings: { preset: 'none', look: 'tube', intensity: 2.5, graticule: true } },
   { name: 'rosette', rate: 48000, channels: 2, seconds: 15, moment: 2, at: rosette,
     settings: { preset: 'amber' } },
   { name: 'prism', rate: 96000, channels: 5, seconds: 10, moment: 1.5, at: prism,

@@ -31,8 +31,10 @@ export class Settings extends EventTarget {
   /** @returns {Values} what would be in force if only the choices were given */
   defaults() {
     const defaults = { ...this.standard };
-    for (const name of ['preset', 'scene', 'format'])
+    for (const name of ['look', 'preset', 'mode', 'scene', 'format'])
       Object.assign(defaults, this.implied(name, this.given[name] ?? defaults[name]));
+    // A mode with two axes needs two channels, so the server drops a preset's mix.
+    if (['xy', 'goniometer'].includes(String(this.given.mode))) defaults.mix = false;
     return defaults;
   }
 

@@ -11,14 +11,17 @@
 /* Samples are kept for settings that may be patched in later, up to these. */
 enum {
     LATER_SWEEP_MS = 1000,
+    LATER_HIGHPASS_HZ = 5, /* lower ones have a longer memory */
     LATER_BYTES = 16 << 20,
 };
 
 static int64_t samples_back(const struct drawing *drawing)
 {
     struct drawing later = *drawing;
+    later.settings.highpass = LATER_HIGHPASS_HZ;
     later.settings.compress = ROWS[ROW_compress].high;
     later.settings.auto_gain = true;
+    later.settings.color.follows_pitch = true;
     later.settings.delay_ms = ROWS[ROW_delay_ms].high;
     int64_t delayed = plan_max_samples(&later, 0);
     later.settings.mode = MODE_SWEEP;

@@ -58,6 +58,12 @@ static double cautious_gain(const struct settings *settings)
     return EXPOSURE * fmax(settings->intensity, 1);
 }
 
+double look_sample_energy(const struct drawing *drawing)
+{
+    const struct settings *settings = &drawing->settings;
+    return pow(look_side(settings), 2) / (double)look_rate(drawing) * frames_a_second(settings);
+}
+
 static struct beam make_beam(const struct drawing *drawing)
 {
     const struct settings *settings = &drawing->settings;
@@ -72,7 +78,7 @@ static struct beam make_beam(const struct drawing *drawing)
         .sigma = sqrt(variance),
         .reach = pen_radius > 0 ? fmin(reach, pen_radius + 0.5) : reach,
         .pen_radius = pen_radius,
-        .energy = area / (double)look_rate(drawing) * frames_a_second(settings),
+        .energy = look_sample_energy(drawing),
     };
 }
 
@@ -84,7 +90,8 @@ static struct phosphor make_phosphor(const struct drawing *drawing)
     double tail_age = 1 / (frames_a_second(settings) * TAIL_TAU_S);
     return (struct phosphor){
         .persists = settings->tau_ms > 0,
-        .sample_age = 1 / ((double)look_rate(drawing) * tau_s),
+        /* A wave appears all at once. */
+        .sample_age = settings->mode == MODE_WAVE ? 0 : 1 / ((double)look_rate(drawing) * tau_s),
         .released = saturation_f64(1 / (frames_a_second(settings) * tau_s)),
         .negligible = FAINTEST_DRIVE / 4 / cautious_gain(settings),
         .tail_share = settings->tau_ms > 0 ? style->tail_drive / style->drive : 0,

@@ -21,6 +21,9 @@ double look_afterglow_s(const struct drawing *drawing);
 /* A colour as the share of each channel that a style's tone takes. */
 void look_hue(enum look_choice style, const uint8_t rgb[3], float hue[3]);
 
+/* What one upsampled sample leaves, as light during one frame. */
+double look_sample_energy(const struct drawing *drawing);
+
 /* Upsampled samples a second. */
 int64_t look_rate(const struct drawing *drawing);
 

@@ -1,6 +1,16 @@
 #include "gpu/look/palette.h"
 
+#include "gpu/look/look.h"
 #include "gpu/model/stills.h"
+
+#define MIDDLE_C_HZ 261.6256
+#define CLEAR_NOTE 0.6 /* the clarity from which a note has its full colour */
+#define NO_NOTE 0.3
+
+enum {
+    NOTE_LOWEST_CODE = 48, /* so that blue is not too dark */
+    NO_NOTE_CODE = 160,
+};
 
 /* sRGB from 0 to 255, not yet rounded. */
 struct exact_color {
@@ -24,6 +34,14 @@ static float cell_middle(int cell)
     return (tone_cell_floor(cell) + tone_cell_floor(cell + 1)) / 2;
 }
 
+static struct exact_color color_of_cell(const struct look *look, const float hue[3], int cell)
+{
+    struct exact_color color;
+    for (int i = 0; i < 3; i++)
+        color.channel[i] = code_of(look, tone_of(look->style, hue[i], cell_middle(cell)));
+    return color;
+}
+
 /* Whether whole codes lie within `tolerance` of both colours, and so of the curve between them,
  * along which every channel rises. */
 static bool one_entry_serves(struct exact_color dim, struct exact_color bright, float tolerance)
@@ -41,13 +59,11 @@ static bool is_white(struct exact_color color)
 
 /* Gives each entry as many cells as it can serve. Black and white stay exact. Fails if the entries
  * run out. */
-static bool cover_curve(const struct look *look, const struct exact_color *curve, float tolerance,
-                        struct tone_table *table, struct palette *palette)
+static bool cover_curve(const struct exact_color *curve, float tolerance, struct tone_table *table)
 {
     const struct exact_color under_black = {{0.5f - tolerance, 0.5f - tolerance, 0.5f - tolerance}};
-    palette->size = 0;
-    for (int first = 0, end; first < TONE_CELLS; first = end) {
-        if (palette->size == PALETTE_MAX)
+    for (int first = 0, end, entry = 0; first < TONE_CELLS; first = end, entry++) {
+        if (entry == PALETTE_MAX)
             return false;
 
         struct exact_color dim = first == 0 ? under_black : curve[first];
@@ -55,45 +71,81 @@ static bool cover_curve(const struct look *look, const struct exact_color *curve
         while (end < TONE_CELLS && one_entry_serves(dim, curve[end], tolerance) &&
                is_white(dim) == is_white(curve[end]))
             end++;
-
-        int code[3] = {0};
-        for (int i = 0; i < 3 && first > 0; i++)
-            code[i] = (int)lrintf((dim.channel[i] + curve[end - 1].channel[i]) / 2);
-        memset(&table->code[first], palette->size, end - first);
-        palette->entry[palette->size++] =
-            tone_on_background(look->background, code[0], code[1], code[2]);
+        memset(&table->code[first], entry, end - first);
     }
     return true;
 }
 
-static void follow_curve(const struct look *look, struct tone_table *table, struct palette *palette)
+static void follow_curve(const struct look *look, const float hue[3], struct tone_table *table)
 {
     struct exact_color curve[TONE_CELLS];
     for (int cell = 0; cell < TONE_CELLS; cell++)
-        for (int i = 0; i < 3; i++)
-            curve[cell].channel[i] =
-                code_of(look, tone_of(look->style, look->color[i], cell_middle(cell)));
+        curve[cell] = color_of_cell(look, hue, cell);
 
     /* Most colours fit at 1 code. The longest curves, with a channel that rises in between the
      * other two, need a little more. */
-    for (int step = 0; !cover_curve(look, curve, 1 + 0.02f * (float)step, table, palette);)
+    for (int step = 0; !cover_curve(curve, 1 + 0.02f * (float)step, table);)
         step++;
 }
 
-/* Entry n is ink that covers n / 255 of the background. */
-static void lay_ink(const struct look *look, struct tone_table *table, struct palette *palette)
+/* Each entry lies halfway between the colours of its first cell and its last. */
+static void paint_light(const struct look *look, const float hue[3], const struct tone_table *table,
+                        struct palette *palette)
 {
-    for (int cell = 0; cell < TONE_CELLS; cell++)
-        table->code[cell] = (uint8_t)lrintf(255 * saturation(cell_middle(cell)));
+    palette->size = 0;
+    for (int first = 0, end; first < TONE_CELLS; first = end) {
+        for (end = first + 1; end < TONE_CELLS && table->code[end] == table->code[first];)
+            end++;
+        struct exact_color dim = color_of_cell(look, hue, first);
+        struct exact_color bright = color_of_cell(look, hue, end - 1);
+        int code[3] = {0};
+        for (int i = 0; i < 3 && first > 0; i++)
+            code[i] = (int)lrintf((dim.channel[i] + bright.channel[i]) / 2);
+        palette->entry[palette->size++] =
+            tone_on_background(look->background, code[0], code[1], code[2]);
+    }
+}
+
+/* Entry n is ink that covers n / 255 of the background. */
+static void paint_ink(const struct look *look, struct color color, struct palette *palette)
+{
+    bool is_clear = look->background.transparent;
     palette->size = PALETTE_MAX;
     for (int cover = 0; cover < PALETTE_MAX; cover++) {
-        bool is_clear = look->background.transparent;
         uint8_t code[3];
         for (int i = 0; i < 3; i++)
-            code[i] = (uint8_t)lrintf(lerp(look->background.rgb[i], 255 * look->color[i],
-                                           is_clear ? 1 : (float)cover / 255));
+            code[i] = (uint8_t)lrintf(
+                lerp(look->background.rgb[i], color.rgb[i], is_clear ? 1 : (float)cover / 255));
         palette->entry[cover] = (struct rgba){code[0], code[1], code[2], is_clear ? cover : 255};
     }
+}
+
+void palette_tint(const struct look *look, const struct tone_table *table, struct color color,
+                  struct palette *palette)
+{
+    float hue[3];
+    look_hue(look->style, color.rgb, hue);
+    if (look->style == LOOK_INK)
+        paint_ink(look, color, palette);
+    else
+        paint_light(look, hue, table, palette);
+}
+
+static void make_table(const struct look *look, const struct settings *settings,
+                       struct tone_table *table)
+{
+    /* No other note's channels rise faster, at any drive, than the fastest of these. */
+    static const uint8_t steepest[3] = {255, NO_NOTE_CODE, NOTE_LOWEST_CODE};
+    float hue[3];
+    look_hue(look->style, palette_varies(look, settings) ? steepest : settings->color.rgb, hue);
+    if (look->planes > 1)
+        for (int cell = 0; cell < TONE_CELLS; cell++)
+            table->code[cell] = (uint8_t)lrintf(code_of(look, at_most(cell_middle(cell), 1)));
+    else if (look->style == LOOK_INK)
+        for (int cell = 0; cell < TONE_CELLS; cell++)
+            table->code[cell] = (uint8_t)lrintf(255 * saturation(cell_middle(cell)));
+    else
+        follow_curve(look, hue, table);
 }
 
 void palette_make(const struct look *look, const struct settings *settings,
@@ -102,11 +154,22 @@ void palette_make(const struct look *look, const struct settings *settings,
     palette->size = 0;
     if (look->planes == 0)
         still_palette(settings, palette);
-    else if (look->planes == 1 && look->style == LOOK_INK)
-        lay_ink(look, table, palette);
-    else if (look->planes == 1)
-        follow_curve(look, table, palette);
     else
-        for (int cell = 0; cell < TONE_CELLS; cell++)
-            table->code[cell] = (uint8_t)lrintf(code_of(look, at_most(cell_middle(cell), 1)));
+        make_table(look, settings, table);
+    if (look->planes == 1)
+        palette_tint(look, table, settings->color, palette);
+}
+
+/* C is red, E green and G sharp blue. */
+struct color palette_color_of_note(double hertz, double clarity)
+{
+    double octaves = hertz > 0 ? log2(hertz / MIDDLE_C_HZ) : 0;
+    float share = clamp((float)((clarity - NO_NOTE) / (CLEAR_NOTE - NO_NOTE)), 0, 1);
+    struct color color = {0};
+    for (int i = 0; i < 3; i++) {
+        double distance = fabs(remainder(octaves - i / 3.0, 1)); /* from the channel's own note */
+        float full = lerp(NOTE_LOWEST_CODE, 255, clamp((float)(2 - 6 * distance), 0, 1));
+        color.rgb[i] = (uint8_t)lrintf(lerp(NO_NOTE_CODE, full, share));
+    }
+    return color;
 }

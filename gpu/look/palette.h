@@ -8,4 +8,18 @@
 void palette_make(const struct look *look, const struct settings *settings,
                   struct tone_table *table, struct palette *palette);
 
+/* Whether each frame has a colour, and so a palette, of its own. The tone table then serves them
+ * all, within a code and a half. */
+static inline bool palette_varies(const struct look *look, const struct settings *settings)
+{
+    return look->planes == 1 && settings->color.follows_pitch;
+}
+
+/* The palette of such a frame. All of one table have the same size. */
+void palette_tint(const struct look *look, const struct tone_table *table, struct color color,
+                  struct palette *palette);
+
+/* The colour of a note's place in the octave, which fades to grey as the note grows unclear. */
+struct color palette_color_of_note(double hertz, double clarity);
+
 #endif

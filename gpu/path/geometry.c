@@ -17,8 +17,10 @@ static struct vector turn(const struct drawing *drawing, struct vector v)
     enum mode_choice mode = settings_mode(settings, drawing->audio.channels);
     if (mode == MODE_GONIOMETER)
         v = (struct vector){(v.y - v.x) / 2, (v.x + v.y) / 2};
-    if (mode == MODE_SWEEP)
+    if (mode_draws_time(mode))
         v.x *= (double)settings->width / side;
+    if (mode == MODE_WAVE)
+        v.y *= (double)settings->height / side;
     if (settings->swap)
         v = (struct vector){v.y, v.x};
     v = (struct vector){settings->flip_x ? -v.x : v.x, settings->flip_y ? -v.y : v.y};
@@ -48,7 +50,7 @@ static struct vector shake(uint32_t seed, int64_t sample)
 static void scatter(const struct settings *settings, struct span samples, struct stroke *strokes)
 {
     double sigma = settings->scatter * look_side(settings) / LOOK_NOMINAL_SIDE;
-    struct vector from = shake(settings->seed, samples.first > 0 ? samples.first - 1 : 0);
+    struct vector from = shake(settings->seed, samples.first != 0 ? samples.first - 1 : 0);
     for (int64_t i = 0; i < samples.count; i++) {
         struct vector to = shake(settings->seed, samples.first + i);
         strokes[i].x0 += (float)(sigma * from.x);

@@ -3,7 +3,7 @@
 #define GPU_PATH_SWEEP_H
 
 #include "gpu/model/beam.h"
-#include "gpu/path/upsample.h"
+#include "gpu/path/signal/upsample.h"
 #include "proto/drawing/drawing.h"
 
 /* The first input sample that the trigger reads in order to draw from input sample `first` on. */

@@ -1,209 +1,100 @@
 #include "gpu/path/trace.h"
 
 #include "gpu/look/look.h"
-#include "gpu/path/gain.h"
-#include "gpu/path/geometry.h"
-#include "gpu/path/sweep.h"
+#include "gpu/path/reach.h"
+#include "gpu/path/tracer.h"
+#include "gpu/path/wave/wave.h"
 #include "proto/settings/auto.h"
-
-#define LOUDEST 1e36f /* leaves room in a float for gain and for the filter's overshoot */
 
 /* A large trace is made in pieces, each by a thread and within its cache. */
 enum {
     PIECE_STROKES = 16384,
     PIECES_MAX = 8,
+    THREADS_PAY_FRAMES = 4, /* for finding their notes */
 };
 
-/* What one piece is made with. */
-struct tracer {
-    const struct drawing *drawing;
-    const struct window *window;
-    const struct window *signal; /* x and y: the window, or what the chain made of it */
-    struct upsampler upsampler;
-    struct span samples; /* upsampled: one for each stroke */
-    struct span inputs;  /* the input samples from which their points are upsampled */
-    struct axis x, y;    /* after delay and gain */
-    float *gains, *fine_x, *fine_y;
-    struct stroke *strokes; /* its part of the trace */
-    float *weights;
+struct piece {
+    struct span own; /* upsampled samples, or of a wave, frames of the batch */
+    struct tracer tracer;
 };
 
-static int channel(const struct drawing *drawing, char letter)
+/* A trace while it is made. */
+struct making {
+    struct trace *trace;
+    struct sources sources;
+    struct span frames, samples; /* the latter upsampled, and cut at the audio's end */
+    int planes;
+    bool is_wave;
+    int piece_count;
+    struct piece pieces[PIECES_MAX];
+};
+
+static struct sources choose_sources(const struct drawing *drawing, const struct window *audio,
+                                     struct span frames)
 {
-    return settings_channel(&drawing->settings, drawing->audio.channels, letter);
-}
-
-static int factor_of(const struct drawing *drawing)
-{
-    return settings_upsample(&drawing->settings, drawing->audio.rate);
-}
-
-static bool sweeps(const struct drawing *drawing)
-{
-    return settings_mode(&drawing->settings, drawing->audio.channels) == MODE_SWEEP;
-}
-
-static int64_t delay_of(const struct drawing *drawing)
-{
-    if (drawing->settings.mode == MODE_ORBIT)
-        return 0;
-    return llround(drawing->settings.delay_ms / 1000 * drawing->audio.rate);
-}
-
-static struct span upsampled_samples(const struct drawing *drawing, struct span frames)
-{
-    int64_t rate = look_rate(drawing);
-    return span_between(timing_first_sample(frames.first, rate, drawing->settings.fps),
-                        timing_first_sample(span_end(frames), rate, drawing->settings.fps));
-}
-
-/* The first stroke starts from the point before it. */
-static struct span inputs_of(struct span samples, int factor)
-{
-    return span_between(later(samples.first - 1, 0) / factor,
-                        (span_end(samples) + factor - 1) / factor);
-}
-
-int trace_look_ahead(const struct drawing *drawing)
-{
-    return factor_of(drawing) > 1 ? UPSAMPLE_LOBES : 0;
-}
-
-/* The span of x and y that upsampling and the trigger read. */
-static struct span axis_span(const struct drawing *drawing, struct span inputs)
-{
-    int64_t first = sweeps(drawing) ? sweep_first_read(drawing, inputs.first) : inputs.first;
-    int margin = trace_look_ahead(drawing);
-    return span_between(first - margin, span_end(inputs) + margin);
-}
-
-/* How far before a value of x or y the samples lie that it is made from. */
-static int64_t axis_look_back(const struct drawing *drawing)
-{
-    return later(delay_of(drawing),
-                 drawing->settings.auto_gain ? gain_look_back(drawing->audio.rate) : 0);
-}
-
-/* The samples of x and y that drawing `frames` reads. */
-static struct span signal_span(const struct drawing *drawing, struct span frames)
-{
-    struct span inputs = inputs_of(upsampled_samples(drawing, frames), factor_of(drawing));
-    struct span axis = axis_span(drawing, inputs);
-    return span_between(later(axis.first - axis_look_back(drawing), 0), span_end(axis));
-}
-
-struct span trace_samples(const struct drawing *drawing, struct span frames)
-{
-    struct span signal = signal_span(drawing, frames);
-    return span_between(chain_first_read(drawing, signal.first), span_end(signal));
-}
-
-static int64_t signal_look_back(const struct drawing *drawing)
-{
-    return 2 + trace_look_ahead(drawing) + axis_look_back(drawing) +
-           (sweeps(drawing) ? sweep_look_back(drawing) : 0);
-}
-
-int64_t trace_look_back(const struct drawing *drawing)
-{
-    return signal_look_back(drawing) + chain_look_back(drawing);
-}
-
-static float input_value(const struct window *window, int64_t sample, int index)
-{
-    return window_at(window, sample)[index];
-}
-
-/* Fills the part `heard` of an axis from a channel, which is silent before the audio begins. */
-static void read_axis(const struct tracer *tracer, const struct axis *axis, struct span heard,
-                      int index, int64_t delay)
-{
-    float *values = axis_at(axis, heard.first);
-    int64_t silent = index < 0 ? heard.count : earlier(later(delay - heard.first, 0), heard.count);
-    memset(values, 0, silent * sizeof *values);
-    for (int64_t i = silent; i < heard.count; i++)
-        values[i] =
-            clamp(input_value(tracer->signal, heard.first + i - delay, index), -LOUDEST, LOUDEST);
-    if (tracer->drawing->settings.auto_gain)
-        for (int64_t i = 0; i < heard.count; i++)
-            values[i] *= tracer->gains[i];
-    float gain = (float)tracer->drawing->settings.gain;
-    for (int64_t i = 0; i < heard.count && gain != 1; i++)
-        values[i] = clamp(values[i] * gain, -LOUDEST, LOUDEST);
-
-    /* Past the audio's ends the filter sees the first and the last sample. */
-    for (int64_t sample = axis->span.first; sample < heard.first; sample++)
-        *axis_at(axis, sample) = values[0];
-    for (int64_t sample = span_end(heard); sample < span_end(axis->span); sample++)
-        *axis_at(axis, sample) = values[heard.count - 1];
-}
-
-static void read_axes(const struct tracer *tracer)
-{
-    const struct drawing *drawing = tracer->drawing;
-    bool is_chained = tracer->signal != tracer->window;
-    int x = is_chained ? 0 : channel(drawing, 'x'), y = is_chained ? 1 : channel(drawing, 'y');
-    if (sweeps(drawing))
-        x = -1;
-    else if (drawing->settings.delay_ms > 0 && drawing->settings.mode != MODE_ORBIT)
-        x = y;
-    struct span heard =
-        span_between(later(tracer->y.span.first, 0),
-                     earlier(span_end(tracer->y.span), span_end(tracer->window->span)));
-
-    if (drawing->settings.auto_gain)
-        gain_follow(tracer->signal, drawing->audio.rate, (int[]){x, y}, heard, tracer->gains);
-    read_axis(tracer, &tracer->x, heard, x, delay_of(drawing));
-    read_axis(tracer, &tracer->y, heard, y, 0);
-}
-
-static void join_points(const struct tracer *tracer)
-{
-    struct stroke *restrict strokes = tracer->strokes;
-    upsample(&tracer->upsampler, &tracer->x, tracer->inputs, tracer->fine_x);
-    upsample(&tracer->upsampler, &tracer->y, tracer->inputs, tracer->fine_y);
-
-    int64_t skipped = tracer->samples.first - tracer->inputs.first * tracer->upsampler.factor;
-    const float *x = tracer->fine_x + skipped, *y = tracer->fine_y + skipped;
-    int64_t i = 0;
-    if (tracer->samples.first == 0) /* sample 0 stands still */
-        strokes[i++] = (struct stroke){x[0], y[0], x[0], y[0]};
-    for (; i < tracer->samples.count; i++)
-        strokes[i] = (struct stroke){x[i - 1], y[i - 1], x[i], y[i]};
-}
-
-/* Multiplies weights by a z, r, g or b channel. A stroke takes the unfiltered value of the input
- * sample that it leads to, so blanking does not ring. */
-static void modulate(const struct tracer *tracer, int index, const float *from, float *weights)
-{
-    const struct settings *settings = &tracer->drawing->settings;
-    int factor = tracer->upsampler.factor;
-    int64_t last = span_end(tracer->window->span) - 1;
-    for (int64_t i = 0; i < tracer->samples.count; i++) {
-        int64_t sample = earlier((tracer->samples.first + i + factor - 1) / factor, last);
-        double value = index < 0 ? settings->z_min : input_value(tracer->window, sample, index);
-        double level = (value - settings->z_min) / (settings->z_max - settings->z_min);
-        weights[i] = from[i] * (float)clamp_f64(level, 0, 1);
+    const struct settings *settings = &drawing->settings;
+    struct sources sources = {drawing,
+                              audio,
+                              *audio,
+                              settings_channel(settings, audio->channels, 'x'),
+                              settings_channel(settings, audio->channels, 'y'),
+                              upsampler_make(settings_upsample(settings, drawing->audio.rate))};
+    if (chain_is_used(drawing)) {
+        struct span read = reach_signal(drawing, frames);
+        read = span_between(read.first, earlier(span_end(read), span_end(audio->span)));
+        sources.signal = (struct window){read, .channels = 2};
+        sources.x = 0;
+        sources.y = 1;
     }
+    enum mode_choice mode = settings_mode(settings, audio->channels);
+    if (mode_draws_time(mode))
+        sources.x = -1;
+    else if (mode_reads_x(mode) && settings->delay_ms > 0)
+        sources.x = sources.y;
+    return sources;
 }
 
-/* `plane_size` is the step from one plane's weights to the next. */
-static void weigh_strokes(const struct tracer *tracer, int planes, size_t plane_size)
+/* Each piece reads its own way back, so there are only as many as make that a small cost. */
+static void cut_pieces(struct making *making)
 {
-    const struct drawing *drawing = tracer->drawing;
-    float *common = tracer->weights;
-    if (sweeps(drawing))
-        sweep_draw(drawing, &tracer->upsampler, &tracer->y, tracer->samples, tracer->strokes,
-                   common);
-    else
-        for (int64_t i = 0; i < tracer->samples.count; i++)
-            common[i] = 1;
+    int64_t least = later(PIECE_STROKES, reach_signal_back(making->sources.drawing));
+    struct span whole = making->is_wave ? (struct span){0, making->frames.count} : making->samples;
+    int64_t count = earlier(making->trace->stroke_count / least, earlier(PIECES_MAX, whole.count));
+    making->piece_count = (int)(count = later(count, 1));
+    for (int i = 0; i < count; i++)
+        making->pieces[i].own = span_between(whole.first + whole.count * i / count,
+                                             whole.first + whole.count * (i + 1) / count);
+}
 
-    if (channel(drawing, 'z') >= 0)
-        modulate(tracer, channel(drawing, 'z'), common, common);
-    /* Backwards, since plane 0 takes the place of the common weights. */
-    for (int plane = planes - 1; planes > 1 && plane >= 0; plane--)
-        modulate(tracer, channel(drawing, "rgb"[plane]), common, common + plane * plane_size);
+static size_t lay_out(struct making *making, void *base)
+{
+    struct trace *trace = making->trace;
+    struct sources *sources = &making->sources;
+    const struct drawing *drawing = sources->drawing;
+    int channels = drawing->audio.channels;
+    bool weighted = making->planes > 1 ||
+                    settings_channel(&drawing->settings, channels, 'z') >= 0 ||
+                    mode_draws_time(settings_mode(&drawing->settings, channels));
+
+    struct layout layout = {base, 0};
+    size_t strokes = trace->stroke_count;
+    trace->strokes = layout_take(&layout, strokes * sizeof(struct stroke));
+    trace->weights =
+        weighted ? layout_take(&layout, strokes * making->planes * sizeof(float)) : NULL;
+    if (chain_is_used(drawing))
+        sources->signal.samples =
+            layout_take(&layout, sources->signal.span.count * sizeof(float[2]));
+
+    for (struct piece *piece = making->pieces; piece < making->pieces + making->piece_count;
+         piece++) {
+        struct span samples = piece->own;
+        if (making->is_wave)
+            samples = reach_upsampled(
+                drawing, (struct span){making->frames.first + piece->own.first, piece->own.count});
+        tracer_lay_out(&piece->tracer, sources, reach_axis(drawing, reach_inputs(drawing, samples)),
+                       making->is_wave ? wave_stroke_count(drawing) : samples.count, &layout);
+    }
+    return layout.size;
 }
 
 static void divide_frames(const struct drawing *drawing, struct span frames, struct span samples,
@@ -228,89 +119,92 @@ static void divide_frames(const struct drawing *drawing, struct span frames, str
     }
 }
 
-static void lay_out_piece(struct tracer *tracer, struct layout *layout)
+/* Each wave appears in the middle of its frame. */
+static void divide_waves(const struct drawing *drawing, struct span frames, struct trace *trace)
 {
-    size_t axis = tracer->y.span.count * sizeof(float);
-    size_t fine = tracer->inputs.count * tracer->upsampler.factor * sizeof(float);
-    tracer->x.values = layout_take(layout, axis);
-    tracer->y.values = layout_take(layout, axis);
-    tracer->gains = layout_take(layout, tracer->drawing->settings.auto_gain ? axis : 0);
-    tracer->fine_x = layout_take(layout, fine);
-    tracer->fine_y = layout_take(layout, fine);
+    const struct settings *settings = &drawing->settings;
+    double frame_ms = 1000.0 * (double)settings->fps.denominator / (double)settings->fps.numerator;
+    float age = (float)(frame_ms / 2 / fmax(settings->tau_ms, 1e-17));
+    int strokes = trace->longest_frame = (int)wave_stroke_count(drawing);
+    trace->frame_count = (int)frames.count;
+    for (int i = 0; i < trace->frame_count; i++)
+        trace->frames[i] = (struct trace_frame){i * strokes, strokes, age};
 }
 
-static size_t lay_out(struct trace *trace, int planes, struct tracer *pieces, int count,
-                      struct window *chained, void *base)
+static void find_triggers(const struct making *making, int threads)
 {
-    const struct drawing *drawing = pieces->drawing;
-    struct layout layout = {base, 0};
-    size_t strokes = trace->stroke_count;
-    bool weighted = planes > 1 || sweeps(drawing) || channel(drawing, 'z') >= 0;
-    trace->strokes = layout_take(&layout, strokes * sizeof(struct stroke));
-    trace->weights = weighted ? layout_take(&layout, strokes * planes * sizeof(float)) : NULL;
-    chained->samples = layout_take(&layout, chained->span.count * sizeof(float[2]));
-    for (int i = 0; i < count; i++)
-        lay_out_piece(&pieces[i], &layout);
-    return layout.size;
-}
+    const struct sources *sources = &making->sources;
+    const struct drawing *drawing = sources->drawing;
+    int rate = drawing->audio.rate, named = making->is_wave ? drawing->settings.trigger_channel : 0;
+    bool is_named = named >= 1 && named <= sources->audio->channels;
+    const struct window *heard = is_named ? sources->audio : &sources->signal;
+    int channel = is_named ? named - 1 : sources->y;
+    double margin = making->is_wave ? wave_margin(drawing) : 0;
 
-/* Each piece reads its own way back, so there are only as many as make that a small cost. */
-static int cut_pieces(const struct drawing *drawing, const struct window *window,
-                      struct span samples, struct tracer *pieces)
-{
-    struct upsampler upsampler = upsampler_make(factor_of(drawing));
-    int64_t least = later(PIECE_STROKES, signal_look_back(drawing));
-    int count = (int)later(earlier(samples.count / least, PIECES_MAX), 1);
-    for (int i = 0; i < count; i++) {
-        struct span own = span_between(samples.first + samples.count * i / count,
-                                       samples.first + samples.count * (i + 1) / count);
-        pieces[i] = (struct tracer){drawing,   window, window,
-                                    upsampler, own,    .inputs = inputs_of(own, upsampler.factor)};
-        pieces[i].x.span = pieces[i].y.span = axis_span(drawing, pieces[i].inputs);
+#pragma omp parallel for schedule(dynamic)                                                         \
+    num_threads(threads) if (making->frames.count >= THREADS_PAY_FRAMES)
+    for (int i = 0; i < making->frames.count; i++) {
+        int64_t end =
+            timing_first_sample(making->frames.first + i + 1, rate, drawing->settings.fps);
+        making->trace->triggers[i] =
+            trigger_find(heard, channel, rate, earlier(end, span_end(heard->span)), margin);
     }
-    return count;
+}
+
+static struct strokes_out strokes_from(const struct making *making, int64_t first)
+{
+    const struct trace *trace = making->trace;
+    return (struct strokes_out){trace->strokes + first,
+                                trace->weights ? trace->weights + first : NULL, making->planes,
+                                trace->stroke_count};
+}
+
+static void make_piece(const struct making *making, const struct piece *piece)
+{
+    const struct trace *trace = making->trace;
+    tracer_read(&piece->tracer);
+    if (making->is_wave)
+        for (int64_t i = piece->own.first; i < span_end(piece->own); i++)
+            tracer_draw_wave(&piece->tracer, trace->triggers[i].sample,
+                             strokes_from(making, trace->frames[i].first));
+    else
+        tracer_draw(&piece->tracer, piece->own,
+                    strokes_from(making, piece->own.first - making->samples.first));
 }
 
 bool trace_make(struct trace *trace, const struct drawing *drawing, int planes, struct span frames,
                 const struct window *window, struct chain_bookmark *bookmark, int threads)
 {
-    struct span samples = upsampled_samples(drawing, frames);
-    int64_t end_of_audio = span_end(window->span) * factor_of(drawing);
-    samples = span_between(samples.first, earlier(span_end(samples), end_of_audio));
-
-    struct window chained = {.channels = 2};
-    if (chain_is_used(drawing)) {
-        struct span read = signal_span(drawing, frames);
-        chained.span = span_between(read.first, earlier(span_end(read), span_end(window->span)));
-    }
-
-    struct tracer pieces[PIECES_MAX];
-    int count = cut_pieces(drawing, window, samples, pieces);
-    trace->stroke_count = (int)samples.count;
-    if (samples.count > INT32_MAX / PLANES_MAX ||
-        !buffer_reserve(&trace->memory, lay_out(trace, planes, pieces, count, &chained, NULL)))
+    struct making making = {trace, choose_sources(drawing, window, frames), frames,
+                            .planes = planes, .is_wave = drawing->settings.mode == MODE_WAVE};
+    struct span samples = reach_upsampled(drawing, frames);
+    int64_t end_of_audio = span_end(window->span) * making.sources.upsampler.factor;
+    making.samples = span_between(samples.first, earlier(span_end(samples), end_of_audio));
+    int64_t strokes =
+        making.is_wave ? frames.count * wave_stroke_count(drawing) : making.samples.count;
+    if (strokes > INT32_MAX / PLANES_MAX)
         return false;
-    lay_out(trace, planes, pieces, count, &chained, trace->memory.bytes);
-    divide_frames(drawing, frames, samples, trace);
-    if (samples.count == 0) /* at a low rate, a frame can fall between two samples */
-        return true;
-    if (chain_is_used(drawing))
-        chain_run(drawing, window, chained.span, (float(*)[2])chained.samples, bookmark,
-                  signal_span(drawing, (struct span){span_end(frames), 1}).first, threads);
 
-#pragma omp parallel for schedule(dynamic) num_threads(threads) if (count > 1)
-    for (int i = 0; i < count; i++) {
-        struct tracer *piece = &pieces[i];
-        int64_t before = piece->samples.first - samples.first;
-        piece->strokes = trace->strokes + before;
-        piece->signal = chain_is_used(drawing) ? &chained : window;
-        read_axes(piece);
-        join_points(piece);
-        if (trace->weights) {
-            piece->weights = trace->weights + before;
-            weigh_strokes(piece, planes, trace->stroke_count);
-        }
-        geometry_place(drawing, piece->samples, piece->strokes);
-    }
+    trace->stroke_count = (int)strokes;
+    cut_pieces(&making);
+    if (!buffer_reserve(&trace->memory, lay_out(&making, NULL)))
+        return false;
+    lay_out(&making, trace->memory.bytes);
+    if (making.is_wave)
+        divide_waves(drawing, frames, trace);
+    else
+        divide_frames(drawing, frames, making.samples, trace);
+
+    const struct window *signal = &making.sources.signal;
+    if (chain_is_used(drawing) && signal->span.count > 0)
+        chain_run(drawing, window, signal->span, (float(*)[2])signal->samples, bookmark,
+                  reach_signal(drawing, (struct span){span_end(frames), 1}).first, threads);
+    if (making.is_wave || drawing->settings.color.follows_pitch)
+        find_triggers(&making, threads);
+    if (strokes == 0) /* at a low rate, a frame can fall between two samples */
+        return true;
+#pragma omp parallel for schedule(dynamic) num_threads(threads) if (making.piece_count > 1)
+    for (int i = 0; i < making.piece_count; i++)
+        make_piece(&making, &making.pieces[i]);
     return true;
 }

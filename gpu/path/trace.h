@@ -6,7 +6,8 @@
 
 #include "gpu/base/buffer.h"
 #include "gpu/model/beam.h"
-#include "gpu/path/chain.h"
+#include "gpu/path/signal/chain.h"
+#include "gpu/path/wave/trigger.h"
 
 struct trace_frame {
     int first, count; /* its strokes */
@@ -17,21 +18,16 @@ struct trace {
     int frame_count, stroke_count;
     int longest_frame; /* in strokes */
     struct trace_frame frames[BATCH_MAX_FRAMES];
+    struct trigger triggers[BATCH_MAX_FRAMES]; /* with mode=wave or color=pitch */
     struct stroke *strokes;
     float *weights; /* stroke_count for each plane; NULL if all are 1 */
     struct buffer memory;
 };
 
-/* Fails only for want of memory. */
+/* `window` holds reach_audio() of the frames, or ends where the audio ends. Fails only for want of
+ * memory. */
 bool trace_make(struct trace *trace, const struct drawing *drawing, int planes, struct span frames,
                 const struct window *window, struct chain_bookmark *bookmark, int threads);
-
-/* The input samples that trace_make() reads. */
-struct span trace_samples(const struct drawing *drawing, struct span frames);
-
-/* The most samples that it reads before the first frame's own, and after the last one's. */
-int64_t trace_look_back(const struct drawing *drawing);
-int trace_look_ahead(const struct drawing *drawing);
 
 /* About what one stroke takes while a trace is made. */
 enum {

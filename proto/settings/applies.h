@@ -10,6 +10,8 @@
     X(FOR_SCOPE, "to scene=isodynamic", settings->scene == SCENE_SCOPE) \
     X(FOR_ISODYNAMIC, "without scene=isodynamic", settings->scene == SCENE_ISODYNAMIC) \
     X(FOR_SWEEP, "without mode=sweep", settings_mode(settings, channels) == MODE_SWEEP) \
+    X(FOR_WAVE, "without mode=wave", settings->mode == MODE_WAVE) \
+    X(FOR_TIME_AXIS, "without mode=sweep", mode_draws_time(settings_mode(settings, channels))) \
     X(FOR_TWO_AXES, "unless mode is xy or goniometer", mode_reads_x(settings_mode(settings, channels))) \
     X(FOR_LIGHT, "with look=ink", settings->look != LOOK_INK) \
     X(FOR_BRIGHTNESS_CHANNEL, "unless map has z, r, g or b", strpbrk(settings->map.letters, "zrgb")) \

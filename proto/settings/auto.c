@@ -6,6 +6,7 @@
 enum {
     SMOOTH_RATE = 176400, /* from here on, straight segments look round */
     SMOOTH_CYCLE = 80,    /* as do this many in a cycle of the highest tone that is left */
+    SMOOTH_WAVE = 800,    /* or across a wave, whose edges then do not ring */
     UPSAMPLE_MAX = 8,
 };
 
@@ -33,6 +34,8 @@ int settings_upsample(const struct settings *settings, int rate)
     double smooth_rate = SMOOTH_RATE;
     if (settings->lowpass > 0)
         smooth_rate = fmin(smooth_rate, SMOOTH_CYCLE * settings->lowpass);
+    if (settings->mode == MODE_WAVE)
+        smooth_rate = fmin(smooth_rate, SMOOTH_WAVE * 1000 / settings->sweep_ms);
     int factor = 1;
     while (factor < UPSAMPLE_MAX && (double)rate * factor < smooth_rate)
         factor *= 2;

@@ -17,6 +17,11 @@ static inline bool mode_reads_x(enum mode_choice mode)
     return mode == MODE_XY || mode == MODE_GONIOMETER;
 }
 
+static inline bool mode_draws_time(enum mode_choice mode)
+{
+    return mode == MODE_SWEEP || mode == MODE_WAVE;
+}
+
 /* Whether a filter at `hertz` has anything to do. */
 static inline bool filter_applies(double hertz, int rate)
 {

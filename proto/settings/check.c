@@ -41,6 +41,10 @@ static bool check_channels(const struct settings *settings, int channels, struct
     if (named > channels)
         return problem_set(problem, PROBLEM_BAD_INPUT, "map",
                            "map names %d channels; the audio has %d", named, channels);
+    if (settings->mode == MODE_WAVE && settings->trigger_channel > channels)
+        return problem_set(problem, PROBLEM_BAD_INPUT, "trigger_channel",
+                           "trigger_channel is %d; the audio has %d channel%s",
+                           settings->trigger_channel, channels, channels == 1 ? "" : "s");
     if (named == 0 && channels > 2 && !settings->mix)
         warnings_add(warnings,
                      "the audio has %d channels, and only the first two are drawn; use map=xyz or "
@@ -49,7 +53,8 @@ static bool check_channels(const struct settings *settings, int channels, struct
     bool reads_only_y = !mode_reads_x(settings_mode(settings, channels)) || settings->delay_ms > 0;
     bool mixes_x = settings->mix && settings_channel(settings, channels, 'x') >= 0;
     if (reads_only_y && settings_channel(settings, channels, 'y') < 0 && !mixes_x)
-        warnings_add(warnings, "map has no y, which is the channel that a sweep or a delay draws");
+        warnings_add(warnings,
+                     "map has no y, which is the channel that this mode, or a delay, draws");
     return true;
 }
 
@@ -78,8 +83,8 @@ static int contrast(const struct settings *settings)
 
 static void warn_of_unseen_trace(const struct settings *settings, struct warnings *warnings)
 {
-    if (settings->background.transparent || strpbrk(settings->map.letters, "rgb") ||
-        contrast(settings) >= LEAST_CONTRAST)
+    bool is_colorful = settings->color.follows_pitch || strpbrk(settings->map.letters, "rgb");
+    if (settings->background.transparent || is_colorful || contrast(settings) >= LEAST_CONTRAST)
         return;
     warnings_add(warnings, "the trace can hardly be seen on this background; %s",
                  settings->look == LOOK_INK

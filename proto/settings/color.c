@@ -93,7 +93,10 @@ static bool read_color(char *text, uint8_t rgb[3])
 static bool parse_color(struct reading *reading)
 {
     struct color *color = reading->value;
-    reading->right = "a colour such as 0ffa28, #0f2, 15,250,40 or gold";
+    reading->right = "a colour such as 0ffa28, #0f2, 15,250,40 or gold, or pitch";
+    color->follows_pitch = strcmp(reading->word.text, "pitch") == 0;
+    if (color->follows_pitch)
+        return read_hex_color("fff", color->rgb);
     return read_color(reading->word.text, color->rgb);
 }
 
@@ -111,6 +114,8 @@ static json_t *color_to_json(const struct row *row, const void *value)
     const struct color *color = value;
     if (color->transparent)
         return json_string("transparent");
+    if (color->follows_pitch)
+        return json_string("pitch");
     return json_sprintf("%02x%02x%02x", color->rgb[0], color->rgb[1], color->rgb[2]);
 }
 

@@ -56,6 +56,8 @@ void rows_defaults(const struct settings *chosen, struct settings *defaults)
     struct preset_list presets = chosen->preset;
     for (char *rest = presets.names; rest;)
         apply_preset(strsep(&rest, ","), chosen->mode, defaults);
+    if (chosen->mode == MODE_WAVE)
+        set_constants(defaults, "tau_ms=0");
     if (chosen->scene == SCENE_ISODYNAMIC)
         set_constants(defaults, "width=1024 height=1024 format=png");
     if (format_of(chosen)->is_still)

@@ -19,8 +19,8 @@ struct fraction {
 };
 
 struct color {
-    uint8_t rgb[3]; /* sRGB; black if transparent */
-    bool transparent;
+    uint8_t rgb[3]; /* sRGB; black if transparent, and white if it follows the pitch */
+    bool transparent, follows_pitch;
 };
 
 struct channel_map {

@@ -18,7 +18,7 @@ CUSTOM(start, double, "0", "seconds or m:ss.s", FOR_SCOPE, "Where in the audio t
 CUSTOM(duration, double, "all", "seconds, m:ss.s or all", FOR_SCOPE, "Length of the result, rounded to whole frames and cut at the audio's end. For format=png it is the exposure, and one frame by default.")
 CHOICE(look, "neon", FOR_SCOPE, "How the trace is shown: coloured light, the white-hot light of a tube, or ink that covers the background.",
        OPTION(LOOK_NEON, "neon") OPTION(LOOK_TUBE, "tube") OPTION(LOOK_INK, "ink"))
-CUSTOM(color, struct color, "0ffa28", "0ffa28, #0f2, 15,250,40 or a CSS name", FOR_SCOPE | FOR_ONE_COLOR, "Colour of the trace. Only look=ink takes black.")
+CUSTOM(color, struct color, "0ffa28", "0ffa28, #0f2, 15,250,40, a CSS name, or pitch", FOR_SCOPE | FOR_ONE_COLOR, "Colour of the trace. pitch follows the note; only look=ink takes black.")
 CUSTOM(background, struct color, "000000", "a colour, or transparent", FOR_SCOPE, "What the picture is laid over.")
 REAL(intensity, "1", 0, 1000, FOR_SCOPE, "Brightness of the beam.")
 REAL(glow, "0.15", 0, 10, FOR_SCOPE | FOR_LIGHT, "Strength of the halo around bright light.")
@@ -45,12 +45,13 @@ REAL(delay_ms, "0", 0, 100, FOR_SCOPE | FOR_TWO_AXES, "Above 0, takes x from the
 CHOICE(upsample, "auto", FOR_SCOPE, "Rounds the path as a DAC would; 1 draws straight lines without ringing.",
        OPTION(UPSAMPLE_AUTO, "auto") OPTION(UPSAMPLE_1, "1") OPTION(UPSAMPLE_2, "2") OPTION(UPSAMPLE_4, "4") OPTION(UPSAMPLE_8, "8"))
 CHOICE(mode, "auto", FOR_SCOPE, "What moves the beam. auto is xy, or sweep where there is no x.",
-       OPTION(MODE_AUTO, "auto") OPTION(MODE_XY, "xy") OPTION(MODE_SWEEP, "sweep") OPTION(MODE_GONIOMETER, "goniometer") OPTION(MODE_ORBIT, "orbit"))
+       OPTION(MODE_AUTO, "auto") OPTION(MODE_XY, "xy") OPTION(MODE_SWEEP, "sweep") OPTION(MODE_GONIOMETER, "goniometer") OPTION(MODE_ORBIT, "orbit") OPTION(MODE_WAVE, "wave"))
 CUSTOM(map, struct channel_map, "auto", "auto, or one of x, y, z, r, g, b and - for each channel", FOR_SCOPE, "What each channel drives. auto is y for mono, else xy.")
 REAL(z_min, "0", -1e30, 1e30, FOR_SCOPE | FOR_BRIGHTNESS_CHANNEL, "The value of a z, r, g or b channel that is dark.")
 REAL(z_max, "1", -1e30, 1e30, FOR_SCOPE | FOR_BRIGHTNESS_CHANNEL, "The value of a z, r, g or b channel that is fully bright.")
-REAL(sweep_ms, "20", 0.01, 10000, FOR_SCOPE | FOR_SWEEP, "Time that one sweep takes, in milliseconds.")
+REAL(sweep_ms, "20", 0.01, 10000, FOR_SCOPE | FOR_TIME_AXIS, "Time that one sweep or wave spans, in milliseconds.")
 REAL(trigger_level, "0", -1, 1, FOR_SCOPE | FOR_SWEEP, "The level through which a rise starts a sweep.")
+WHOLE(trigger_channel, "0", 0, CHANNELS_MAX, FOR_SCOPE | FOR_WAVE, "The channel that holds a wave still, counted from 1; 0 is the one that is drawn.")
 CHOICE(format, "tar", ALWAYS, "The kind of result.",
        FORMAT_ROWS(OPTION))
 CHOICE(png, "fast", FOR_PNG_FRAMES, "How PNGs are stored; all three hold the same pixels.",

@@ -44,6 +44,7 @@ static bool settings_valid(const struct settings *settings)
 {
     bool valid = fps_valid(settings->fps) && map_valid(&settings->map) &&
                  triangle_valid(&settings->triangle) && flag_valid(&settings->color.transparent) &&
+                 flag_valid(&settings->color.follows_pitch) &&
                  flag_valid(&settings->background.transparent) && settings->scale > 0 &&
                  isfinite(settings->scale) && within(settings->crf, CRF_AUTO, CRF_MAX);
 #define WHOLE(name, initial, low, high, ...) valid &= within(settings->name, low, high);

@@ -19,31 +19,46 @@ static double ffmpeg_seconds(const char *audio)
     return clock_seconds() - began;
 }
 
-static void measure(struct bench *bench, const struct signal *signal)
+/* Returns the median rate, and the frames in `frames`. */
+static double rate_of(struct bench *bench, const struct signal *signal, const char *query,
+                      double *frames)
 {
     struct path audio = bench_signal(bench, signal, bench->seconds, 1);
     struct trials rates = {0};
     struct answer answer = {0};
     while (rates.count < bench->repeats) {
-        answer = client_render(bench, (struct request){.audio = audio.text});
+        answer = client_render(bench, (struct request){.audio = audio.text, .query = query});
         trials_add(&rates, answer.frames / answer.seconds);
     }
     double rate = trials_median(&rates), frame_bytes = answer.bytes / answer.frames;
-    report_trials(&rates, "fps", UNTARGETED, "%s at the client (%.0f KB a frame, %.2f GB/s)",
-                  signal->name, frame_bytes / 1e3, frame_bytes * rate / 1e9);
-    if (!bench->has_ffmpeg)
-        return;
+    report_trials(&rates, "fps", UNTARGETED, "%s%s%s at the client (%.0f KB a frame, %.2f GB/s)",
+                  signal->name, query ? " with " : "", query ? query : "", frame_bytes / 1e3,
+                  frame_bytes * rate / 1e9);
+    *frames = answer.frames;
+    return rate;
+}
 
-    double peer = answer.frames / ffmpeg_seconds(audio.text);
+static double measure(struct bench *bench, const struct signal *signal)
+{
+    double frames, rate = rate_of(bench, signal, NULL, &frames);
+    if (!bench->has_ffmpeg)
+        return rate;
+
+    double peer = frames / ffmpeg_seconds(bench_signal(bench, signal, bench->seconds, 1).text);
     struct target target = {AT_LEAST, bench->on_gpu ? 30 : 3};
     if (!bench->on_gpu && signal == &SIGNAL_NOISE)
         target = UNTARGETED;
     report_figure(rate / peer, "×", target, "%s against ffmpeg's %.1f fps", signal->name, peer);
+    return rate;
 }
 
 void bench_rates(struct bench *bench)
 {
     measure(bench, &SIGNAL_FIGURE);
-    measure(bench, &SIGNAL_MUSIC);
+    double frames, plain = measure(bench, &SIGNAL_MUSIC);
+    double preset = rate_of(bench, &SIGNAL_MUSIC, "preset=music", &frames);
+    report_figure(preset / plain, "×", bench->on_gpu ? (struct target){AT_LEAST, 0.5} : UNTARGETED,
+                  "preset=music against the default look");
+    rate_of(bench, &SIGNAL_MUSIC, "mode=wave&color=pitch", &frames);
     measure(bench, &SIGNAL_NOISE);
 }

@@ -162,6 +162,9 @@ static const struct {
     {"{\"mode\": \"sweep\", \"sweep_ms\": 1000, \"auto_gain\": 1}",
      "&mode=sweep&sweep_ms=1000&auto_gain=1"},
     {"{\"preset\": \"music\"}", "&preset=music"},
+    {"{\"preset\": \"voice\", \"mode\": \"wave\", \"sweep_ms\": 1000, \"color\": \"pitch\", "
+     "\"highpass\": 5, \"auto_gain\": 1}",
+     "&preset=voice&mode=wave&sweep_ms=1000&color=pitch&highpass=5&auto_gain=1"},
 };
 
 START_TEST(a_setting_that_looks_back_finds_the_past_when_it_is_patched_in)

@@ -78,6 +78,14 @@ static struct clip six_channels(void)
     return clip;
 }
 
+/* Long enough for the filters and the compressor to restart. */
+static struct clip slow_song(void)
+{
+    struct clip clip = clip_of(&SIGNAL_SONG, 0.6);
+    clip.format.rate = 5000;
+    return clip;
+}
+
 static const struct {
     struct clip (*clip)(void);
     const char *query;
@@ -105,6 +113,21 @@ static const struct {
     {six_channels, "width=240&height=180&map=xyrb"},
     {figure, "width=240&height=180&glow=0&format=png&duration=all"},
     {six_channels, "width=240&height=180&map=xyrgb&format=png&duration=all"},
+    {one_frame_of_figure, "look=tube&width=870&height=866"},
+    {figure, "look=tube&width=590&height=578&color=ffb000"},
+    {music, "look=tube&width=320&height=240&glow=0&fps=144&intensity=4&scale=2"},
+    {jumps, "look=tube&width=400&height=300&glow=0&color=204080&upsample=1&tau_ms=0"},
+    {dither, "look=tube&width=400&height=300"},
+    {six_channels, "look=tube&width=240&height=180&glow=0&map=xyrgb&intensity=9"},
+    {figure, "look=tube&width=240&height=180&format=png&duration=all"},
+    {figure, "look=ink&width=320&height=240&glow=0&color=black&background=ivory"},
+    {six_channels, "look=ink&width=240&height=180&glow=0&map=xyrgb&background=gray"},
+    {music, "preset=music&width=480&height=360"},
+    {slow_song, "preset=music&width=90&height=70&glow=0&fps=3&lowpass=50&highpass=4&intensity=0.5"},
+    {slow_song, "width=90&height=70&glow=0&fps=3&lowpass=300&highpass=20&gain=2&upsample=1"},
+    {slow_song, "width=90&height=70&glow=0&fps=3&compress=20&delay_ms=3&upsample=1"},
+    {six_channels, "width=240&height=180&glow=0&mix=1&mode=orbit"},
+    {six_channels, "width=240&height=180&glow=0&mix=1&mode=orbit&map=zy-x"},
 };
 
 enum {
@@ -142,6 +165,33 @@ START_TEST(every_back_end_is_within_the_bounds_of_the_reference)
 }
 END_TEST
 
+static const struct {
+    double pitch;
+    const char *query;
+} WAVES[] = {
+    {220, "glow=0&sigma=4"},
+    {41.2, "glow=0&sweep_ms=60&look=ink&color=navy&background=white&rotate=20&scale=0.7"},
+    {1480, "glow=0&sweep_ms=2&color=pitch&intensity=0.5&sigma=9"},
+    {311, "glow=0&look=tube&color=pitch&intensity=6&sigma=9"},
+    {130.8, "glow=0&color=pitch&intensity=100&sigma=9"},
+    {98, "look=tube&tau_ms=5&fps=25"},
+};
+
+START_TEST(a_wave_is_within_the_bounds_of_the_reference)
+{
+    const char *query = lasting_text("mode=wave&width=300&height=140&%s", WAVES[_i].query);
+    struct clip clip = clip_tone(0.7, WAVES[_i].pitch, strstr(query, "tau_ms") ? 0.8 : 0.2);
+    struct film wanted = reference_film(query, clip);
+    ck_assert_int_gt(still_lit(wanted.frames[wanted.count - 1], 100).count, 300);
+    for (int backend = ON_CPU; backend < rig_backends(); backend++) {
+        rig_use(backend);
+        struct still last = rig_last(query, clip);
+        expect_close(query, (struct film){1, &last},
+                     (struct film){1, wanted.frames + wanted.count - 1}, 2, 50);
+    }
+}
+END_TEST
+
 static double draw_between(int seed, int *drawn, double low, double high)
 {
     return low + (high - low) * signal_random(100 + seed, (*drawn)++);
@@ -169,8 +219,10 @@ static const char *random_query(int seed, bool beyond_reference)
     bytes_print(&query, "&map=%s", PICK("xy", "yx", "xyz", "xyrgb", "-xyzg"));
     bytes_print(&query, "%s", PICK("", "&glow=0"));
     bytes_print(&query, "%s", PICK("", "", "&pen_width=20", "&delay_ms=1.5", "&swap=1&flip_y=1"));
+    bytes_print(&query, "&look=%s", PICK("neon", "neon", "tube", "ink"));
+    bytes_print(&query, "%s", PICK("", "", "&lowpass=90&gain=3", "&highpass=200", "&compress=12"));
     if (beyond_reference) {
-        bytes_print(&query, "&mode=%s", PICK("xy", "goniometer", "sweep"));
+        bytes_print(&query, "&mode=%s", PICK("xy", "goniometer", "sweep", "orbit", "wave"));
         bytes_print(&query, "&background=%s", PICK("000000", "203040", "ffffff"));
         bytes_print(&query, "%s", PICK("", "&graticule=1", "&scatter=4&seed=9", "&auto_gain=1"));
         bytes_print(&query, "%s", PICK("", "", "&format=png&duration=all", "&start=0.03"));
@@ -202,6 +254,8 @@ END_TEST
 SUITE(model)
 {
     tcase_add_loop_test(tests, every_back_end_is_within_the_bounds_of_the_reference, 0, CASE_COUNT);
+    tcase_add_loop_test(tests, a_wave_is_within_the_bounds_of_the_reference, 0,
+                        sizeof WAVES / sizeof *WAVES);
     tcase_add_loop_test(tests, random_settings_are_within_the_bounds_of_the_reference, 0, 16);
     if (rig_backends() > ON_CUDA)
         tcase_add_loop_test(tests, the_back_ends_agree_on_random_settings, 0, 40);

@@ -19,6 +19,10 @@ static const char *const VARIANTS[] = {
     SMALL "fps=29.97&upsample=4&mode=sweep&sweep_ms=33&auto_gain=1",
     SMALL "fps=29.97&upsample=1&mode=sweep&sweep_ms=0.05&trigger_level=0.3",
     SMALL "fps=29.97&upsample=2&map=yg&graticule=1",
+    SMALL "fps=29.97&preset=music&compress=12&tau_ms=40&graticule=1",
+    SMALL "fps=29.97&lowpass=200&auto_gain=1&delay_ms=7&color=pitch&look=ink",
+    SMALL "fps=29.97&mode=wave&sweep_ms=90&highpass=40&auto_gain=1&color=pitch",
+    SMALL "fps=29.97&mode=wave&sweep_ms=3&map=yg&trigger_channel=2&look=tube&tau_ms=9&scatter=3",
 };
 
 enum {
@@ -82,6 +86,9 @@ START_TEST(a_frame_is_ready_eight_samples_after_its_end)
     ck_assert_int_eq(plan_frames_ready(&rounded, 807), 0);
     ck_assert_int_eq(plan_frames_ready(&rounded, 808), 1);
     ck_assert_int_eq(plan_samples(&rounded, (struct span){0, 1}).count, 808);
+    struct drawing wave = rig_drawing("mode=wave&color=pitch&sweep_ms=500", clip_resting(0, 0, 0));
+    ck_assert_int_eq(plan_frames_ready(&wave, 800), 1);
+    ck_assert_int_eq(plan_samples(&wave, (struct span){0, 1}).count, 800);
     struct drawing straight = rig_drawing("upsample=1", clip_resting(0, 0, 0));
     ck_assert_int_eq(plan_frames_ready(&straight, 800), 1);
     ck_assert_int_eq(plan_samples(&straight, (struct span){0, 1}).count, 800);
@@ -119,6 +126,33 @@ static struct still afterglow_with(const char *later_settings)
     return still_from_png(*png);
 }
 
+START_TEST(a_change_of_size_keeps_the_tubes_tail_and_a_change_of_look_ends_it)
+{
+    rig_use(_i);
+    const char *common = "glow=0&scale=1&sigma=20&tau_ms=0.1&upsample=1&height=200&width=";
+    struct clip clip = clip_resting(0.5f, 0, 0.1);
+    for (int i = 3000; i < clip.count; i++)
+        clip_at(clip, i)[0] = 1e9f;
+    struct drawing before = rig_drawing(lasting_text("look=tube&%s300", common), clip);
+    const char *later[] = {"look=tube&%s300", "look=tube&%s400", "look=neon&%s300"};
+    int green[3];
+    for (int i = 0; i < 3; i++) {
+        struct drawing after = rig_drawing(lasting_text(later[i], common), clip);
+        struct canvas *canvas = rig_canvas(&before);
+        rig_batch(canvas, &before, clip, BATCH_SHOW, (struct span){0, 5});
+        struct problem problem;
+        ck_assert(canvas_change(canvas, &after, &problem));
+        struct still still =
+            still_from_png(*rig_batch(canvas, &after, clip, BATCH_SHOW, (struct span){5, 1}));
+        green[i] = pixel_at(still, still.width / 2 + 50, 100)[1];
+        canvas_close(canvas);
+    }
+    ck_assert_int_gt(green[0], 20);
+    ck_assert_int_eq(green[1], green[0]);
+    ck_assert_int_eq(green[2], 0);
+}
+END_TEST
+
 START_TEST(a_change_of_size_colour_or_planes_keeps_the_afterglow)
 {
     rig_use(_i);
@@ -146,6 +180,7 @@ SUITE(order)
     ADD_ON_EACH_BACKEND(a_later_start_gives_the_frames_of_the_whole);
     ADD_ON_EACH_BACKEND(a_later_start_sees_the_flash_of_a_sample_that_outlasts_tau);
     ADD_ON_EACH_BACKEND(a_change_of_size_colour_or_planes_keeps_the_afterglow);
+    ADD_ON_EACH_BACKEND(a_change_of_size_keeps_the_tubes_tail_and_a_change_of_look_ends_it);
     tcase_add_test(tests, a_thin_strip_counts_the_length_of_its_strokes_as_work);
     tcase_add_test(tests, a_frame_is_ready_eight_samples_after_its_end);
 }

@@ -1,6 +1,7 @@
 #include "tests/picture/reference.h"
 
-#include <complex.h>
+#include "tests/picture/reference_signal.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -8,9 +9,17 @@ struct scene {
     struct settings settings;
     struct clip clip;
     const char *map;
+    const double complex *signal;
     int factor, planes, width, height;
     size_t pixels;
     double side, rate, sigma;
+};
+
+/* Energy in each pixel of each plane. */
+struct screen {
+    double *arrived; /* during this frame */
+    double *stored, *tail;
+    double *emitted; /* since the last photograph */
 };
 
 static bool has(const struct scene *scene, char letter)
@@ -21,11 +30,9 @@ static bool has(const struct scene *scene, char letter)
 static double input(const struct scene *scene, char letter, int64_t sample)
 {
     sample = sample < 0 ? 0 : sample < scene->clip.count ? sample : scene->clip.count - 1;
-    if (letter == 'x' && scene->settings.delay_ms > 0) {
-        sample -= llround(scene->settings.delay_ms * scene->clip.format.rate / 1000);
-        letter = 'y';
-    }
-    if (sample < 0 || !has(scene, letter))
+    if (letter == 'x' || letter == 'y')
+        return letter == 'x' ? creal(scene->signal[sample]) : cimag(scene->signal[sample]);
+    if (!has(scene, letter))
         return 0;
     return clip_at(scene->clip, sample)[strchr(scene->map, letter) - scene->map];
 }
@@ -49,17 +56,21 @@ static double upsampled(const struct scene *scene, char letter, int64_t k)
 }
 
 /* In pixels, with the imaginary part running down. */
-static double complex point(const struct scene *scene, int64_t k)
+static double complex place(const struct scene *scene, double complex p)
 {
     const struct settings *s = &scene->settings;
-    double left = upsampled(scene, 'x', k), right = upsampled(scene, 'y', k);
-    double complex p =
-        s->mode == MODE_GONIOMETER ? (right - left + I * (left + right)) / 2 : (left + I * right);
     p = s->swap ? (cimag(p) + I * (creal(p))) : p;
     p = s->flip_x ? -conj(p) : p;
     p = s->flip_y ? conj(p) : p;
     p = p * cexp(I * s->rotate * M_PI / 180) * s->scale + (s->offset_x + I * s->offset_y);
     return conj(p) * scene->side / 2 + (scene->width + I * scene->height) / 2;
+}
+
+static double complex point(const struct scene *scene, int64_t k)
+{
+    double left = upsampled(scene, 'x', k), right = upsampled(scene, 'y', k);
+    bool turns = scene->settings.mode == MODE_GONIOMETER;
+    return place(scene, turns ? (right - left + I * (left + right)) / 2 : left + I * right);
 }
 
 static double level(const struct scene *scene, char letter, int64_t k)
@@ -94,14 +105,12 @@ static int within(double position, int size)
 }
 
 /* `kept` is the share of the sample's energy that is still stored at its frame's end. */
-static void sweep_spot(const struct scene *scene, int64_t k, double kept, double *stored,
-                       double *emitted)
+static void sweep_spot(const struct scene *scene, int64_t k, double complex a, double complex b,
+                       double whole, double kept, struct screen screen)
 {
-    double complex a = point(scene, k > 0 ? k - 1 : 0), b = point(scene, k);
     double reach = 7.5 * scene->sigma + 1, energy[3];
     for (int plane = 0; plane < scene->planes; plane++)
-        energy[plane] = scene->side * scene->side / scene->rate *
-                        (has(scene, 'z') ? level(scene, 'z', k) : 1) *
+        energy[plane] = whole * (has(scene, 'z') ? level(scene, 'z', k) : 1) *
                         (scene->planes > 1 ? level(scene, "rgb"[plane], k) : 1);
 
     int left = within(fmin(creal(a), creal(b)) - reach, scene->width);
@@ -112,10 +121,45 @@ static void sweep_spot(const struct scene *scene, int64_t k, double kept, double
             double share = density(scene, a, b, (x + 0.5 + I * (y + 0.5)));
             for (int plane = 0; plane < scene->planes; plane++) {
                 size_t i = plane * scene->pixels + (size_t)y * scene->width + x;
-                stored[i] += energy[plane] * share * kept;
-                emitted[i] += energy[plane] * share * (1 - kept);
+                screen.arrived[i] += energy[plane] * share;
+                screen.stored[i] += energy[plane] * share * kept;
+                screen.emitted[i] += energy[plane] * share * (1 - kept);
             }
         }
+}
+
+/* The reference knows no trigger but a sine's: the last rise through 0 before upsampled `k`. */
+static double rise_before(const struct scene *scene, double k)
+{
+    int64_t at = (int64_t)k;
+    while (at > 1 && !(upsampled(scene, 'y', at - 1) < 0 && upsampled(scene, 'y', at) >= 0))
+        at--;
+    double above = upsampled(scene, 'y', at), below = upsampled(scene, 'y', at - 1);
+    return (double)at - (above > below ? above / (above - below) : 0);
+}
+
+/* Where the wave that spans `length` from `start` is at time `t`, which lies next to sample k. */
+static double complex wave_point(const struct scene *scene, int64_t k, double t, double start,
+                                 double length)
+{
+    t = fmin(fmax(t, start), start + length);
+    double to = upsampled(scene, 'y', k), from = upsampled(scene, 'y', k - 1);
+    double x = 2 * (t - start) / length - 1, y = to + (from - to) * ((double)k - t);
+    return place(scene, (x * scene->width + I * y * scene->height) / scene->side);
+}
+
+static void draw_wave(const struct scene *scene, double end, double period, double kept,
+                      struct screen screen)
+{
+    double length = scene->settings.sweep_ms / 1000 * scene->rate;
+    double start =
+        rise_before(scene, end - fmax(length / 2 + 4 * scene->factor, 0.01 * scene->rate)) -
+        length / 2;
+    for (int64_t k = (int64_t)fmax(ceil(start), 1); (double)k < start + length + 1; k++) {
+        double complex a = wave_point(scene, k, (double)(k - 1), start, length);
+        double complex b = wave_point(scene, k, (double)k, start, length);
+        sweep_spot(scene, k, a, b, 0.15 * scene->side * cabs(b - a) * period, kept, screen);
+    }
 }
 
 /* Along rows (`step` 1) or columns, adding `weight` times the blur to `to`. */
@@ -138,10 +182,12 @@ static void blur(const struct scene *scene, const double *from, double sigma, in
 
 static void add_glow(const struct scene *scene, double *drive)
 {
-    static const double shares[] = {0.6, 0.4}, sigmas[] = {6.5, 27};
+    bool is_tube = scene->settings.look == LOOK_TUBE;
+    const double shares[] = {is_tube ? 0.4 / 0.15 : 0.6, is_tube ? 0.55 / 0.15 : 0.4};
+    const double sigmas[] = {is_tube ? 4 : 6.5, is_tube ? 48 : 27};
     double *capped = lasting_alloc(scene->pixels * sizeof *capped);
     for (size_t i = 0; i < scene->pixels; i++)
-        capped[i] = fmin(drive[i], 16);
+        capped[i] = fmin(drive[i], is_tube ? 64 : 16);
     for (int halo = 0; halo < 2; halo++) {
         double sigma = sigmas[halo] * scene->side / 1080;
         double *across = lasting_alloc(scene->pixels * sizeof *across);
@@ -161,12 +207,42 @@ double reference_tone(double hue, double drive)
     return 255 * (v <= 0.0031308 ? 12.92 * v : 1.055 * pow(v, 1 / 2.4) - 0.055);
 }
 
+/* Of a sine, by its last two rises. */
+static void color_by_pitch(const struct scene *scene, uint8_t rgb[3])
+{
+    double last = rise_before(scene, (double)((scene->clip.count - 9) * scene->factor));
+    double hertz = scene->rate / (last - rise_before(scene, last - 1));
+    double semitones = fmod(12 * log2(hertz / 440) + 129, 12);
+    for (int c = 0; c < 3; c++) {
+        double apart = fmin(fabs(semitones - 4 * c), 12 - fabs(semitones - 4 * c));
+        rgb[c] = (uint8_t)lrint(48 + 207 * fmin(fmax(2 - apart / 2, 0), 1));
+    }
+}
+
+/* Channel `c` of a pixel. `own` is the drive of that channel's plane, if there are three. */
+static double shade(const struct scene *scene, int c, double own, double drive)
+{
+    const struct settings *s = &scene->settings;
+    const uint8_t *rgb = s->color.rgb;
+    double cover = -expm1(-drive), share = drive > 0 ? own / drive : 0;
+    if (s->look == LOOK_INK)
+        return cover * (scene->planes > 1 ? 255 * share : rgb[c]) +
+               (1 - cover) * s->background.rgb[c];
+    if (s->look == LOOK_NEON)
+        return reference_tone(scene->planes > 1 ? share : reference_linear(rgb[c]), drive);
+    double hue = scene->planes > 1 ? share : rgb[c] / fmax(rgb[0], fmax(rgb[1], rgb[2]));
+    double lit = pow(cover, 0.8);
+    return 255 * lit * (hue + (1 - hue) * (0.25 + 0.65 * pow(lit, 3)));
+}
+
 /* `emitted` is the energy that left during `seconds`, and is used up. */
 static struct still photograph(const struct scene *scene, double *emitted, double seconds)
 {
     for (size_t i = 0; i < scene->pixels * scene->planes; i++)
-        emitted[i] *= 0.08 * scene->settings.intensity / seconds;
-    for (int plane = 0; plane < scene->planes && scene->settings.glow > 0; plane++)
+        emitted[i] *= 0.08 * (scene->settings.look == LOOK_TUBE ? 0.35 : 1) *
+                      scene->settings.intensity / seconds;
+    bool glows = scene->settings.glow > 0 && scene->settings.look != LOOK_INK;
+    for (int plane = 0; plane < scene->planes && glows; plane++)
         add_glow(scene, emitted + plane * scene->pixels);
 
     uint8_t *pixels = lasting_alloc(scene->pixels * 3);
@@ -174,11 +250,9 @@ static struct still photograph(const struct scene *scene, double *emitted, doubl
         double drive = 0;
         for (int plane = 0; plane < scene->planes; plane++)
             drive = fmax(drive, emitted[plane * scene->pixels + i]);
-        for (int c = 0; c < 3 && drive > 0; c++) {
-            double hue = scene->planes > 1 ? emitted[c * scene->pixels + i] / drive
-                                           : reference_linear(scene->settings.color.rgb[c]);
-            pixels[3 * i + c] = (uint8_t)lrint(reference_tone(hue, drive));
-        }
+        for (int c = 0; c < 3; c++)
+            pixels[3 * i + c] = (uint8_t)lrint(
+                shade(scene, c, emitted[c % scene->planes * scene->pixels + i], drive));
     }
     memset(emitted, 0, scene->pixels * scene->planes * sizeof *emitted);
     return (struct still){scene->width, scene->height, 3, false, pixels};
@@ -193,8 +267,10 @@ static struct scene set_scene(const char *query, struct clip clip)
                                             : "xy";
     scene.planes = strpbrk(scene.map, "rgb") ? 3 : 1;
     scene.factor = s->upsample == UPSAMPLE_AUTO ? 1 : 1 << (s->upsample - UPSAMPLE_1);
+    double smooth = fmin(176400, s->lowpass > 0 ? 80 * s->lowpass : INFINITY);
+    smooth = fmin(smooth, s->mode == MODE_WAVE ? 800000 / s->sweep_ms : INFINITY);
     while (s->upsample == UPSAMPLE_AUTO && scene.factor < 8 &&
-           scene.factor * clip.format.rate < 176400)
+           scene.factor * clip.format.rate < smooth)
         scene.factor *= 2;
     scene.rate = scene.factor * clip.format.rate;
     scene.width = s->width;
@@ -202,7 +278,22 @@ static struct scene set_scene(const char *query, struct clip clip)
     scene.pixels = (size_t)s->width * s->height;
     scene.side = fmin(s->width, s->height);
     scene.sigma = sqrt(pow(s->sigma * scene.side / 1080, 2) + 1.0 / 12);
+    scene.signal = reference_signal(s, scene.map, clip);
+    if (s->color.follows_pitch)
+        color_by_pitch(&scene, scene.settings.color.rgb);
     return scene;
+}
+
+/* The tube's second store, which takes a frame's energy evenly. */
+static void run_tail(size_t size, double period, struct screen screen)
+{
+    double lasting = exp(-period / 0.12), kept = (1 - lasting) * 0.12 / period;
+    for (size_t i = 0; i < size; i++) {
+        double taken = screen.arrived[i] * 0.015 / 0.35;
+        screen.emitted[i] += screen.tail[i] * (1 - lasting) + taken * (1 - kept);
+        screen.tail[i] = screen.tail[i] * lasting + taken * kept;
+        screen.arrived[i] = 0;
+    }
 }
 
 struct film reference_film(const char *query, struct clip clip)
@@ -217,6 +308,9 @@ struct film reference_film(const char *query, struct clip clip)
     size_t size = scene.pixels * scene.planes;
     double *stored = lasting_alloc(size * sizeof *stored);
     double *emitted = lasting_alloc(size * sizeof *emitted);
+    struct screen screen = {lasting_alloc(size * sizeof *stored), stored,
+                            lasting_alloc(size * sizeof *stored), emitted};
+    bool is_wave = scene.settings.mode == MODE_WAVE;
     struct film film = {0, lasting_alloc(count * sizeof *film.frames)};
     int64_t k = 0;
     for (int frame = 0; frame < count; frame++) {
@@ -227,8 +321,15 @@ struct film reference_film(const char *query, struct clip clip)
         }
         for (; k < samples && k * fps.numerator < (frame + 1) * per_frame; k++) {
             double age = fmax((frame + 1) * period - ((double)k + 0.5) / scene.rate, 0);
-            sweep_spot(&scene, k, tau > 0 ? exp(-age / tau) : 0, stored, emitted);
+            if (!is_wave)
+                sweep_spot(&scene, k, point(&scene, k > 0 ? k - 1 : 0), point(&scene, k),
+                           scene.side * scene.side / scene.rate, tau > 0 ? exp(-age / tau) : 0,
+                           screen);
         }
+        if (is_wave)
+            draw_wave(&scene, (double)k, period, tau > 0 ? exp(-period / 2 / tau) : 0, screen);
+        if (scene.settings.look == LOOK_TUBE && tau > 0)
+            run_tail(size, period, screen);
         if (scene.settings.format != FORMAT_PNG)
             film.frames[film.count++] = photograph(&scene, emitted, period);
     }

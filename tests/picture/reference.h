@@ -1,5 +1,6 @@
 /* docs/picture.md in double precision: slow, plain, and the judge of both back ends. It shares no
- * code with them. It covers all but the sweep, auto_gain, scatter and the graticule, on black. */
+ * code with them. It covers all but the sweep, auto_gain, scatter and the graticule. Light is
+ * on black, and a wave or a pitch is that of a sine. */
 #ifndef TESTS_PICTURE_REFERENCE_H
 #define TESTS_PICTURE_REFERENCE_H
 

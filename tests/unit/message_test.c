@@ -47,7 +47,7 @@ START_TEST(a_drawing_must_hold_valid_settings)
     spoiled[0].drawing.settings.width = 8193;
     spoiled[1].drawing.settings.sigma = NAN;
     spoiled[2].drawing.settings.fps.denominator = 0;
-    spoiled[3].drawing.settings.mode = MODE_ORBIT + 1;
+    spoiled[3].drawing.settings.mode = MODE_WAVE + 1;
     spoiled[4].drawing.audio = (struct audio_format){0};
     memset(&spoiled[5].drawing.settings.swap, 2, 1);
     for (size_t i = 0; i < sizeof spoiled / sizeof *spoiled; i++)

@@ -95,6 +95,9 @@ static const struct {
     {"color=Gold", "color", "\"ffd700\""},
     {"background= rebeccapurple", "background", "\"663399\""},
     {"look=ink&color=black", "color", "\"000000\""},
+    {"color=Pitch", "color", "\"pitch\""},
+    {"preset=amber&mode=wave", "tau_ms", "0"},
+    {"mode=wave&tau_ms=10", "tau_ms", "10"},
     {"look=tube", "sigma", "0.80000000000000004"},
     {"look=tube&preset=vector", "sigma", "1"},
     {"preset=Music, none ,amber", "preset", "\"music,amber\""},
@@ -182,6 +185,7 @@ static const struct {
     {"format=mp4&height=479", "height", "480"},
     {"format=mp4&background=transparent", "background", "format=webm"},
     {"scene=isodynamic&format=mov", "format", "one picture"},
+    {"background=pitch", "background", "transparent"},
     {"color=golden", "color", "or gold"},
     {"lowpass=0.4", "lowpass", "1 or more"},
     {"preset=music,ambre", "preset", "is music,ambre; it must be none, music"},
@@ -249,6 +253,9 @@ static const struct {
     {"delay_ms=1&mode=sweep", 2, "delay_ms does not apply"},
     {"preset=voice&mode=sweep", 1, NULL},
     {"preset=voice&mode=sweep&delay_ms=0", 1, NULL},
+    {"mode=wave&sweep_ms=5&trigger_channel=1&color=pitch", 2, NULL},
+    {"mode=wave&trigger_level=0.5", 2, "trigger_level does not apply"},
+    {"trigger_channel=1", 2, "trigger_channel does not apply"},
     {"mix=1", 6, NULL},
     {"mix=1&map=x", 2, NULL},
     {"mode=orbit&delay_ms=1", 2, "delay_ms does not apply"},
@@ -293,7 +300,7 @@ START_TEST(what_does_not_apply_gets_one_warning)
 }
 END_TEST
 
-START_TEST(a_map_longer_than_the_audio_is_refused)
+START_TEST(a_channel_that_the_audio_lacks_is_refused)
 {
     struct settings settings = accepted("map=xyz");
     struct warnings warnings = {0};
@@ -302,6 +309,11 @@ START_TEST(a_map_longer_than_the_audio_is_refused)
         !settings_check_audio(&settings, &(struct audio_format){48000, 2}, &warnings, &problem));
     ck_assert_str_eq(problem.field, "map");
     ck_assert_str_eq(problem.detail, "map names 3 channels; the audio has 2");
+
+    settings = accepted("mode=wave&trigger_channel=3");
+    ck_assert(
+        !settings_check_audio(&settings, &(struct audio_format){48000, 2}, &warnings, &problem));
+    ck_assert_str_eq(problem.detail, "trigger_channel is 3; the audio has 2 channels");
 }
 END_TEST
 
@@ -385,7 +397,7 @@ SUITE(settings)
     tcase_add_test(tests, an_overlong_value_is_not_taken_for_its_beginning);
     tcase_add_test(tests, an_overlay_wins_only_where_it_names_a_setting);
     ADD_CASES(what_does_not_apply_gets_one_warning, WARNINGS);
-    tcase_add_test(tests, a_map_longer_than_the_audio_is_refused);
+    tcase_add_test(tests, a_channel_that_the_audio_lacks_is_refused);
     tcase_add_test(tests, every_preset_has_values_and_suits_mono_and_stereo);
     ADD_CASES(map_and_mode_follow_the_channels, MODES);
     ADD_CASES(upsampling_reaches_176400, FACTORS);

@@ -2,7 +2,7 @@
 #ifndef GPU_PATH_GAIN_H
 #define GPU_PATH_GAIN_H
 
-#include "gpu/path/window.h"
+#include "gpu/path/signal/window.h"
 
 /* How far before a sample its gain reads: two seconds at most, where the rate is 100 or more. */
 int64_t gain_look_back(int rate);

@@ -1,4 +1,4 @@
-#include "gpu/path/chain.h"
+#include "gpu/path/signal/chain.h"
 
 #include "gpu/model/maths.h"
 #include "proto/settings/auto.h"

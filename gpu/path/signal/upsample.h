@@ -2,7 +2,7 @@
 #ifndef GPU_PATH_UPSAMPLE_H
 #define GPU_PATH_UPSAMPLE_H
 
-#include "gpu/path/axis.h"
+#include "gpu/path/signal/axis.h"
 
 enum {
     UPSAMPLE_LOBES = 8,

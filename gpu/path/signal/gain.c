@@ -1,7 +1,7 @@
 /* The gain follows an envelope: the largest of the recent blocks' peaks, each weighted by its age.
  * A peak takes hold over 50 ms, so that the picture does not jump; it is held for a second, so that
  * the beat does not pump; and it then lets go over another. */
-#include "gpu/path/gain.h"
+#include "gpu/path/signal/gain.h"
 
 #include "gpu/model/maths.h"
 

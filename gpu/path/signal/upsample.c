@@ -1,4 +1,4 @@
-#include "gpu/path/upsample.h"
+#include "gpu/path/signal/upsample.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Each filter is an analogue one under the bilinear transform, in which a frequency f of the rate
  * is tan(π f). */
-#include "gpu/path/filter.h"
+#include "gpu/path/signal/filter.h"
 
 #include <math.h>
 

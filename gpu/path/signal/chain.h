@@ -6,8 +6,8 @@
 #ifndef GPU_PATH_CHAIN_H
 #define GPU_PATH_CHAIN_H
 
-#include "gpu/path/filter.h"
-#include "gpu/path/window.h"
+#include "gpu/path/signal/filter.h"
+#include "gpu/path/signal/window.h"
 #include "proto/drawing/drawing.h"
 
 enum {

@@ -100,7 +100,8 @@ int plan_max_batch(const struct drawing *drawing, const struct engine_info *engi
     struct codec_needs codec = codec_of(drawing)->needs(drawing, &look, engine);
     double pixels = (double)look.width * look.height * look.pixel_bytes;
     if (on_gpu)
-        most = fmin(most, (double)device_scratch_bytes(engine->device_memory) /
+        most = fmin(most, fmax((double)device_scratch_bytes(engine->device_memory),
+                               (double)codec.batch_scratch) /
                               (frame_scratch(drawing, &look, true) + (double)codec.frame_scratch));
     else
         most = fmin(most, THREAD_BATCH_PIXELS * engine->threads / pixels);

@@ -13,6 +13,12 @@ static const double BATCH_INPUT_BYTES = 2 << 20;
 static const double BATCH_WORST_WORK = 2e10;
 static const double BATCH_WORST_BYTES = 256 << 20;
 
+/* A codec that works on more frames at once than this may have buffers so many times as large. */
+enum {
+    WIDE_CODEC_FRAMES = 64,
+    WIDE_CODEC_ROOM = 4,
+};
+
 /* Cautious rates, which only size the batches that are read before the first is measured. */
 static const double CPU_WORK_PER_SECOND = 1e10, CPU_PIXELS_PER_SECOND = 1e9, GPU_SPEEDUP = 30;
 
@@ -34,9 +40,10 @@ static int max_frames(const struct drawing *drawing, const struct engine_info *e
     double frame_samples = drawing->audio.rate * (double)fps.denominator / (double)fps.numerator;
 
     int frames = (int)MIN(plan_max_batch(drawing, engine), frames_drawn);
-    frames = fitting(BATCH_INPUT_BYTES, frame_samples * sample_bytes(drawing), 1, frames);
+    double room = plan_frames_at_once(drawing, engine) > WIDE_CODEC_FRAMES ? WIDE_CODEC_ROOM : 1;
+    frames = fitting(room * BATCH_INPUT_BYTES, frame_samples * sample_bytes(drawing), 1, frames);
     frames = fitting(BATCH_WORST_WORK, plan_frame_work(drawing), 1, frames);
-    return fitting(BATCH_WORST_BYTES, (double)plan_frame_bytes(drawing), 1, frames);
+    return fitting(room * BATCH_WORST_BYTES, (double)plan_frame_bytes(drawing), 1, frames);
 }
 
 static double guess_seconds(const struct drawing *drawing, const struct engine_info *engine)

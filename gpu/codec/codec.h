@@ -11,12 +11,14 @@
 #define CODEC_ROWS(X)                                                                              \
     X(FAST_PNG, drawing->encoding == FRAME_PNG && drawing->settings.png == PNG_FAST)               \
     X(LIBRARY_PNG, drawing->encoding == FRAME_PNG)                                                 \
+    X(H264, drawing->encoding == FRAME_H264)                                                       \
     X(RAW, true)
 
 /* A codec's say in the size of batches and in admission, for one drawing on one engine. */
 struct codec_needs {
     size_t state_bytes;   /* of the back end's memory, for pass.codec_state */
     size_t frame_scratch; /* of the back end's memory, for each frame of a batch */
+    size_t batch_scratch; /* that a batch may take on a GPU, if more than it always keeps */
     size_t host_bytes;    /* beside those, for a whole batch */
     int frames_at_once;   /* that it works on side by side; a batch holds as many if it can */
     int most_frames;      /* in a batch, from 1 to BATCH_MAX_FRAMES */

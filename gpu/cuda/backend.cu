@@ -66,6 +66,10 @@ static cudaError_t equip(cuda_device &device, int index, const engine_info &info
     device.threads = info.threads;
     RETURN_IF_FAILED(cudaStreamCreateWithFlags(&device.drawing, cudaStreamNonBlocking));
     RETURN_IF_FAILED(cudaStreamCreateWithFlags(&device.copying, cudaStreamNonBlocking));
+    /* Late work is many short kernels in a row, each of which would wait for a long one. */
+    int lowest, highest;
+    RETURN_IF_FAILED(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
+    RETURN_IF_FAILED(cudaStreamCreateWithPriority(&device.late, cudaStreamNonBlocking, highest));
     device.scratch.kept = device_scratch_bytes(info.device_memory);
     RETURN_IF_FAILED(device_buffer_reserve(device.scratch, 0));
     for (device_slot &slot : device.slots) {
@@ -93,6 +97,7 @@ static void close_device(backend_device *opened)
 {
     auto *device = static_cast<cuda_device *>(opened);
     release(device->scratch);
+    release(device->late_scratch);
     for (uint8_t *staging : device->staging)
         cudaFreeHost(staging);
     for (device_slot &slot : device->slots) {
@@ -104,6 +109,8 @@ static void close_device(backend_device *opened)
     }
     if (device->drawing)
         cudaStreamDestroy(device->drawing);
+    if (device->late)
+        cudaStreamDestroy(device->late);
     if (device->copying)
         cudaStreamDestroy(device->copying);
     free(device);
@@ -183,6 +190,8 @@ static void close_canvas(backend_device *opened, backend_canvas *closed)
 
     if (device.scratch.size > device.scratch.kept)
         release(device.scratch);
+    if (device.late_scratch.bytes)
+        release(device.late_scratch);
     for (device_slot &slot : device.slots)
         if (!slot.is_busy && slot.memory.size > slot.memory.kept)
             release(slot.memory);

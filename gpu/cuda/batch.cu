@@ -76,6 +76,8 @@ static cudaError_t arrange(cuda_device &device, device_slot &slot, const pass &p
     RETURN_IF_FAILED(
         device_buffer_reserve(device.scratch, lay_out_scratch(pass, slot, memory, nullptr)));
     lay_out_scratch(pass, slot, memory, device.scratch.bytes);
+    RETURN_IF_FAILED(device_buffer_reserve(device.late_scratch, memory.encoder.late_scratch));
+    slot.frames.late_scratch = device.late_scratch.bytes;
     return cudaSuccess;
 }
 
@@ -133,7 +135,14 @@ cudaError_t batch_queue(cuda_device &device, device_slot &slot, const pass &pass
     if (pass.shown > 0)
         pass.cuda_encoder->launch(pass, slot.frames, device.drawing);
     RETURN_IF_FAILED(cudaGetLastError());
-    return cudaEventRecord(slot.drawn, device.drawing);
+    RETURN_IF_FAILED(cudaEventRecord(slot.drawn, device.drawing));
+    if (pass.shown == 0 || !pass.cuda_encoder->launch_late)
+        return cudaSuccess;
+
+    RETURN_IF_FAILED(cudaStreamWaitEvent(device.late, slot.drawn));
+    pass.cuda_encoder->launch_late(pass, slot.frames, device.late);
+    RETURN_IF_FAILED(cudaGetLastError());
+    return cudaEventRecord(slot.drawn, device.late);
 }
 
 /* The output is shared with the daemon and mostly untouched, so it is not pinned. The driver would

@@ -20,11 +20,11 @@ struct device_slot {
     bool is_busy;
 };
 
-/* All kernels run on one stream, so the batches can share their scratch. Copies run on another,
- * beside the other slot's kernels. */
+/* All drawing runs on one stream, so the batches can share their scratch. The same goes for an
+ * encoder's late work. Copies run on a third, beside the other slot's kernels. */
 struct cuda_device {
-    cudaStream_t drawing, copying;
-    device_buffer scratch;
+    cudaStream_t drawing, late, copying;
+    device_buffer scratch, late_scratch;
     device_slot slots[ENGINE_DEPTH];
     uint8_t *staging[2]; /* STAGING_BYTES of pinned host memory each */
     int threads;

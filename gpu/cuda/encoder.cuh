@@ -10,15 +10,17 @@ struct cuda_device;
 /* The device memory that an encoder needs for a pass, in bytes. */
 struct encoder_memory {
     size_t scratch, output;
+    size_t late_scratch = 0;
 };
 
 /* The frames that a pass shows. All of it is device memory, and may be passed to a kernel. */
 struct device_frames {
     device_pixels pixels;
-    palette *palettes; /* if the encoder reads them */
-    int palette_step;  /* 0 if the frames share one */
-    uint8_t *scratch;  /* like the pixels, it is the next batch's once these kernels have run */
-    uint8_t *output;   /* lasts until it is collected */
+    palette *palettes;     /* if the encoder reads them */
+    int palette_step;      /* 0 if the frames share one */
+    uint8_t *scratch;      /* like the pixels, it is the next batch's once these kernels have run */
+    uint8_t *late_scratch; /* for launch_late() alone, and then the next batch's */
+    uint8_t *output;       /* lasts until it is collected */
 };
 
 static __device__ inline const palette &palette_of(const device_frames &frames, int frame)
@@ -37,6 +39,11 @@ struct cuda_encoder {
      * from frames.output. For want of host memory it returns cudaErrorMemoryAllocation. */
     cudaError_t (*collect)(const cuda_device &device, const pass &pass, const device_frames &frames,
                            packets packets);
+
+    /* If there is one, it queues the rest of the work on a second stream, where it runs beside the
+     * next batch's drawing. By then the pixels and `scratch` are gone. */
+    void (*launch_late)(const pass &pass, const device_frames &frames,
+                        cudaStream_t stream) = nullptr;
 };
 
 /* Copies to any host memory, and waits for the copy. */

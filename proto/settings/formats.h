@@ -12,6 +12,7 @@ enum frame_encoding {
     FRAME_RGB,       /* rgb24 */
     FRAME_YUV420,    /* yuv420p, with chroma centred; an odd size rounds the chroma planes up */
     FRAME_YUV444_10, /* yuv444p10le */
+    FRAME_H264,      /* of FRAME_YUV420, without alpha; see gpu/codec/h264/stream.h */
 };
 
 /* A row has its enum value, name, media type, the ending of its files, its codec, its muxer (a

@@ -61,7 +61,7 @@ static bool settings_valid(const struct settings *settings)
 
 static bool drawing_valid(const struct drawing *drawing)
 {
-    if (!settings_valid(&drawing->settings) || !within(drawing->encoding, 0, FRAME_YUV444_10))
+    if (!settings_valid(&drawing->settings) || !within(drawing->encoding, 0, FRAME_H264))
         return false;
     struct audio_format audio = drawing->audio;
     if (audio.rate == 0 && audio.channels == 0)

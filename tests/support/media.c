@@ -52,7 +52,7 @@ static bool run(const char *command, struct bytes *printed)
     return status == 0;
 }
 
-static struct bytes output_of(const char *command)
+struct bytes media_output(const char *command)
 {
     struct bytes printed;
     ck_assert_msg(run(command, &printed), "this failed: %s", command);
@@ -70,19 +70,28 @@ bool media_installed(const char *what)
     return full;
 }
 
+bool media_decodes_h264(const char *what)
+{
+    struct bytes decoders;
+    bool can = run("ffprobe -v error -decoders", &decoders) && strstr(decoders.data, " h264 ");
+    if (!can)
+        suite_skip(what, "there is no ffmpeg and ffprobe that decode H.264");
+    return can;
+}
+
 struct bytes media_convert(struct bytes input, const char *words)
 {
     const char *output = media_path(bytes_of(""));
-    output_of(lasting_text("ffmpeg -nostdin -v error -xerror -i %s %s -y %s", media_path(input),
-                           words, output));
+    media_output(lasting_text("ffmpeg -nostdin -v error -xerror -i %s %s -y %s", media_path(input),
+                              words, output));
     return bytes_of_file(output);
 }
 
 static char *probe(struct bytes file, const char *streams, const char *entry)
 {
-    return output_of(lasting_text("ffprobe -v error -select_streams %s -count_packets "
-                                  "-show_entries %s -of default=nw=1:nk=1 %s",
-                                  streams, entry, media_path(file)))
+    return media_output(lasting_text("ffprobe -v error -select_streams %s -count_packets "
+                                     "-show_entries %s -of default=nw=1:nk=1 %s",
+                                     streams, entry, media_path(file)))
         .data;
 }
 
@@ -106,7 +115,7 @@ struct bytes media_pixels(struct bytes video, const char *pixel_format)
     /* ffmpeg's own VP9 decoder drops alpha. The frames are numbered afresh at a rate of its liking,
      * so that no version of it drops or repeats one. */
     bool vp9 = strcmp(media_probe(video, "v", "stream=codec_name"), "vp9") == 0;
-    return output_of(
+    return media_output(
         lasting_text("ffmpeg -nostdin -v error -xerror %s-i %s -vf settb=1/25,setpts=N -r 25 "
                      "-sws_flags "
                      "accurate_rnd+full_chroma_int -pix_fmt %s -f rawvideo -",

@@ -10,6 +10,12 @@
 /* Whether a full ffmpeg is installed. If not, says aloud that `what` is skipped. */
 bool media_installed(const char *what);
 
+/* The same for any ffmpeg that decodes H.264. */
+bool media_decodes_h264(const char *what);
+
+/* What a whole command prints. */
+struct bytes media_output(const char *command);
+
 /* A path at which any process can read or run the bytes, for as long as the test lasts. */
 const char *media_path(struct bytes bytes);
 

@@ -30,16 +30,13 @@ static const uint8_t *next_to_escape(const uint8_t *from, const uint8_t *end)
 
 size_t nal_escape(uint8_t *to, const uint8_t *from, size_t size)
 {
-    size_t written = 0;
+    const uint8_t *first = to;
     for (const uint8_t *end = from + size; from < end;) {
         const uint8_t *next = next_to_escape(from, end);
-        if (to) {
-            memcpy(to + written, from, next - from);
-            if (next < end)
-                to[written + (next - from)] = 3;
-        }
-        written += next - from + (next < end);
+        to = mempcpy(to, from, next - from);
+        if (next < end)
+            *to++ = 3;
         from = next;
     }
-    return written;
+    return to - first;
 }

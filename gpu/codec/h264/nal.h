@@ -30,7 +30,7 @@ void nal_put_unsigned(struct nal_header *header, uint32_t value);
 void nal_put_signed(struct nal_header *header, int value);
 
 /* Copies bytes that follow a byte other than 0, with a 3 wherever they could be taken for a start
- * code (7.4.1). They grow by a half at most. Returns their new size; `to` may be NULL. */
+ * code (7.4.1). They grow by a half at most. Returns their new size. */
 size_t nal_escape(uint8_t *to, const uint8_t *from, size_t size);
 
 #endif

@@ -22,6 +22,7 @@ struct bench {
     const char *backend; /* as asked for */
     double seconds;      /* of a signal */
     int repeats;
+    const char *song;   /* a file of the user's own, or NULL */
     struct path folder; /* for scratch files; removed at the end */
     struct process daemon;
     char url[64];
@@ -41,6 +42,8 @@ void bench_length(struct bench *bench);
 void bench_resolution(struct bench *bench);
 void bench_scopes(struct bench *bench);
 void bench_video(struct bench *bench);
+void bench_h264(struct bench *bench);
+void bench_compression(struct bench *bench);
 
 /* daemon.c */
 

@@ -1,94 +1,139 @@
-/* The engine alone: samples in memory in, finished PNGs in host memory out. */
-#include "gpu/engine.h"
+/* The engine alone: samples in memory in, finished packets in host memory out. */
+#include "tests/bench/engine.h"
+
 #include "gpu/plan.h"
 #include "proto/settings/parse.h"
-#include "tests/bench/bench.h"
 
 #include <err.h>
 #include <omp.h>
 #include <sndfile.h>
 #include <stdlib.h>
 
-struct run {
-    struct engine *engine;
-    struct drawing drawing;
-    struct batch batch; /* with the whole audio as its window */
-    int64_t frames, batch_frames;
-    uint8_t *outputs[ENGINE_DEPTH];
-};
-
-static float *read_samples(const char *path, struct run *run)
+struct engine_run engine_run_open(const struct bench *bench)
 {
+    struct engine_options options = {bench->on_gpu ? BACKEND_CUDA : BACKEND_CPU, 0,
+                                     omp_get_num_procs()};
+    struct engine_run run = {0};
+    struct problem problem;
+    if (!(run.engine = engine_open(&options, &run.info, &problem)))
+        errx(1, "%s", problem.detail);
+    return run;
+}
+
+void engine_run_close(struct engine_run *run)
+{
+    engine_close(run->engine);
+    free(run->samples);
+}
+
+void engine_run_load(struct engine_run *run, const char *path, const char *preset)
+{
+    struct settings_draft draft = {0};
+    struct problem problem;
+    if (!settings_draft_set(&draft, "preset", preset, &problem) ||
+        !settings_resolve(&draft, &run->drawing.settings, &problem))
+        errx(1, "%s", problem.detail);
+
     SF_INFO info = {0};
     SNDFILE *file = sf_open(path, SFM_READ, &info);
-    float *samples = file ? malloc(info.frames * info.channels * sizeof *samples) : NULL;
-    if (!samples)
+    free(run->samples);
+    run->samples = file ? malloc(info.frames * info.channels * sizeof *run->samples) : NULL;
+    if (!run->samples)
         errx(1, "cannot read %s", path);
-    run->batch.window.count = sf_readf_float(file, samples, info.frames);
+    run->window.count = sf_readf_float(file, run->samples, info.frames);
     run->drawing.audio = (struct audio_format){info.samplerate, info.channels};
+    run->frames = timing_frame_count(run->window.count, info.samplerate, run->drawing.settings.fps);
     sf_close(file);
-    return samples;
 }
 
-static double frames_a_second(struct run *run)
+static void finish(const struct engine_run *run, const uint8_t *packet, packet_taker *take,
+                   void *context)
 {
-    double began = omp_get_wtime();
     struct problem problem;
     struct batch_result result;
-    struct canvas *canvas = canvas_open(run->engine, &run->drawing, &problem);
-    int64_t batches = (run->frames + run->batch_frames - 1) / run->batch_frames;
-    bool drawn = canvas != NULL;
-    for (int64_t i = 0; drawn && i < batches + ENGINE_DEPTH; i++) {
-        if (i >= ENGINE_DEPTH)
-            drawn = engine_finish(run->engine, &result, &problem);
-        int64_t first = i * run->batch_frames;
-        run->batch.frames = span_between(first, earlier(first + run->batch_frames, run->frames));
-        run->batch.output = run->outputs[i % ENGINE_DEPTH];
-        if (drawn && i < batches)
-            drawn = engine_begin(run->engine, canvas, &run->batch, &problem);
-    }
-    if (!drawn)
+    if (!engine_finish(run->engine, &result, &problem))
         errx(1, "%s", problem.detail);
-    canvas_close(canvas);
-    return (double)run->frames / (omp_get_wtime() - began);
+    for (int i = 0; take && i < result.frame_count; packet += result.frame_size[i++])
+        take(packet, result.frame_size[i], context);
 }
 
-static void measure(const struct bench *bench, struct engine *engine,
-                    const struct engine_info *info, const struct signal *signal)
+/* `outputs` has room for ENGINE_DEPTH of the largest batches. */
+static void draw(const struct engine_run *run, struct span frames, uint8_t *outputs,
+                 packet_taker *take, void *context)
 {
-    struct run run = {.engine = engine};
+    int most = plan_max_batch(&run->drawing, &run->info);
+    size_t room = most * plan_frame_bytes(&run->drawing);
     struct problem problem;
-    settings_resolve(&(struct settings_draft){0}, &run.drawing.settings, &problem);
-    float *samples = read_samples(bench_signal(bench, signal, bench->seconds, 1).text, &run);
-    run.batch.samples = samples;
-    run.frames = timing_frame_count(run.batch.window.count, signal->rate, run.drawing.settings.fps);
-    run.batch_frames = plan_max_batch(&run.drawing, info);
-    for (int i = 0; i < ENGINE_DEPTH; i++)
-        if (!(run.outputs[i] = malloc(run.batch_frames * plan_frame_bytes(&run.drawing))))
-            err(1, "no room for frames");
+    struct canvas *canvas = canvas_open(run->engine, &run->drawing, &problem);
+    if (!canvas)
+        errx(1, "%s", problem.detail);
 
+    int64_t next = plan_preroll(&run->drawing, frames.first).first, begun = 0;
+    for (int64_t finished = 0; finished < begun || next < span_end(frames);) {
+        if (begun - finished == ENGINE_DEPTH || next == span_end(frames)) {
+            finish(run, outputs + finished++ % ENGINE_DEPTH * room, take, context);
+            continue;
+        }
+        bool shows = next >= frames.first;
+        struct batch batch = {
+            .action = shows ? BATCH_SHOW : BATCH_PREROLL,
+            .frames =
+                span_between(next, earlier(next + most, shows ? span_end(frames) : frames.first)),
+            .window = run->window,
+            .samples = run->samples,
+            .output = outputs + begun++ % ENGINE_DEPTH * room,
+        };
+        if (!engine_begin(run->engine, canvas, &batch, &problem))
+            errx(1, "%s", problem.detail);
+        next = span_end(batch.frames);
+    }
+    canvas_close(canvas);
+}
+
+static uint8_t *allocate_outputs(const struct engine_run *run)
+{
+    uint8_t *outputs = malloc(plan_frame_bytes(&run->drawing) * ENGINE_DEPTH *
+                              plan_max_batch(&run->drawing, &run->info));
+    if (!outputs)
+        err(1, "no room for frames");
+    return outputs;
+}
+
+void engine_run_draw(const struct engine_run *run, struct span frames, packet_taker *take,
+                     void *context)
+{
+    uint8_t *outputs = allocate_outputs(run);
+    draw(run, frames, outputs, take, context);
+    free(outputs);
+}
+
+struct trials engine_run_rates(const struct engine_run *run, int repeats)
+{
+    uint8_t *outputs = allocate_outputs(run);
     struct trials rates = {0};
-    while (rates.count < bench->repeats)
-        trials_add(&rates, frames_a_second(&run));
+    while (rates.count < repeats) {
+        double began = omp_get_wtime();
+        draw(run, (struct span){0, run->frames}, outputs, NULL, NULL);
+        trials_add(&rates, (double)run->frames / (omp_get_wtime() - began));
+    }
+    free(outputs);
+    return rates;
+}
+
+static void measure(const struct bench *bench, struct engine_run *run, const struct signal *signal)
+{
+    engine_run_load(run, bench_signal(bench, signal, bench->seconds, 1).text, "none");
+    struct trials rates = engine_run_rates(run, bench->repeats);
     bool has_target = bench->on_gpu && signal == &SIGNAL_FIGURE;
     report_trials(&rates, "fps", has_target ? (struct target){AT_LEAST, 12000} : UNTARGETED,
                   "%s, the engine alone", signal->name);
-    for (int i = 0; i < ENGINE_DEPTH; i++)
-        free(run.outputs[i]);
-    free(samples);
 }
 
 void bench_engine(struct bench *bench)
 {
-    struct engine_options options = {bench->on_gpu ? BACKEND_CUDA : BACKEND_CPU, 0,
-                                     omp_get_num_procs()};
-    struct engine_info info;
-    struct problem problem;
-    struct engine *engine = engine_open(&options, &info, &problem);
-    if (!engine)
-        errx(1, "%s", problem.detail);
-    measure(bench, engine, &info, &SIGNAL_FIGURE);
-    measure(bench, engine, &info, &SIGNAL_MUSIC);
-    measure(bench, engine, &info, &SIGNAL_NOISE);
-    engine_close(engine);
+    struct engine_run run = engine_run_open(bench);
+    measure(bench, &run, &SIGNAL_FIGURE);
+    measure(bench, &run, &SIGNAL_MUSIC);
+    measure(bench, &run, &SIGNAL_NOISE);
+    engine_run_close(&run);
 }

@@ -18,6 +18,8 @@ static const struct section {
 } SECTIONS[] = {
     {"rates", "frames a second at the client, against ffmpeg", bench_rates},
     {"engine", "the engine alone, from samples to PNGs in host memory", bench_engine},
+    {"h264", "the same to H.264", bench_h264},
+    {"compression", "that H.264 against x264's, at equal PSNR", bench_compression},
     {"wire", "what one loopback connection can carry", bench_wire},
     {"sizes", "fast PNGs against libpng's", bench_sizes},
     {"clients", "eight clients against one", bench_clients},
@@ -39,8 +41,10 @@ static struct bench bench = {.backend = "auto", .seconds = 60, .repeats = 3};
 
 static _Noreturn void usage(FILE *out, int status)
 {
-    fputs("usage: bench [--backend auto|cuda|cpu] [--seconds 60] [--repeats 3] [SECTION...]\n"
-          "Runs the named sections, or all. Scratch files go to TMPDIR: 1.6 GB at 60 seconds.\n",
+    fputs("usage: bench [--backend auto|cuda|cpu] [--seconds 60] [--repeats 3] [--song FILE]\n"
+          "             [SECTION...]\n"
+          "Runs the named sections, or all. Scratch files go to TMPDIR: 1.6 GB at 60 seconds.\n"
+          "The h264 and compression sections also draw the song, a WAV, FLAC or Ogg file.\n",
           out);
     for (int i = 0; i < SECTION_COUNT; i++)
         fprintf(out, "  %-11s %s\n", SECTIONS[i].name, SECTIONS[i].about);
@@ -57,11 +61,10 @@ static int whole_option(const char *name, int most)
 
 static void read_options(int argc, char **argv)
 {
-    static const struct option options[] = {{"backend", required_argument, NULL, 'b'},
-                                            {"seconds", required_argument, NULL, 's'},
-                                            {"repeats", required_argument, NULL, 'r'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    static const struct option options[] = {
+        {"backend", required_argument, NULL, 'b'}, {"seconds", required_argument, NULL, 's'},
+        {"repeats", required_argument, NULL, 'r'}, {"song", required_argument, NULL, 'o'},
+        {"help", no_argument, NULL, 'h'},          {0}};
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;)
         if (option == 'b')
             bench.backend = optarg;
@@ -69,6 +72,8 @@ static void read_options(int argc, char **argv)
             bench.seconds = whole_option("seconds", 300); /* ten times that still fits a WAV */
         else if (option == 'r')
             bench.repeats = whole_option("repeats", REPEATS_MAX);
+        else if (option == 'o')
+            bench.song = optarg;
         else if (option == 'h')
             usage(stdout, EXIT_SUCCESS);
         else

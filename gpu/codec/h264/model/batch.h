@@ -108,14 +108,14 @@ struct h264_shape {
 };
 
 /* A bin is a binary decision, as CABAC codes it: its context times two, plus its value. Each row
- * of macroblocks has a fixed room for them, and a macroblock that would overdraw it is quantised
- * more coarsely. That bounds all memory and output, at about 300 Mbit/s for 1080p60. */
+ * of macroblocks has a fixed room for them, and is quantised more coarsely as that runs out. This
+ * bounds all memory and output, at about 300 Mbit/s for 1080p60. */
 enum {
     HEADER_BINS_MAX = 256,            /* of a macroblock without its levels */
     LEVEL_BINS_MAX = 40 * TILE_BYTES, /* of its levels, whatever they are */
     LEVEL_BINS_USUAL = 3000,          /* which keeps it near the 3200 bits of A.3.1 */
-    LEVEL_BINS_AT_START = 192,        /* a row's allowance for each of its columns, at once */
-    LEVEL_BINS_EARNED = 320,          /* and for each as it comes to it */
+    LEVEL_BINS_AT_START = 256,        /* a row's allowance for each of its columns, at once */
+    LEVEL_BINS_EARNED = 512,          /* and for each as it comes to it */
 };
 
 MODEL_FN int row_allowance(const struct h264_shape *shape, int x)

@@ -372,13 +372,19 @@ WARP_FN void code_macroblock(const struct h264_batch *batch, struct mb_place at,
 
     load_macroblock(batch, index, &job, work);
     const struct macroblock *left = &work->near.mb[NEAR_LEFT];
-    job.qp = job.ends_row ? shape->flat_qp : work->analysis.qp;
     job.qp_before = at.x > 0 ? left->qp : shape->flat_qp;
-    if (!job.ends_row && abs(job.qp - job.qp_before) <= QP_TOLERANCE)
-        job.qp = job.qp_before;
-    job.bins_allowed = job.ends_row
-                           ? (int)LEVEL_BINS_MAX
-                           : min_int(row_allowance(shape, at.x) - left->row_bins, LEVEL_BINS_USUAL);
+    job.qp = shape->flat_qp;
+    job.bins_allowed = LEVEL_BINS_MAX;
+    if (!job.ends_row) {
+        int spare = row_allowance(shape, at.x) - left->row_bins;
+        job.bins_allowed = min_int(spare, LEVEL_BINS_USUAL);
+        job.qp = work->analysis.qp;
+        if (spare < row_allowance(shape, 0))
+            job.qp = max_int(job.qp,
+                             QP_WITHOUT_ROOM - QP_WITHOUT_ROOM * spare / row_allowance(shape, 0));
+        if (abs(job.qp - job.qp_before) <= QP_TOLERANCE)
+            job.qp = job.qp_before;
+    }
 
     struct macroblock *mb = own_mb(work);
     bool is_coded = code_unless_skipped(&job, work);

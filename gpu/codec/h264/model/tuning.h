@@ -1,5 +1,5 @@
 /* The numbers behind the encoder's choices. Any values give a valid stream. These were fitted to
- * the pictures of `make bench BENCH=h264`, which also shows what a change does. */
+ * the pictures of `make bench BENCH=compression`, which also shows what a change does. */
 #ifndef GPU_CODEC_H264_MODEL_TUNING_H
 #define GPU_CODEC_H264_MODEL_TUNING_H
 
@@ -11,6 +11,7 @@ enum {
     QP_RISE_MAX = 10,
     QP_RISE_UNPREDICTED = 3, /* more, where the last frame was no help, as this one will not be */
     QP_TOLERANCE = 1,        /* a change as small as this is not worth its bits */
+    QP_WITHOUT_ROOM = 36,    /* toward which the QP rises as a row uses up its bins */
     ACTIVITY_FLAT = 16,      /* as glance.activity; up to here the QP does not rise */
     ACTIVITY_DETAIL = 18,    /* from here on, motion and the modes of quadrants are searched */
 

@@ -21,11 +21,11 @@ bool service_healthy(const struct service *service)
 }
 
 /* What needs an ffmpeg that is not there, each with the reason. */
-static json_t *describe_missing(const struct ffmpeg *ffmpeg)
+static json_t *describe_missing(const struct resources *resources)
 {
-    json_t *missing = formats_describe_missing(ffmpeg);
+    json_t *missing = formats_describe_missing(resources);
     struct problem lack;
-    if (!conversion_possible(ffmpeg, &lack))
+    if (!conversion_possible(resources->ffmpeg, &lack))
         json_object_set_new(missing, "compressed_audio", json_string(lack.detail));
     return missing;
 }
@@ -40,8 +40,8 @@ json_t *service_info(const struct service *service)
                      "device", engine->device,
                      "threads", engine->threads,
                      "fallback_reason", *engine->fallback_reason ? engine->fallback_reason : NULL,
-                     "formats", formats_describe(service->resources.ffmpeg),
-                     "missing", describe_missing(service->resources.ffmpeg),
+                     "formats", formats_describe(&service->resources),
+                     "missing", describe_missing(&service->resources),
                      "limits", options_describe_limits(&service->resources.limits),
                      "settings", settings_describe());
     /* clang-format on */

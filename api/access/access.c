@@ -113,8 +113,8 @@ static bool check_origin(const struct access *access, struct request *request,
     if (origin && access_lists_origin(access, origin)) {
         reply_header(request, "Access-Control-Allow-Origin", "%s", origin);
         reply_header(request, "Access-Control-Expose-Headers",
-                     "Phosphor-Backend, Phosphor-Error, Phosphor-Frames, Phosphor-Warning, "
-                     "Location, Retry-After, *");
+                     "Phosphor-Backend, Phosphor-Encoder, Phosphor-Error, Phosphor-Frames, "
+                     "Phosphor-Warning, Location, Retry-After, *");
         return true;
     }
     return !origin || is_own_page(request, origin) ||

@@ -30,7 +30,7 @@ json_t *job_describe(const struct job *job)
     const struct job_record *record = job_record(job);
     bool expires = record->state == JOB_DONE || record->state == JOB_FAILED;
     /* clang-format off */
-    return json_pack("{ss ss ss sI sI so? sI ss sO? so sO so? so so?}",
+    return json_pack("{ss ss ss sI sI so? sI ss ss? sO? so sO so? so so?}",
                      "id", record->id,
                      "name", record->name,
                      "state", job_state_name(record->state),
@@ -39,6 +39,7 @@ json_t *job_describe(const struct job *job)
                      "eta_seconds", describe_eta(job),
                      "bytes", (json_int_t)record->done.bytes,
                      "backend", record->backend,
+                     "encoder", encoder_name(record->encoder),
                      "audio", record->audio,
                      "settings", settings_to_json(&record->settings),
                      "warnings", record->warnings,

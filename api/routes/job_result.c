@@ -94,6 +94,7 @@ static void send_result(struct request *request, const struct job *job, struct f
     struct warnings warnings;
     record_warnings(job_record(job), &warnings);
     result_add_headers_of(request, record->backend, record->frames, &warnings);
+    result_add_encoder(request, encoder_name(record->encoder));
     add_file_name(request, record);
     int status = range.kind == RANGE_PART ? HTTP_PARTIAL_CONTENT : HTTP_OK;
     reply_file(request, is_cached ? HTTP_NOT_MODIFIED : status,

@@ -39,6 +39,7 @@ static void answer_if_due(struct render *render)
     if (render->warning)
         warnings_add(&pipeline->warnings, "%s", render->warning);
     result_add_headers(render->request, pipeline->frames, &pipeline->warnings);
+    result_add_encoder(render->request, pipeline->encoder);
     reply_stream(render->request, render->media_type, read_result, stream);
 }
 

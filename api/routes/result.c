@@ -29,6 +29,12 @@ void result_add_headers_of(struct request *request, const char *backend, int64_t
     reply_header(request, "Phosphor-Frames", "%" PRId64, frames);
 }
 
+void result_add_encoder(struct request *request, const char *encoder)
+{
+    if (encoder)
+        reply_header(request, "Phosphor-Encoder", "%s", encoder);
+}
+
 static ssize_t read_stream(void *stream, uint8_t *buffer, size_t size)
 {
     return stream_read(stream, buffer, size);

@@ -15,6 +15,9 @@ void result_add_headers(struct request *request, int64_t frames, const struct wa
 void result_add_headers_of(struct request *request, const char *backend, int64_t frames,
                            const struct warnings *warnings);
 
+/* Adds Phosphor-Encoder, unless `encoder` is NULL. */
+void result_add_encoder(struct request *request, const char *encoder);
+
 /* Answers with the stream, which stays the caller's; NULL stands for memory that has run out. */
 void result_stream(struct request *request, const char *media_type, struct stream *stream);
 

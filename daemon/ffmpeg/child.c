@@ -197,7 +197,11 @@ static void quote_log(struct child_end *end)
     snprintf(end->reason, sizeof end->reason, "%.*s", (int)strcspn(line, "\n"), line);
 }
 
-static void end_turn(struct ffmpeg *ffmpeg);
+static void end_turn(struct child *child)
+{
+    if (!child->spec.has_turn)
+        ffmpeg_end_turn(child->ffmpeg);
+}
 
 static void on_process_exit(uv_process_t *process, int64_t status, int signal_number)
 {
@@ -221,7 +225,7 @@ static void on_process_exit(uv_process_t *process, int64_t status, int signal_nu
     else
         snprintf(end->reason, sizeof end->reason, "it exited with status %d", (int)status);
 
-    end_turn(child->ffmpeg);
+    end_turn(child);
     tell(child);
 }
 
@@ -290,7 +294,7 @@ static void launch(struct child *child)
         return;
     }
     child->phase = RUNNING;
-    child->ffmpeg->running++;
+    child->ffmpeg->running += !child->spec.has_turn;
     uv_poll_start(&child->ours[LOG].poll, UV_READABLE, on_log);
     uint64_t patience_ms = child->spec.seconds * 1000;
     uv_timer_start(&child->timer, on_overdue, patience_ms, patience_ms);
@@ -301,7 +305,24 @@ static bool has_room(const struct ffmpeg *ffmpeg)
     return ffmpeg->running < ffmpeg->limits->max_ffmpeg;
 }
 
-static void end_turn(struct ffmpeg *ffmpeg)
+static bool refuse_as_busy(const struct ffmpeg *ffmpeg, struct problem *problem)
+{
+    return problem_set(
+        problem, PROBLEM_BUSY, NULL,
+        "this needs ffmpeg, and the server already runs it for %" PRId64
+        " requests (--max-ffmpeg); try again soon, or send a job, which waits its turn",
+        ffmpeg->limits->max_ffmpeg);
+}
+
+bool ffmpeg_take_turn(struct ffmpeg *ffmpeg, struct problem *problem)
+{
+    if (!has_room(ffmpeg))
+        return refuse_as_busy(ffmpeg, problem);
+    ffmpeg->running++;
+    return true;
+}
+
+void ffmpeg_end_turn(struct ffmpeg *ffmpeg)
 {
     ffmpeg->running--;
     for (struct child *child; has_room(ffmpeg) && (child = TAILQ_FIRST(&ffmpeg->waiting));) {
@@ -323,11 +344,9 @@ static bool open_descriptors(struct child *child)
 struct child *child_start(struct ffmpeg *ffmpeg, const struct child_spec *spec,
                           void (*on_news)(void *context), void *context, struct problem *problem)
 {
-    if (!spec->waits && !has_room(ffmpeg)) {
-        problem_set(problem, PROBLEM_BUSY, NULL,
-                    "this needs ffmpeg, and the server already runs %" PRId64
-                    " of it (--max-ffmpeg); try again soon, or send a job, which waits its turn",
-                    ffmpeg->limits->max_ffmpeg);
+    bool may_start = spec->has_turn || has_room(ffmpeg);
+    if (!may_start && !spec->waits) {
+        refuse_as_busy(ffmpeg, problem);
         return NULL;
     }
     struct child *child = malloc(sizeof *child);
@@ -351,7 +370,7 @@ struct child *child_start(struct ffmpeg *ffmpeg, const struct child_spec *spec,
     }
     uv_poll_start(&child->ours[OUTPUT].poll, UV_READABLE, on_pipe_ready);
     child->phase = WAITING;
-    if (has_room(ffmpeg))
+    if (may_start)
         launch(child);
     else
         TAILQ_INSERT_TAIL(&ffmpeg->waiting, child, link);
@@ -371,7 +390,7 @@ void child_close(struct child *child)
     if (child->phase == RUNNING) {
         /* Its turn is free at once, for a client that hangs up and asks again. */
         uv_process_kill(&child->process, SIGKILL);
-        end_turn(child->ffmpeg);
+        end_turn(child);
     }
     for (int i = 0; i < GIVEN_FILE; i++)
         close_ours(&child->ours[i]);

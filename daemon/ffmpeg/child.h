@@ -22,6 +22,7 @@ struct child_spec {
     bool is_fed;                /* through two pipes, feeds 0 and 1 */
     int file;                   /* a descriptor that stays the caller's, or -1 */
     bool writes_file;           /* else it can write to no file at all */
+    bool has_turn;              /* its caller's, so it starts at once and does not count */
     bool waits;      /* for its turn when --max-ffmpeg are running, rather than be refused */
     int64_t seconds; /* that it may run, or if it is fed, keep us waiting */
     int64_t memory;  /* bytes that it may use; 0 for no limit */

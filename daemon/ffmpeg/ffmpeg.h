@@ -19,8 +19,10 @@ struct ffmpeg {
     struct problem absence; /* why not */
 
     /* Loop thread only; child.c keeps these. */
-    int running;
+    int running; /* turns: a request holds one, however many children it has */
     TAILQ_HEAD(, child) waiting;
+
+    int spare_children; /* that encode sound beside their request's first; see aac.c */
 };
 
 /* Asks the program what it can do, and runs the loop until it has answered, so nothing else may be
@@ -32,5 +34,10 @@ void ffmpeg_free(struct ffmpeg *ffmpeg);
 /* Any thread. If the encoder is lacking, the detail says what to install, as the end of a sentence
  * that the caller begins. */
 bool ffmpeg_has(const struct ffmpeg *ffmpeg, const char *encoder, struct problem *problem);
+
+/* Loop thread. For a request whose children come and go, or run side by side: they all have
+ * `has_turn`. Refuses as busy while --max-ffmpeg turns are taken. */
+bool ffmpeg_take_turn(struct ffmpeg *ffmpeg, struct problem *problem);
+void ffmpeg_end_turn(struct ffmpeg *ffmpeg);
 
 #endif

@@ -96,6 +96,7 @@ static bool fill_record(struct admission *admission, const struct checked_work *
 {
     struct job_record *record = &admission->job->record;
     record->frames = work->result_frames;
+    record->encoder = work->encoder;
     record->warnings = json_array();
     for (int i = 0; i < work->warnings.count; i++)
         json_array_append_new(record->warnings, json_string(work->warnings.text[i]));

@@ -15,6 +15,8 @@ bool job_request_work(const struct job *job, struct work_request *work)
 {
     const struct job_record *record = &job->record;
     *work = (struct work_request){.settings = record->settings, .pcm = record->pcm, .waits = true};
+    if (record->encoder != ENCODER_AUTO)
+        work->settings.encoder = record->encoder;
     if (!record->audio && job->audio_room == 0)
         return true;
     work->upload = upload_of_kept(job->jobs->resources, job->jobs->folder,

@@ -62,6 +62,7 @@ static void open_pipeline(struct run *run, const struct file_writer_status *stat
     struct pipeline_request request = {
         .file = status->file,
         .frames = span_between(status->written.frames, record->frames),
+        .bytes = status->written.bytes,
         .samples = json_integer_value(json_object_get(record->audio, "samples")),
         .crashes = &job->crashes,
     };

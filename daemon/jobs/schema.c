@@ -47,6 +47,13 @@ static const char *const MIGRATIONS[] = {
     "UPDATE jobs SET settings = json_insert(settings, '$.look', 'neon', '$.mix', json('false'),"
     " '$.highpass', 0, '$.lowpass', 0, '$.compress', 0)"
     " WHERE json_valid(settings);",
+
+    /* 4: an mp4 has one of two encoders, and keeps it. Until now all had x264, and none could go
+     * on from the middle. */
+    "ALTER TABLE jobs ADD COLUMN encoder TEXT;"
+    "UPDATE jobs SET encoder = 'x264'"
+    " WHERE CASE WHEN json_valid(settings) THEN json_extract(settings, '$.format') = 'mp4' END;"
+    "UPDATE jobs SET frames_done = 0, bytes = 0 WHERE encoder = 'x264' AND state = 'queued';",
 };
 
 enum {

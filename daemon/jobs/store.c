@@ -173,6 +173,7 @@ static bool read_record(sqlite3_stmt *row, struct job_record *record)
         .name = strdup(text_at(row, "name")),
         .audio = json_at(row, "audio"),
         .warnings = json_at(row, "warnings"),
+        .encoder = encoder_from_name(text_at(row, "encoder")),
         .frames = number_at(row, "frames"),
         .done = {number_at(row, "frames_done"), number_at(row, "bytes")},
         .created_ms = number_at(row, "created_ms"),
@@ -277,11 +278,11 @@ void store_add(struct store *store, struct store_change *change, const struct jo
         record->pcm.encoding == PCM_NONE ? NULL : pcm_encoding_name(record->pcm.encoding);
     char *sql = sqlite3_mprintf(
         "INSERT INTO jobs (number, id, idempotency_key, name, state, settings, encoding, audio,"
-        " warnings, backend, frames, frames_done, bytes, created_ms)"
-        " VALUES (%lld, %Q, %Q, %Q, 'queued', %Q, %Q, %Q, %Q, %Q, %lld, 0, 0, %lld)",
+        " warnings, backend, encoder, frames, frames_done, bytes, created_ms)"
+        " VALUES (%lld, %Q, %Q, %Q, 'queued', %Q, %Q, %Q, %Q, %Q, %Q, %lld, 0, 0, %lld)",
         (long long)record->number, record->id, record->idempotency_key, record->name, settings,
-        encoding, audio, warnings, record->backend, (long long)record->frames,
-        (long long)record->created_ms);
+        encoding, audio, warnings, record->backend, encoder_name(record->encoder),
+        (long long)record->frames, (long long)record->created_ms);
     json_decref(object);
     free(settings);
     free(audio);

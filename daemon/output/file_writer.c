@@ -141,6 +141,37 @@ static bool append_index(const struct file_writer *writer)
     return append(writer->index, &(struct iovec){entries, chunk->frames * sizeof *entries}, 1);
 }
 
+/* While a file is open for appending, Linux takes no notice of pwrite()'s offset. */
+static bool apply_patches(int file, const struct chunk *chunk)
+{
+    if (chunk->patch_count == 0)
+        return true;
+    bool good = fcntl(file, F_SETFL, 0) == 0;
+    for (int i = 0; i < chunk->patch_count; i++) {
+        const struct patch *patch = &chunk->patches[i];
+        for (size_t done = 0; good && !patch->is_expected && done < patch->size;) {
+            ssize_t written = TEMP_FAILURE_RETRY(pwrite(file, (const char *)patch->bytes + done,
+                                                        patch->size - done, patch->offset + done));
+            good = written > 0;
+            done += written;
+        }
+    }
+    return fcntl(file, F_SETFL, O_APPEND) == 0 && good;
+}
+
+static bool holds_expected(int file, const struct chunk *chunk)
+{
+    char held[WITNESS_SIZE];
+    for (int i = 0; i < chunk->patch_count; i++) {
+        const struct patch *patch = &chunk->patches[i];
+        if (patch->is_expected && (pread(file, held, MIN(patch->size, sizeof held),
+                                         patch->offset) != (ssize_t)patch->size ||
+                                   memcmp(held, patch->bytes, patch->size) != 0))
+            return false;
+    }
+    return true;
+}
+
 static void report_loss(struct step *step)
 {
     step->is_lost = true;
@@ -153,13 +184,20 @@ static void write_chunk(void *context)
     struct file_writer *writer = context;
     struct step *step = &writer->writing;
     const struct chunk *chunk = writer->chunk;
-    step->to.bytes += (int64_t)chunk->size;
+    step->to.bytes += chunk->hole + (int64_t)chunk->size;
     if (!holds(writer, writer->from)) {
         report_loss(step);
+    } else if (!holds_expected(writer->result, chunk)) {
+        step->is_lost = true;
+        problem_set(
+            &step->problem, PROBLEM_TRANSIENT, NULL,
+            "the result so far has another header than it would have now, so it starts over");
     } else if (count(writer, step->to.bytes + index_size(writer, step->to.frames))) {
-        bool written = (!writer->is_torn || cut_back(writer, writer->from)) &&
-                       append(writer->result, chunk->parts, chunk->part_count) &&
-                       (writer->index < 0 || append_index(writer));
+        bool written =
+            (!writer->is_torn || cut_back(writer, writer->from)) &&
+            (!chunk->hole || ftruncate(writer->result, writer->from.bytes + chunk->hole) == 0) &&
+            append(writer->result, chunk->parts, chunk->part_count) &&
+            apply_patches(writer->result, chunk) && (writer->index < 0 || append_index(writer));
         writer->is_torn = !written;
         if (!written)
             state_write_failed(&step->problem);

@@ -1,6 +1,7 @@
-/* Writes a stream into a file that grows at its end, and into an index of its frames. Two tasks
- * take turns on the thread pool without waiting for each other: one writes a chunk, and the other
- * pushes what is written to the disk and now and then makes it safe. Loop thread only. */
+/* Writes a stream into a file that grows at its end, except for patches, and into an index of its
+ * frames. Two tasks take turns on the thread pool without waiting for each other: one writes a
+ * chunk, and the other pushes what is written to the disk and now and then makes it safe. Loop
+ * thread only. */
 #ifndef DAEMON_OUTPUT_FILE_WRITER_H
 #define DAEMON_OUTPUT_FILE_WRITER_H
 

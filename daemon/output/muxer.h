@@ -17,7 +17,8 @@ struct mux_request {
     struct resources *resources;
     struct work_spec spec; /* the frames to draw */
     int64_t frames_before; /* that the result holds already, up to a mark */
-    int file;              /* that the result goes to, and that stays the caller's; or TO_SOCKET */
+    int64_t bytes_before;
+    int file; /* that the result goes to, and that stays the caller's; or TO_SOCKET */
     void (*on_news)(void *context);
     void *context;
 };
@@ -26,13 +27,15 @@ struct muxer {
     /* Loop thread. Takes over the spec's source, even when it refuses, as queue_add() may. */
     struct stream *(*open)(const struct mux_request *request, struct problem *problem);
 
-    /* These two are NULL for a muxer that needs no ffmpeg. Any thread. */
-    bool (*is_possible)(const struct muxer *muxer, const struct ffmpeg *ffmpeg,
-                        struct problem *problem); /* if not, as ffmpeg_has() */
-    uint64_t (*memory)(const struct settings *settings, int cores);
+    /* These two are NULL for a muxer that needs no ffmpeg. Any thread. The first answers as
+     * ffmpeg_has() does. The second completes a spec that has only its settings so far: it may
+     * choose an encoder and another codec, says what memory it needs, or refuses. */
+    bool (*is_possible)(const struct resources *resources, const struct settings *settings,
+                        struct problem *problem);
+    bool (*prepare)(const struct resources *resources, struct work_spec *spec,
+                    struct problem *problem);
 
-    const struct recipe *recipe; /* what ffmpeg is told */
-    bool writes_file;            /* by itself, given one. Its chunks then only count the frames */
+    bool writes_file; /* by itself, given one. Its chunks then only count the frames */
 };
 
 #define DECLARE_MUXER(id, name, media_type, ending, codec, its_muxer, ...)                         \
@@ -44,13 +47,13 @@ FORMAT_ROWS(DECLARE_MUXER)
 const struct muxer *muxer_of(enum format_choice format);
 
 /* Refuses a format that this server cannot make. */
-bool format_available(const struct ffmpeg *ffmpeg, enum format_choice format,
+bool format_available(const struct resources *resources, const struct settings *settings,
                       struct problem *problem);
 
-/* A new array with the names of the formats that it can make. */
-json_t *formats_describe(const struct ffmpeg *ffmpeg);
+/* A new array with the names of the formats that it can make with the default settings. */
+json_t *formats_describe(const struct resources *resources);
 
 /* A new object with the reason for each of the others, under its name. */
-json_t *formats_describe_missing(const struct ffmpeg *ffmpeg);
+json_t *formats_describe_missing(const struct resources *resources);
 
 #endif

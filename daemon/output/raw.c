@@ -40,6 +40,7 @@ static const struct chunk *peek(struct stream *stream)
         return follow_work(raw);
 
     raw->chunk = (struct chunk){.frames = frames->count,
+                                .flags = frames->flags,
                                 .is_mark = raw->resumes,
                                 .is_last = frames->count == raw->frames_left};
     for (int i = 0; i < frames->count; i++)

@@ -19,6 +19,14 @@ struct frame_place {
     size_t offset, size; /* within the chunk */
 };
 
+/* Bytes that belong earlier in a file than the chunk that brings them. */
+struct patch {
+    int64_t offset;
+    const void *bytes;
+    size_t size;
+    bool is_expected; /* they must be there already, or the file is not the stream's to resume */
+};
+
 /* Any thread may read it until it is consumed, or its stream is closed. */
 struct chunk {
     const struct iovec *parts; /* in a stream of bare frames, one for each frame */
@@ -26,8 +34,14 @@ struct chunk {
     size_t size;                      /* of all the parts */
     int frames;                       /* that it adds to the result */
     const struct frame_place *places; /* of each, if the format has an index; else NULL */
+    const uint8_t *flags;             /* of each bare frame, from enum packet_flag */
     bool is_mark;                     /* the result can be resumed after it */
     bool is_last;                     /* not every stream knows this in time */
+
+    /* Only for a file whose index lies at its start. */
+    int64_t hole; /* bytes to leave before the parts, for patches to fill */
+    const struct patch *patches;
+    int patch_count;
 };
 
 enum stream_state {

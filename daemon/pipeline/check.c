@@ -117,18 +117,20 @@ static void examine(void *context)
     struct check *check = context;
     const struct settings *settings = &check->request.settings;
     const struct format *format = format_of(settings);
-    if (!format_available(check->resources->ffmpeg, settings->format, &check->problem) ||
+    if (!format_available(check->resources, settings, &check->problem) ||
         !upload_load(clip_upload(check->clip), &check->problem))
         return;
 
     struct work_spec *spec = &check->work.spec;
     spec->drawing = (struct drawing){.settings = *settings, .encoding = format->codec};
     const struct muxer *muxer = muxer_of(settings->format);
-    if (muxer->memory)
-        spec->sink_memory = muxer->memory(settings, queue_engine(check->resources->queue)->threads);
+    if (muxer->prepare && !muxer->prepare(check->resources, spec, &check->problem))
+        return;
     check->accepted =
         plan_takes_audio(settings) ? check_with_audio(check) : check_without_audio(check);
     spec->exposure = format->is_still && spec->frames.count > 1;
+    check->work.encoder =
+        settings->format == FORMAT_MP4 ? spec->drawing.settings.encoder : ENCODER_AUTO;
     check->work.result_frames = spec->exposure ? 1 : spec->frames.count;
 }
 

@@ -18,6 +18,7 @@ struct check;
 struct checked_work {
     struct work_spec spec; /* its source holds the upload, or what that was converted to */
     int64_t result_frames;
+    enum encoder_choice encoder; /* that makes an mp4; ENCODER_AUTO for any other format */
     struct warnings warnings;
 };
 

@@ -62,6 +62,7 @@ static bool open_result(struct stages *stages, const struct checked_work *work,
             (struct span){spec->frames.first + request->frames.first, request->frames.count};
 
     stages->pipeline.frames = work->result_frames;
+    stages->pipeline.encoder = encoder_name(work->encoder);
     stages->pipeline.warnings = work->warnings;
     stages->pipeline.need = queue_need(stages->muxing.resources->queue, spec);
     stages->result = muxer_of(spec->drawing.settings.format)->open(&stages->muxing, problem);
@@ -93,6 +94,7 @@ struct pipeline *pipeline_open(struct resources *resources, const struct pipelin
     stages->request = *request;
     stages->muxing = (struct mux_request){.resources = resources,
                                           .frames_before = request->frames.first,
+                                          .bytes_before = request->bytes,
                                           .file = request->file,
                                           .on_news = on_news,
                                           .context = context};

@@ -13,6 +13,7 @@ struct pipeline_request {
 
     /* For a result that was promised earlier; all zero for a new one. */
     struct span frames; /* those to make, counted from the result's first */
+    int64_t bytes;      /* that the frames before those take */
     int64_t samples;    /* that the audio had then */
     struct crash_record *crashes;
 };
@@ -23,7 +24,8 @@ struct pipeline {
     bool is_drawing; /* the queue has taken the work */
 
     /* Known once the request is checked. */
-    int64_t frames; /* of the whole result */
+    int64_t frames;      /* of the whole result */
+    const char *encoder; /* of an mp4; else NULL */
     struct warnings warnings;
     struct memory_need need;
 };

@@ -19,6 +19,7 @@
     X(FOR_ONE_COLOR, "where map has r, g or b", !strpbrk(settings->map.letters, "rgb") || settings->graticule) \
     X(FOR_PNG_FRAMES, "unless format is tar or png", format_of(settings)->codec == FRAME_PNG) \
     X(FOR_VIDEO, "unless format is mp4, webm or mov", format_of(settings)->is_video) \
+    X(FOR_MP4, "unless format is mp4", settings->format == FORMAT_MP4) \
     X(FOR_CRF, "unless format is mp4 or webm", settings->format == FORMAT_MP4 || settings->format == FORMAT_WEBM)
 
 #define CONDITION_NUMBER(name, ...) name##_NUMBER,

@@ -22,7 +22,7 @@ enum frame_encoding {
     X(FORMAT_TAR, "tar", "application/x-tar", "tar", FRAME_PNG, TAR_MUXER, .resumes = true, .has_index = true) \
     X(FORMAT_PNG, "png", "image/png", "png", FRAME_PNG, RAW_MUXER, .resumes = true, .is_still = true) \
     X(FORMAT_RGB, "rgb", "application/octet-stream", "rgb", FRAME_RGB, RAW_MUXER, .resumes = true) \
-    X(FORMAT_MP4, "mp4", "video/mp4", "mp4", FRAME_YUV420, MP4_MUXER, .is_video = true, .needs_even_size = true, .is_opaque = true) \
+    X(FORMAT_MP4, "mp4", "video/mp4", "mp4", FRAME_YUV420, MP4_MUXER, .resumes = true, .is_video = true, .needs_even_size = true, .is_opaque = true) \
     X(FORMAT_WEBM, "webm", "video/webm", "webm", FRAME_YUV420, WEBM_MUXER, .is_video = true) \
     X(FORMAT_MOV, "mov", "video/quicktime", "mov", FRAME_YUV444_10, MOV_MUXER, .is_video = true)
 /* clang-format on */

@@ -58,4 +58,8 @@ static inline const struct format *format_of(const struct settings *settings)
     return &FORMAT_TABLE[settings->format];
 }
 
+/* ENCODER_AUTO has NULL for a name, and is what any unknown name gives. */
+const char *encoder_name(enum encoder_choice encoder);
+enum encoder_choice encoder_from_name(const char *name);
+
 #endif

@@ -58,6 +58,8 @@ CHOICE(png, "fast", FOR_PNG_FRAMES, "How PNGs are stored; all three hold the sam
        OPTION(PNG_FAST, "fast") OPTION(PNG_SMALL, "small") OPTION(PNG_TRUECOLOR, "truecolor"))
 CHOICE(quality, "good", FOR_VIDEO, "A video encoder's trade of time for picture.",
        OPTION(QUALITY_DRAFT, "draft") OPTION(QUALITY_GOOD, "good") OPTION(QUALITY_BEST, "best"))
+CHOICE(encoder, "auto", FOR_MP4, "What makes an mp4's H.264. auto is builtin on a GPU for draft and good, else x264.",
+       OPTION(ENCODER_AUTO, "auto") OPTION(ENCODER_BUILTIN, "builtin") OPTION(ENCODER_X264, "x264"))
 CUSTOM(crf, int, "auto", "auto, or 0 to 51", FOR_CRF, "As in ffmpeg: higher gives a smaller file and a coarser picture. auto takes the quality's own.")
 CUSTOM(preset, struct preset_list, "none", PRESET_NAMES, FOR_SCOPE, "Named sets of defaults that other settings override. Several combine from left to right, as in music,amber.")
 CHOICE(scene, "scope", ALWAYS, "What is drawn.",

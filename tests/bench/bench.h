@@ -23,6 +23,7 @@ struct bench {
     double seconds;      /* of a signal */
     int repeats;
     const char *song;   /* a file of the user's own, or NULL */
+    const char *mp3;    /* ready-made, for an ffmpeg that cannot make one; or NULL */
     struct path folder; /* for scratch files; removed at the end */
     struct process daemon;
     char url[64];
@@ -42,6 +43,8 @@ void bench_length(struct bench *bench);
 void bench_resolution(struct bench *bench);
 void bench_scopes(struct bench *bench);
 void bench_video(struct bench *bench);
+void bench_song(struct bench *bench);
+void bench_kinds(struct bench *bench);
 void bench_h264(struct bench *bench);
 void bench_compression(struct bench *bench);
 

@@ -30,7 +30,9 @@ static const struct section {
     {"length", "time and memory for ten times the audio", bench_length},
     {"resolution", "4K against 1080p", bench_resolution},
     {"scopes", "the wait for a live frame, alone and with 32 scopes", bench_scopes},
-    {"video", "mp4 against its encoder alone, and each kind of video", bench_video},
+    {"video", "mp4 at the client, against ffmpeg", bench_video},
+    {"song", "a four-minute MP3 to a finished mp4 job", bench_song},
+    {"kinds", "each kind and quality of video", bench_kinds},
 };
 
 enum {
@@ -44,6 +46,7 @@ static _Noreturn void usage(FILE *out, int status)
     fputs("usage: bench [--backend auto|cuda|cpu] [--seconds 60] [--repeats 3] [--song FILE]\n"
           "             [SECTION...]\n"
           "Runs the named sections, or all. Scratch files go to TMPDIR: 1.6 GB at 60 seconds.\n"
+          "--mp3 FILE gives the section song its MP3, where ffmpeg cannot encode one.\n"
           "The h264 and compression sections also draw the song, a WAV, FLAC or Ogg file.\n",
           out);
     for (int i = 0; i < SECTION_COUNT; i++)
@@ -61,10 +64,13 @@ static int whole_option(const char *name, int most)
 
 static void read_options(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"backend", required_argument, NULL, 'b'}, {"seconds", required_argument, NULL, 's'},
-        {"repeats", required_argument, NULL, 'r'}, {"song", required_argument, NULL, 'o'},
-        {"help", no_argument, NULL, 'h'},          {0}};
+    static const struct option options[] = {{"backend", required_argument, NULL, 'b'},
+                                            {"seconds", required_argument, NULL, 's'},
+                                            {"repeats", required_argument, NULL, 'r'},
+                                            {"song", required_argument, NULL, 'o'},
+                                            {"mp3", required_argument, NULL, 'm'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;)
         if (option == 'b')
             bench.backend = optarg;
@@ -74,6 +80,8 @@ static void read_options(int argc, char **argv)
             bench.repeats = whole_option("repeats", REPEATS_MAX);
         else if (option == 'o')
             bench.song = optarg;
+        else if (option == 'm')
+            bench.mp3 = optarg;
         else if (option == 'h')
             usage(stdout, EXIT_SUCCESS);
         else

@@ -1,113 +1,125 @@
-/* What a video costs beyond its encoder, and how fast each kind is made. */
-#include "daemon/output/video/recipe.h"
-#include "daemon/system/machine.h"
+/* The headline: an mp4 at the client, against ffmpeg's scope and x264 on the same cores. And how
+ * fast each kind of video is made. */
 #include "tests/bench/bench.h"
 
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/resource.h>
+#include <unistd.h>
 
 enum {
-    SECONDS_MAX = 4, /* the encoder alone reads its frames from a file, 187 MB for each second */
-    FPS = 60,
+    KIND_SECONDS = 4, /* the slowest kinds make under 20 frames a second */
+    SONG_MINUTES = 4, /* with signals of one minute */
 };
 
-static double children_cpu_seconds(void)
+static double run_ffmpeg(const char *const argv[])
 {
-    struct rusage used;
-    getrusage(RUSAGE_CHILDREN, &used);
-    return (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
-           (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) * 1e-6;
+    double began = clock_seconds();
+    struct process ffmpeg = process_start(argv, NULL);
+    if (!process_finish(&ffmpeg, NULL, 0))
+        errx(EXIT_FAILURE, "ffmpeg failed");
+    return clock_seconds() - began;
 }
 
-/* Returns the processor time that the command took. */
-static double run_timed(const char *const command[])
+#define RUN_FFMPEG(...)                                                                            \
+    run_ffmpeg((const char *[]){"ffmpeg", "-nostdin", "-v", "error", "-y", __VA_ARGS__, NULL})
+
+/* Once only, as it takes half a minute. */
+static double peer_seconds(const struct bench *bench, const char *audio)
 {
-    double before = children_cpu_seconds();
-    struct process shell = process_start(command, NULL);
-    if (!process_finish(&shell, NULL, 0))
-        errx(EXIT_FAILURE, "this failed: %s", command[2]);
-    return children_cpu_seconds() - before;
+    struct path video = bench_path(bench, "peer.mp4");
+    double seconds = RUN_FFMPEG(
+        "-i", audio, "-filter_complex", "avectorscope=s=1920x1080:r=60:m=lissajous_xy:draw=line[v]",
+        "-map", "[v]", "-map", "0:a", "-c:v", "libx264", "-preset", "veryfast", "-crf", "18",
+        "-pix_fmt", "yuv420p", "-c:a", "aac", "-ar", "48000", "-b:a", "320k", video.text);
+    remove(video.text);
+    return seconds;
 }
 
-static void run_script(const char *script, const char *one, const char *two, const char *three)
+static bool makes_mp4(const struct bench *bench)
 {
-    run_timed((const char *[]){"sh", "-efc", script, "sh", one, two, three, NULL});
+    if (!daemon_makes(bench, "mp4"))
+        warnx("this section is SKIPPED: there is no ffmpeg with libx264 and aac");
+    return daemon_makes(bench, "mp4");
 }
 
-/* Of the daemon, its worker and its ffmpeg; the client's is left out. */
-static double render_cpu_seconds(const struct bench *bench, const char *audio, const char *query)
+static void compare_with_peer(struct bench *bench, const struct signal *signal, const char *query)
 {
-    double before = daemon_cpu_seconds(bench);
-    client_render(bench, (struct request){.audio = audio, .query = query});
-    return daemon_cpu_seconds(bench) - before;
-}
-
-/* The encoder alone gets the daemon's own arguments, with files in place of its pipes. */
-static void compare_with_encoder(struct bench *bench, const char *audio, double seconds)
-{
-    struct path frames = bench_path(bench, "frames.yuv"), sound = bench_path(bench, "sound.raw");
-    run_script("ffmpeg -nostdin -v error -i \"$1\" -f f32le -y \"$2\"", audio, sound.text, "");
-    run_script("curl -qfsS --noproxy '*' -T \"$1\" \"$2/v1/render?format=rgb\" | ffmpeg -v error "
-               "-f rawvideo -pix_fmt rgb24 -s 1920x1080 -i - -vf scale=out_color_matrix=bt709:"
-               "flags=area+accurate_rnd -pix_fmt yuv420p -f rawvideo -y \"$3\"",
-               audio, bench->url, frames.text);
-
-    struct work_spec spec = {
-        .drawing = {.settings = {.width = 1920,
-                                 .height = 1080,
-                                 .fps = {FPS, 1},
-                                 .format = FORMAT_MP4,
-                                 .quality = QUALITY_GOOD},
-                    .audio = {SIGNAL_FIGURE.rate, SIGNAL_FIGURE.channels},
-                    .encoding = FRAME_YUV420},
-        .frames = {0, (int64_t)(seconds * FPS)},
-    };
-    struct arguments arguments = {0};
-    ARGUMENTS_ADD(&arguments, "sh", "-efc",
-                  "exec <\"$1\" 3<\"$2\" >/dev/null; shift 2; ffmpeg -nostdin \"$@\"", "sh",
-                  frames.text, sound.text);
-    recipe_write(&arguments, &(struct ffmpeg){0}, &spec, machine_cores(), false);
-    char *command[ARGUMENTS_MAX + 1];
-    arguments_list(&arguments, command);
-
-    struct trials ratios = {0}, alone = {0}, rgb = {0};
-    while (ratios.count < bench->repeats) {
-        double encoding = run_timed((const char *const *)command);
-        double drawing = render_cpu_seconds(bench, audio, "format=rgb");
-        trials_add(&ratios, render_cpu_seconds(bench, audio, "format=mp4") / (encoding + drawing));
-        trials_add(&alone, encoding);
-        trials_add(&rgb, drawing);
+    struct path audio = bench_signal(bench, signal, bench->seconds, 1);
+    struct trials rates = {0};
+    struct answer answer = {0};
+    while (rates.count < bench->repeats) {
+        answer = client_render(bench, (struct request){.audio = audio.text, .query = query});
+        trials_add(&rates, answer.frames / answer.seconds);
     }
-    remove(frames.text);
-    report_trials(&ratios, "×", (struct target){AT_MOST, 1},
-                  "CPU time of mp4 against its encoder alone (%.2f s) plus rgb (%.2f s)",
-                  trials_median(&alone), trials_median(&rgb));
+    report_trials(&rates, "fps", UNTARGETED, "%s with %s at the client (%.1f Mbit/s)", signal->name,
+                  query, answer.bytes * 8e-6 / bench->seconds);
+    double peer = answer.frames / peer_seconds(bench, audio.text);
+    report_figure(trials_median(&rates) / peer, "×",
+                  ((struct target){AT_LEAST, bench->on_gpu ? 20 : 1}),
+                  "%s as mp4 against ffmpeg's %.1f fps", signal->name, peer);
 }
 
 void bench_video(struct bench *bench)
 {
-    static const char *const FORMATS[] = {"mp4", "webm", "mov"};
-    static const char *const QUALITIES[] = {"draft", "good", "best"};
-    if (!daemon_makes(bench, "mp4")) {
-        warnx("video is SKIPPED: there is no ffmpeg with libx264");
+    if (!makes_mp4(bench))
         return;
-    }
-    double seconds = fmin(bench->seconds, SECONDS_MAX);
-    struct path audio = bench_signal(bench, &SIGNAL_FIGURE, seconds, 1);
-    compare_with_encoder(bench, audio.text, seconds);
+    compare_with_peer(bench, &SIGNAL_FIGURE, "format=mp4");
+    compare_with_peer(bench, &SIGNAL_MUSIC, "format=mp4&preset=music");
+}
 
-    for (size_t f = 0; f < sizeof FORMATS / sizeof *FORMATS; f++) {
-        for (int q = 0; q <= QUALITY_BEST && daemon_makes(bench, FORMATS[f]); q++) {
+void bench_song(struct bench *bench)
+{
+    if (!makes_mp4(bench))
+        return;
+    struct path made = bench_path(bench, "song.mp3");
+    if (!bench->mp3)
+        RUN_FFMPEG("-i", bench_signal(bench, &SIGNAL_SONG, SONG_MINUTES * bench->seconds, 1).text,
+                   "-ar", "44100", "-b:a", "192k", made.text);
+    sync(); /* else the signals' own files are written out meanwhile */
+
+    struct request request = {.audio = bench->mp3 ? bench->mp3 : made.text,
+                              .route = "/v1/jobs",
+                              .accept = "text/event-stream",
+                              .query = "format=mp4&preset=music"};
+    struct trials jobs = {0}, renders = {0};
+    struct answer render = {0};
+    while (jobs.count < bench->repeats) {
+        struct process curl = client_begin(bench, request);
+        struct answer job = client_finish(&curl, 200);
+        daemon_delete_job(bench, job.location, "done");
+        trials_add(&jobs, job.seconds);
+        render = client_render(bench, (struct request){request.audio, .query = request.query});
+        trials_add(&renders, render.seconds);
+    }
+    report_trials(&jobs, "s", bench->on_gpu ? (struct target){AT_MOST, 6} : UNTARGETED,
+                  "an MP3 of %.0f s to a finished mp4 job, with preset=music (%.0f MB)",
+                  render.frames / 60, render.bytes / 1e6);
+    report_trials(&renders, "s", UNTARGETED, "the same as a render");
+}
+
+void bench_kinds(struct bench *bench)
+{
+    static const struct {
+        const char *format, *more;
+    } KINDS[] = {{"mp4", "&encoder=builtin"}, {"mp4", "&encoder=x264"}, {"webm", ""}, {"mov", ""}};
+    static const char *const QUALITIES[] = {"draft", "good", "best"};
+    double seconds = fmin(bench->seconds, KIND_SECONDS);
+    struct path audio = bench_signal(bench, &SIGNAL_FIGURE, seconds, 1);
+
+    for (size_t k = 0; k < sizeof KINDS / sizeof *KINDS; k++) {
+        if (!daemon_makes(bench, KINDS[k].format)) {
+            warnx("%s is SKIPPED: ffmpeg lacks an encoder for it", KINDS[k].format);
+            continue;
+        }
+        for (size_t q = 0; q < sizeof QUALITIES / sizeof *QUALITIES; q++) {
             char query[64];
-            snprintf(query, sizeof query, "format=%s&quality=%s", FORMATS[f], QUALITIES[q]);
+            snprintf(query, sizeof query, "format=%s%s&quality=%s", KINDS[k].format, KINDS[k].more,
+                     QUALITIES[q]);
             struct answer answer =
                 client_render(bench, (struct request){.audio = audio.text, .query = query});
-            report_figure(answer.frames / answer.seconds, "fps", UNTARGETED,
-                          "%s at quality=%s (%.1f Mbit/s)", FORMATS[f], QUALITIES[q],
-                          answer.bytes * 8e-6 / seconds);
+            report_figure(answer.frames / answer.seconds, "fps", UNTARGETED, "%s (%.1f Mbit/s)",
+                          query, answer.bytes * 8e-6 / seconds);
         }
     }
 }

@@ -9,6 +9,9 @@
 #include <stdlib.h>
 
 #define VIDEO ENDLESS "&format=mp4"
+
+/* A WebM is one child's output as it comes, or the file that it writes. */
+#define WEBM_ENCODERS "libvpx-vp9 libopus"
 #define UNKNOWN_AUDIO bytes_of("no WAV\n")
 
 /* The flag for an ffmpeg that lists `encoders`, and for anything else runs `command`. */
@@ -76,10 +79,13 @@ END_TEST
 
 START_TEST(an_ffmpeg_that_lacks_an_encoder_is_reported_with_its_name)
 {
-    phosphord_start(stand_in("libx264rgb aac prores_ks pcm_s24le", "exit 1"));
+    phosphord_start(
+        lasting_text("%s --backend cpu", stand_in("libx264rgb aac prores_ks pcm_s24le", "exit 1")));
     ck_assert_uint_eq(format_count(), 4);
     ck_assert_str_eq(missing("mov"), "");
     ASSERT_HOLDS(missing("mp4"), "lacks the encoder libx264;");
+    ASSERT_PROBLEM(HTTP(SMALL "&format=mp4", .body = clip_wav()), 400, "format", "libx264");
+    ASSERT_STATUS(HTTP(SMALL_JOB "&format=mp4&encoder=builtin", .body = clip_wav()), 202);
     ASSERT_PROBLEM(HTTP(SMALL "&format=webm", .body = clip_wav()), 400, "format", "libvpx-vp9");
 }
 END_TEST
@@ -101,13 +107,13 @@ END_TEST
 
 START_TEST(an_encoder_gets_the_same_bytes_however_slowly_it_reads)
 {
-    const char *path = "/v1/render?width=1280&height=720&format=mp4";
+    const char *path = "/v1/render?width=1280&height=720&format=webm";
     struct bytes wav = sound_wav(clip(), 5);
-    phosphord_start(stand_in("libx264 aac", "cksum"));
+    phosphord_start(stand_in(WEBM_ENCODERS, "cksum"));
     struct answer *quick = HTTP(path, .body = wav);
     ASSERT_HOLDS(quick->body.data, lasting_text(" %d\n", 30 * 1280 * 720 * 3 / 2));
     phosphord_stop(SIGTERM);
-    phosphord_start(stand_in("libx264 aac", "dd bs=256 status=none | cksum"));
+    phosphord_start(stand_in(WEBM_ENCODERS, "dd bs=256 status=none | cksum"));
     ck_assert_str_eq(HTTP(path, .body = wav)->body.data, quick->body.data);
 }
 END_TEST
@@ -159,9 +165,9 @@ END_TEST
 START_TEST(an_encoder_that_keeps_reading_may_outlast_the_timeout)
 {
     const char *slow = "for i in 1 2 3 4 5 6 7 8 9 10; do head -c 4147200; sleep 0.4; done | wc -c";
-    phosphord_start(lasting_text("%s --ffmpeg-timeout 3", stand_in("libx264 aac", slow)));
+    phosphord_start(lasting_text("%s --ffmpeg-timeout 3", stand_in(WEBM_ENCODERS, slow)));
     struct answer *answer =
-        HTTP("/v1/render?width=1280&height=720&format=mp4", .body = sound_wav(clip(), 5));
+        HTTP("/v1/render?width=1280&height=720&format=webm", .body = sound_wav(clip(), 5));
     ck_assert_str_eq(answer->body.data, "41472000\n");
 }
 END_TEST
@@ -181,6 +187,37 @@ START_TEST(past_the_limit_comes_429_until_a_hang_up_which_leaves_no_child_or_fil
         WAIT_UNTIL(is_reaped(child) && !has_scratch_files());
     }
     WAIT_UNTIL(proc_descriptors(phosphord_pid()) <= descriptors);
+}
+END_TEST
+
+START_TEST(a_videos_further_children_stay_within_the_threads_and_cause_no_429)
+{
+    phosphord_start(lasting_text("%s --max-ffmpeg 2 --threads 4", STUCK));
+    const char *path = SMALL "&format=mp4&encoder=builtin&fps=1";
+    int idle = proc_children(phosphord_pid());
+    sent(path, day_long_wav());
+    WAIT_UNTIL(proc_children(phosphord_pid()) == idle + 2);
+    sent(path, day_long_wav());
+    WAIT_UNTIL(proc_children(phosphord_pid()) == idle + 4);
+    ASSERT_PROBLEM(HTTP(path, .body = clip_wav()), 429, NULL, "--max-ffmpeg");
+    phosphord_stop(SIGTERM);
+
+    phosphord_start(lasting_text("%s --threads 1", STUCK));
+    sent(path, day_long_wav());
+    await_child("1000");
+    proc_wait_for_rest(phosphord_pid());
+    ck_assert_int_eq(proc_children(phosphord_pid()), idle + 1);
+}
+END_TEST
+
+START_TEST(an_mp4_is_never_made_of_what_is_not_h264_or_aac)
+{
+    static const char *const COMMANDS[] = {"cat >/dev/null; echo nonsense", "cat >/dev/null"};
+    phosphord_start(stand_in("libx264 aac", COMMANDS[_i]));
+    ASSERT_PROBLEM(HTTP(SMALL "&format=mp4&encoder=x264", .body = clip_wav()), 500, NULL,
+                   _i ? "frames are missing" : "not H.264");
+    ASSERT_PROBLEM(HTTP(SMALL "&format=mp4&encoder=builtin", .body = clip_wav()), 500, NULL,
+                   "not AAC");
 }
 END_TEST
 
@@ -208,8 +245,8 @@ END_TEST
 START_TEST(a_full_disk_is_told_apart_even_if_ffmpeg_exits_well)
 {
     phosphord_start(stand_in(
-        "libx264 aac", "cat >/dev/null; echo 'Error closing file: No space left on device' >&2"));
-    struct answer *events = HTTP("/v1/jobs?width=96&height=64&format=mp4", .body = clip_wav(),
+        WEBM_ENCODERS, "cat >/dev/null; echo 'Error closing file: No space left on device' >&2"));
+    struct answer *events = HTTP("/v1/jobs?width=96&height=64&format=webm", .body = clip_wav(),
                                  .headers = {"Accept: text/event-stream"});
     ASSERT_HOLDS(events->body.data, "event: failed");
     ASSERT_HOLDS(events->body.data, "cannot write to its state folder: No space left");
@@ -221,10 +258,10 @@ START_TEST(a_video_that_meets_a_full_disk_starts_over_once_a_larger_job_has_fail
     const char *full_once = lasting_text("cat >/dev/null; if mkdir %s/struck 2>/dev/null; then "
                                          "echo 'No space left on device' >&2; fi",
                                          phosphord_state_dir());
-    phosphord_start(stand_in("libx264 aac", full_once));
+    phosphord_start(stand_in(WEBM_ENCODERS, full_once));
     const char *large = POST_JOB(ENDLESS_JOB, .body = day_long_wav());
     job_await_frames(large);
-    job_await(POST_JOB(SMALL_JOB "&format=mp4", .body = clip_wav()), "done");
+    job_await(POST_JOB(SMALL_JOB "&format=webm", .body = clip_wav()), "done");
     ASSERT_HOLDS(text_of(json_object_get(job_await(large, "failed"), "error"), "detail"),
                  "No space left");
     ck_assert(phosphord_has_logged("queued: the disk was full"));
@@ -248,8 +285,9 @@ START_TEST(a_video_whose_encoder_or_worker_is_ended_is_broken_off)
     static const int SIGNALS[] = {SIGKILL, SIGTERM, 0};
     phosphord_start("");
     EACH (number, SIGNALS) {
-        struct answer *answer = stalled_video("mp4");
-        pid_t child = await_child("-nostdin");
+        struct answer *answer = stalled_video("mp4&encoder=x264");
+        pid_t child = proc_child_with(phosphord_pid(), "libx264");
+        ck_assert_int_gt(child, 0);
         kill(*number ? child : phosphord_worker(), *number ? *number : SIGKILL);
         http_finish(answer);
         ck_assert(answer->broken);
@@ -308,6 +346,8 @@ SUITE(children)
     tcase_add_loop_test(tests, an_encoder_that_hangs_is_ended, 0, 2);
     tcase_add_test(tests, an_encoder_that_keeps_reading_may_outlast_the_timeout);
     tcase_add_test(tests, past_the_limit_comes_429_until_a_hang_up_which_leaves_no_child_or_file);
+    tcase_add_test(tests, a_videos_further_children_stay_within_the_threads_and_cause_no_429);
+    tcase_add_loop_test(tests, an_mp4_is_never_made_of_what_is_not_h264_or_aac, 0, 2);
     tcase_add_test(tests, the_encoders_memory_counts_against_the_limit);
     tcase_add_test(tests, a_killed_converter_is_an_error_and_leaves_no_file);
     tcase_add_test(tests, a_full_disk_is_told_apart_even_if_ffmpeg_exits_well);

@@ -187,7 +187,7 @@ START_TEST(after_a_death_jobs_run_one_at_a_time_until_each_has_advanced)
 }
 END_TEST
 
-START_TEST(a_video_starts_over_after_a_crash_and_has_its_index_first)
+START_TEST(a_video_outlasts_two_crashes_and_has_its_index_first)
 {
     if (!media_installed("video jobs"))
         return;
@@ -210,6 +210,74 @@ START_TEST(a_video_starts_over_after_a_crash_and_has_its_index_first)
 }
 END_TEST
 
+/* Its first frame is no key frame of the whole audio. */
+#define LATE_MP4 "/v1/jobs?" GLOWING "&format=mp4&start=0.2&crf=0"
+
+static const char *halfway_mp4(const char *path)
+{
+    start_faulty("hang", true, "");
+    const char *id = POST_JOB(path, .body = long_clip());
+    WAIT_UNTIL(proc_is_stopped(phosphord_worker()));
+    crash_when_recorded();
+    return id;
+}
+
+static void assert_is_like_undisturbed(struct bytes video, const char *path)
+{
+    struct bytes due = job_result(POST_JOB(path, .body = long_clip()))->body;
+    struct heard heard = media_sound(video), due_heard = media_sound(due);
+    ck_assert_uint_eq(heard.count, due_heard.count);
+    ck_assert_mem_eq(heard.values, due_heard.values, heard.count * heard.channels * sizeof(float));
+
+    struct film film = film_from_rgb(media_pixels(video, "rgb24"), 96, 64, 3);
+    ck_assert_int_eq(film.count, 1188);
+    /* Beside the codes of the pre-roll there is the rounding to YUV and back. */
+    ck_assert_int_le(film_difference(film, film_from_rgb(media_pixels(due, "rgb24"), 96, 64, 3)),
+                     10);
+}
+
+/* Inverts a byte of the job's result, some way behind a box's name, and returns its offset. */
+static long spoil_result(const char *id, const char *box, int distance)
+{
+    struct bytes held = bytes_of_file(job_file_path(id, "result"));
+    long offset = (char *)memmem(held.data, held.size, box, 4) - held.data + distance;
+    FILE *result = fopen(job_file_path(id, "result"), "r+e");
+    fseek(result, offset, SEEK_SET);
+    fputc(~held.data[offset], result);
+    fclose(result);
+    return offset;
+}
+
+START_TEST(an_mp4_goes_on_from_its_last_safe_key_frame)
+{
+    if (!media_installed("video jobs"))
+        return;
+    const char *encoder = _i ? "builtin" : "x264";
+    const char *path = lasting_text(LATE_MP4 "&encoder=%s", encoder), *id = halfway_mp4(path);
+
+    /* The first frame would lose this mark if it were made again. */
+    long mark = spoil_result(id, "mdat", 16);
+    phosphord_start("--backend cpu");
+    ck_assert_str_eq(text_of(job_await(id, "done"), "encoder"), encoder);
+    struct bytes video = job_result(id)->body;
+    video.data[mark] = (char)~video.data[mark];
+    ck_assert_int_eq(video.data[mark] & 0x1f, 5); /* an IDR slice */
+    assert_is_like_undisturbed(video, path);
+}
+END_TEST
+
+START_TEST(an_mp4_whose_header_would_now_differ_starts_over)
+{
+    if (!media_installed("video jobs"))
+        return;
+    const char *id = halfway_mp4(LATE_MP4);
+    spoil_result(id, "avcC", 20);
+    phosphord_start("");
+    assert_is_like_undisturbed(job_result(id)->body, LATE_MP4);
+    ck_assert(phosphord_has_logged("another header"));
+}
+END_TEST
+
 SUITE(job_failures)
 {
     phosphord_look_after(tests);
@@ -221,5 +289,7 @@ SUITE(job_failures)
     tcase_add_test(tests, a_real_cuda_fault_costs_one_worker_restart_and_no_job);
     tcase_add_test(tests, a_job_that_keeps_killing_the_worker_fails_alone_and_says_why);
     tcase_add_test(tests, after_a_death_jobs_run_one_at_a_time_until_each_has_advanced);
-    tcase_add_test(tests, a_video_starts_over_after_a_crash_and_has_its_index_first);
+    tcase_add_test(tests, a_video_outlasts_two_crashes_and_has_its_index_first);
+    tcase_add_loop_test(tests, an_mp4_goes_on_from_its_last_safe_key_frame, 0, 2);
+    tcase_add_test(tests, an_mp4_whose_header_would_now_differ_starts_over);
 }

@@ -9,13 +9,15 @@ static const struct kind {
     const char *name, *type, *picture, *pixels, *sound;
     const char *index; /* the mark that begins it */
 } KINDS[] = {
-    {"mp4", "video/mp4", "h264", "yuv420p", "aac", "moov"},
+    {"mp4&encoder=x264", "video/mp4", "h264", "yuv420p", "aac", "moov"},
+    {"mp4&encoder=builtin", "video/mp4", "h264", "yuv420p", "aac", "moov"},
     {"webm", "video/webm", "vp9", "yuv420p", "opus", "\x1c\x53\xbb\x6b"},
     {"mov", "video/quicktime", "prores", "yuv444p12le" /* as all 4444 decodes */, "pcm_s24le",
      "moov"},
 };
 
 enum {
+    MP4_KINDS = 2,
     KIND_COUNT = sizeof KINDS / sizeof *KINDS
 };
 
@@ -64,7 +66,7 @@ START_TEST(a_jobs_video_is_the_same_but_unfragmented_and_indexed)
     assert_well_described(kind, video);
     ck_assert_ptr_nonnull(find(video, kind->index));
     ck_assert_ptr_null(find(video, "moof"));
-    if (strcmp(kind->name, "mp4") == 0)
+    if (_i < MP4_KINDS)
         ck_assert(find(video, kind->index) < find(video, "mdat"));
 }
 END_TEST
@@ -221,7 +223,8 @@ START_TEST(one_sample_at_any_frame_rate_makes_a_video_of_one_frame)
     phosphord_start("");
     struct sound sound = clip();
     sound.count = 1;
-    const char *const frame_rates[] = {"1", "1000", "59.9999999"};
+    const char *fastest = strstr(KINDS[_i].name, "builtin") ? "300" : "1000"; /* by its levels */
+    const char *const frame_rates[] = {"1", fastest, "59.9999999", "59.999999999"};
     EACH (fps, frame_rates) {
         struct bytes video = media_from_render(KINDS[_i].name, lasting_text(SIZE "&fps=%s", *fps),
                                                sound_wav(sound, 1));
@@ -239,7 +242,7 @@ START_TEST(huge_samples_are_heard_at_full_scale)
     struct bytes video = media_from_render(KINDS[_i].name, SIZE "&encoding=f32le&rate=48000",
                                            sound_raw(sound, "f32le"));
     /* A square wave, which AAC turns down a little to keep it from clipping. */
-    ck_assert_double_eq_tol(loudness(media_sound(video), 0), M_SQRT2, _i == 0 ? 0.15 : 0.05);
+    ck_assert_double_eq_tol(loudness(media_sound(video), 0), M_SQRT2, _i < MP4_KINDS ? 0.15 : 0.05);
 }
 END_TEST
 
@@ -262,6 +265,7 @@ SUITE(video)
     };
     for (const TTest *const *test = for_each_kind; *test; test++)
         tcase_add_loop_test(tests, *test, 0, KIND_COUNT);
-    tcase_add_loop_test(tests, webm_and_mov_carry_transparency_at_an_odd_size, 1, KIND_COUNT);
+    tcase_add_loop_test(tests, webm_and_mov_carry_transparency_at_an_odd_size, MP4_KINDS,
+                        KIND_COUNT);
     tcase_add_test(tests, mov_holds_exactly_the_samples_of_its_frames_and_silence_past_the_end);
 }

@@ -17,6 +17,9 @@ const char *pcm_law_broken(const uint8_t *input, size_t size);
  * for each edit. */
 const char *message_law_broken(const uint8_t *input, size_t size);
 
+/* The input is what ffmpeg wrote: H.264 in the form of annex B, or AAC behind ADTS headers. */
+const char *framing_law_broken(const uint8_t *input, size_t size);
+
 /* The input is a Range header, for files of several sizes. */
 const char *range_law_broken(const uint8_t *input, size_t size);
 

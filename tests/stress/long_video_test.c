@@ -1,14 +1,37 @@
-/* Picture and sound do not drift apart. */
+/* Picture and sound do not drift apart, and length costs no memory. */
 #include "tests/support/media.h"
 #include "tests/support/phosphord.h"
+#include "tests/support/proc.h"
+#include "tests/support/sound.h"
 #include "tests/support/suite.h"
 
 START_TEST(a_click_after_ten_minutes_is_seen_in_the_frame_in_which_it_is_heard)
 {
-    static const char *const FORMATS[] = {"mp4", "webm", "mov"};
+    static const char *const FORMATS[] = {"mp4&encoder=x264", "mp4&encoder=builtin", "webm", "mov"};
     phosphord_start("");
     media_assert_in_step(_i % 2 ? media_from_job : media_from_render, FORMATS[_i / 2], 11025,
                          "30000/1001", 0, 600.12);
+}
+END_TEST
+
+/* The most that the daemon has held after making a video of `minutes` at 300 frames a second. */
+static double peak_megabytes(media_maker *make, const char *format, int minutes)
+{
+    struct bytes wav = sound_wav(sound_loop(100, 2, 60), minutes);
+    struct bytes video = make(format, "width=16&height=16&fps=300&upsample=1&glow=0", wav);
+    ck_assert_double_eq(media_number(video, "v", "stream=nb_read_packets"), minutes * 60 * 300);
+    return proc_megabytes(phosphord_pid(), "VmHWM") + proc_megabytes(phosphord_worker(), "VmHWM");
+}
+
+/* Both lengths have the longest pieces of sound. An index in memory would grow by 7 MB, and the
+ * sound by 60. */
+START_TEST(an_mp4s_memory_does_not_grow_with_its_length)
+{
+    media_maker *make = _i % 2 ? media_from_job : media_from_render;
+    const char *format = _i / 2 ? "mp4&encoder=builtin" : "mp4&encoder=x264&quality=draft";
+    phosphord_start("ASAN_OPTIONS=quarantine_size_mb=1");
+    double shorter = peak_megabytes(make, format, 12);
+    ck_assert_double_lt(peak_megabytes(make, format, 40), shorter + 5);
 }
 END_TEST
 
@@ -19,5 +42,6 @@ SUITE(long_video)
     phosphord_look_after(tests);
     tcase_set_timeout(tests, 600);
     tcase_add_loop_test(tests, a_click_after_ten_minutes_is_seen_in_the_frame_in_which_it_is_heard,
-                        0, 6);
+                        0, 8);
+    tcase_add_loop_test(tests, an_mp4s_memory_does_not_grow_with_its_length, 0, 4);
 }

@@ -87,17 +87,17 @@ struct bytes media_convert(struct bytes input, const char *words)
     return bytes_of_file(output);
 }
 
-static char *probe(struct bytes file, const char *streams, const char *entry)
+char *media_probe_all(struct bytes file, const char *streams, const char *entry, const char *words)
 {
-    return media_output(lasting_text("ffprobe -v error -select_streams %s -count_packets "
+    return media_output(lasting_text("ffprobe -v error -select_streams %s %s "
                                      "-show_entries %s -of default=nw=1:nk=1 %s",
-                                     streams, entry, media_path(file)))
+                                     streams, words, entry, media_path(file)))
         .data;
 }
 
 const char *media_probe(struct bytes file, const char *streams, const char *entry)
 {
-    char *lines = probe(file, streams, entry);
+    char *lines = media_probe_all(file, streams, entry, "-count_packets");
     return strsep(&lines, "\n");
 }
 
@@ -176,7 +176,7 @@ static int frame_seen(struct bytes video)
 
 static double time_of_frame(struct bytes video, int frame)
 {
-    char *times = probe(video, "v", "frame=pts_time");
+    char *times = media_probe_all(video, "v", "frame=pts_time", "-count_packets");
     double time = NAN;
     for (int i = 0; i <= frame; i++)
         time = strtod(times, &times);

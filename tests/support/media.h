@@ -26,6 +26,9 @@ struct bytes media_convert(struct bytes input, const char *words);
 const char *media_probe(struct bytes file, const char *streams, const char *entry);
 double media_number(struct bytes file, const char *streams, const char *entry);
 
+/* All the values, a line each. `words` are further options, one at least. */
+char *media_probe_all(struct bytes file, const char *streams, const char *entry, const char *words);
+
 /* Every frame, as the pixel format rgb24 or rgba, by the file's own colour tags. */
 struct bytes media_pixels(struct bytes video, const char *pixel_format);
 

@@ -24,6 +24,12 @@ static bool has_first_argument(pid_t pid, const char *argument)
     return first < words.size && strstr(words.data + first, argument);
 }
 
+static bool has_any_argument(pid_t pid, const char *argument)
+{
+    struct bytes words = bytes_of_file(lasting_text("/proc/%d/cmdline", pid));
+    return memmem(words.data, words.size, argument, strlen(argument));
+}
+
 static pid_t pid_of(const char *folder)
 {
     return strtol(folder + strlen("/proc/"), NULL, 10);
@@ -34,18 +40,28 @@ static pid_t parent_of(pid_t pid)
     return strtol(status_of(pid, "PPid"), NULL, 10);
 }
 
-pid_t proc_child(pid_t parent, const char *argument)
+static pid_t find_child(pid_t parent, const char *argument, bool (*has)(pid_t, const char *))
 {
     glob_t found;
     ck_assert_int_eq(glob("/proc/[0-9]*", GLOB_NOSORT, NULL, &found), 0);
     pid_t child = 0;
     for (size_t i = 0; i < found.gl_pathc && !child; i++) {
         pid_t pid = pid_of(found.gl_pathv[i]);
-        if (parent_of(pid) == parent && has_first_argument(pid, argument))
+        if (parent_of(pid) == parent && has(pid, argument))
             child = pid;
     }
     globfree(&found);
     return child;
+}
+
+pid_t proc_child(pid_t parent, const char *argument)
+{
+    return find_child(parent, argument, has_first_argument);
+}
+
+pid_t proc_child_with(pid_t parent, const char *argument)
+{
+    return find_child(parent, argument, has_any_argument);
 }
 
 bool proc_has_ended(pid_t pid)

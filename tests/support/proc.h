@@ -8,6 +8,9 @@
 /* The child of `parent` whose first argument holds `argument`, or 0. */
 pid_t proc_child(pid_t parent, const char *argument);
 
+/* The same for any of its arguments. */
+pid_t proc_child_with(pid_t parent, const char *argument);
+
 /* Also if it has yet to be reaped. */
 bool proc_has_ended(pid_t pid);
 

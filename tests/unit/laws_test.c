@@ -160,8 +160,24 @@ START_TEST(random_ranges_lie_within_the_file_and_follow_the_standard)
 }
 END_TEST
 
+START_TEST(random_output_of_ffmpeg_is_framed_the_same_however_it_arrives)
+{
+    static const uint8_t STARTS[][7] = {{0, 0, 0, 1, 0x65},
+                                        {0xff, 0xf1, 0x4c, 0x80, 2, 0x1f, 0xfc}};
+    srand48(6);
+    for (int round = 0; round < ROUNDS / 4; round++) {
+        uint8_t bytes[80];
+        for (size_t i = 0; i < sizeof bytes; i++)
+            bytes[i] = drand48() < 0.7 ? lrand48() % 2 : lrand48();
+        memcpy(bytes, STARTS[round % 2], round / 2 % 8);
+        ck_assert_pstr_eq(framing_law_broken(bytes, round % sizeof bytes), NULL);
+    }
+}
+END_TEST
+
 SUITE(laws)
 {
+    tcase_add_test(tests, random_output_of_ffmpeg_is_framed_the_same_however_it_arrives);
     tcase_add_test(tests, random_ranges_lie_within_the_file_and_follow_the_standard);
     tcase_add_test(tests, random_settings_come_back_the_same_or_are_refused_by_name);
     tcase_add_test(tests, a_divided_frame_rate_gives_its_fraction_back);

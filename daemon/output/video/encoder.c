@@ -1,12 +1,16 @@
 #include "daemon/output/video/encoder.h"
 
 #include "daemon/output/raw.h"
-#include "daemon/output/video/recipe.h"
 #include "daemon/output/video/soundtrack.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    PICTURE_FEED,
+    SOUND_FEED,
+};
 
 enum {
     BLOCK_SIZE = 256 << 10
@@ -81,43 +85,45 @@ static void feed_pictures(struct encoder *encoder)
 
 static void feed_sound(struct encoder *encoder)
 {
-    const void *bytes;
-    for (size_t size; (size = soundtrack_peek(encoder->soundtrack, &bytes));) {
-        size_t taken = child_write(encoder->child, SOUND_FEED, bytes, size);
-        soundtrack_take(encoder->soundtrack, taken);
-        if (taken < size)
-            return;
-    }
-    enum work_state state = soundtrack_state(encoder->soundtrack);
+    struct problem problem;
+    enum work_state state =
+        soundtrack_feed(encoder->soundtrack, encoder->child, SOUND_FEED, &problem);
     if (state == WORK_FAILED) {
-        fail(encoder, STREAM_FAILED, soundtrack_problem(encoder->soundtrack));
+        fail(encoder, STREAM_FAILED, &problem);
     } else if (state == WORK_DONE) {
-        child_end_feed(encoder->child, SOUND_FEED);
         soundtrack_close(encoder->soundtrack);
         encoder->soundtrack = NULL;
     }
 }
 
+bool encoder_unfinished(struct problem *problem, const char *reason)
+{
+    return problem_set(problem, PROBLEM_INTERNAL, NULL, "ffmpeg did not finish the video: %s",
+                       reason);
+}
+
 /* ffmpeg may exit with 0 when it is the last write that fails, so its words count too. */
-static void judge_end(struct encoder *encoder, const struct child_end *end)
+bool encoder_ended_well(const struct child_end *end, bool has_all, struct problem *problem)
 {
     static const int FULL_DISK[] = {ENOSPC, EDQUOT, EFBIG};
-    struct problem problem;
     for (size_t i = 0; i < sizeof FULL_DISK / sizeof *FULL_DISK; i++) {
         if (strstr(end->log, strerror(FULL_DISK[i]))) {
             errno = FULL_DISK[i];
-            state_write_failed(&problem);
-            fail(encoder, STREAM_FAILED, &problem);
-            return;
+            return state_write_failed(problem);
         }
     }
-    if (end->succeeded && !encoder->pictures) {
+    return (end->succeeded && has_all) ||
+           encoder_unfinished(problem, end->timed_out ? "it made no progress (--ffmpeg-timeout)"
+                                                      : end->reason);
+}
+
+static void judge_end(struct encoder *encoder, const struct child_end *end)
+{
+    struct problem problem;
+    if (encoder_ended_well(end, !encoder->pictures, &problem))
         encoder->outcome = STREAM_ENDED;
-        return;
-    }
-    problem_set(&problem, PROBLEM_INTERNAL, NULL, "ffmpeg did not finish the video: %s",
-                end->timed_out ? "it made no progress (--ffmpeg-timeout)" : end->reason);
-    fail(encoder, STREAM_FAILED, &problem);
+    else
+        fail(encoder, STREAM_FAILED, &problem);
 }
 
 /* News from any part moves all of them on. The owner's call comes last, since it may close us. */
@@ -166,7 +172,7 @@ static void close_encoder(struct stream *stream)
 
 /* The child comes last, so that none is started for work that then finds no memory. */
 static bool start_parts(struct encoder *encoder, const struct mux_request *request,
-                        struct problem *problem)
+                        struct child_spec *child, bool has_sound, struct problem *problem)
 {
     struct resources *resources = request->resources;
     struct mux_request pictures = *request;
@@ -175,21 +181,19 @@ static bool start_parts(struct encoder *encoder, const struct mux_request *reque
     encoder->pictures = raw_open(&pictures, problem);
     if (!encoder->pictures)
         return false;
-    encoder->soundtrack = soundtrack_open(resources->loop, &request->spec, advance, encoder);
-    if (!encoder->soundtrack)
-        return problem_no_memory(problem);
-
-    struct child_spec child = {.is_fed = true,
-                               .file = request->file,
-                               .writes_file = encoder->to_file,
-                               .seconds = resources->limits.ffmpeg_timeout};
-    recipe_write(&child.arguments, resources->ffmpeg, &request->spec,
-                 queue_engine(resources->queue)->threads, encoder->to_file);
-    encoder->child = child_start(resources->ffmpeg, &child, advance, encoder, problem);
+    if (has_sound) {
+        encoder->soundtrack = soundtrack_open(resources->loop, &request->spec, advance, encoder);
+        if (!encoder->soundtrack)
+            return problem_no_memory(problem);
+    }
+    child->is_fed = true;
+    child->seconds = resources->limits.ffmpeg_timeout;
+    encoder->child = child_start(resources->ffmpeg, child, advance, encoder, problem);
     return encoder->child;
 }
 
-struct stream *encoder_open(const struct mux_request *request, struct problem *problem)
+struct stream *encoder_open(const struct mux_request *request, struct child_spec *child,
+                            bool has_sound, struct problem *problem)
 {
     struct encoder *encoder = calloc(1, sizeof *encoder);
     if (!encoder) {
@@ -200,8 +204,8 @@ struct stream *encoder_open(const struct mux_request *request, struct problem *p
     encoder->stream = (struct stream){.peek = peek, .consume = consume, .close = close_encoder};
     encoder->on_news = request->on_news;
     encoder->context = request->context;
-    encoder->to_file = request->file != TO_SOCKET;
-    if (start_parts(encoder, request, problem))
+    encoder->to_file = child->writes_file;
+    if (start_parts(encoder, request, child, has_sound, problem))
         return &encoder->stream;
     close_encoder(&encoder->stream);
     return NULL;

@@ -1,17 +1,35 @@
-/* What ffmpeg is told for each kind of video. Any thread. */
+/* The parts of ffmpeg's arguments that every kind of video shares. Any thread. */
 #ifndef DAEMON_OUTPUT_VIDEO_RECIPE_H
 #define DAEMON_OUTPUT_VIDEO_RECIPE_H
 
 #include "daemon/ffmpeg/child.h"
-#include "daemon/queue/queue.h"
+#include "proto/drawing/drawing.h"
 
 enum {
-    PICTURE_FEED,
-    SOUND_FEED,
+    USUAL_RATE = 48000
 };
 
-/* Adds the arguments that make the video, in the child's file or else on its output. */
-void recipe_write(struct arguments *arguments, const struct ffmpeg *ffmpeg,
-                  const struct work_spec *spec, int cores, bool to_file);
+/* Ends with NULL. */
+typedef const char *option_list[10];
+
+/* One of ffmpeg's video encoders, and what it is told for each quality. */
+struct picture_recipe {
+    const char *encoder;
+    option_list options, qualities[QUALITY_BEST + 1];
+    int crfs[QUALITY_BEST + 1];          /* 0 for an encoder that takes none */
+    int bytes_a_pixel[QUALITY_BEST + 1]; /* of the encoder's memory, about */
+};
+
+/* About how many bytes the encoder will use for its frames. */
+uint64_t recipe_memory(const struct picture_recipe *recipe, const struct settings *settings,
+                       int cores);
+
+/* These add arguments, in this order. The pictures come through feed 0. */
+void recipe_begin(struct arguments *arguments);
+void recipe_add_picture_input(struct arguments *arguments, const struct drawing *drawing);
+void recipe_add_sound_input(struct arguments *arguments, struct audio_format sound,
+                            const char *feed);
+void recipe_add_picture(struct arguments *arguments, const struct picture_recipe *recipe,
+                        const struct drawing *drawing, int cores);
 
 #endif

@@ -23,7 +23,7 @@ struct soundtrack {
     struct source *source;
     int source_channels;
     int heard[2], channels;
-    int repeats;
+    int repeats, overrun;
     int64_t next, end; /* in repeated samples */
 
     /* The thread pool has all of these, and `next`, while the task is busy. */
@@ -66,14 +66,18 @@ static void read_block(void *context)
     if (track->failed)
         return;
 
+    /* The source's samples may have ended, and are repeated from a low rate. */
     float *value = track->block;
-    for (; track->next < end; track->next++) {
-        int64_t sample = track->next / track->repeats - span.first;
-        for (int i = 0; i < track->channels; i++) {
-            int64_t index = sample * track->source_channels + track->heard[i];
-            float level = sample < span.count && track->heard[i] >= 0 ? track->decoded[index] : 0;
-            *value++ = MAX(-1.0F, MIN(level, 1.0F));
+    for (int64_t sample = 0; track->next < end; sample++) {
+        float levels[2] = {0};
+        for (int i = 0; i < track->channels && sample < span.count && track->heard[i] >= 0; i++) {
+            float level = track->decoded[sample * track->source_channels + track->heard[i]];
+            levels[i] = MAX(-1.0F, MIN(level, 1.0F));
         }
+        int64_t next_sample = MIN((span.first + sample + 1) * track->repeats, end);
+        for (; track->next < next_sample; track->next++)
+            for (int i = 0; i < track->channels; i++)
+                *value++ = levels[i];
     }
     track->size = (value - track->block) * sizeof *value;
     track->taken = 0;
@@ -111,41 +115,38 @@ struct soundtrack *soundtrack_open(uv_loop_t *loop, const struct work_spec *spec
     track->source_channels = drawing->audio.channels;
     track->channels = find_heard(drawing, track->heard);
     track->repeats = rate / drawing->audio.rate;
-    track->next = timing_first_sample(spec->frames.first, rate, fps);
-    track->end = timing_first_sample(spec->frames.first + spec->frames.count, rate, fps) +
-                 rate / OVERRUNS_A_SECOND;
+    track->overrun = rate / OVERRUNS_A_SECOND;
+    soundtrack_select(track, span_between(timing_first_sample(spec->frames.first, rate, fps),
+                                          timing_first_sample(span_end(spec->frames), rate, fps)));
     return track;
 }
 
-enum work_state soundtrack_state(const struct soundtrack *track)
+void soundtrack_select(struct soundtrack *track, struct span samples)
+{
+    track->next = samples.first;
+    track->end = span_end(samples) + track->overrun;
+}
+
+enum work_state soundtrack_feed(struct soundtrack *track, struct child *child, int feed,
+                                struct problem *problem)
 {
     if (track->task.busy)
         return WORK_RUNNING;
-    if (track->failed)
+    if (track->failed) {
+        *problem = track->problem;
         return WORK_FAILED;
-    return track->next == track->end && track->taken == track->size ? WORK_DONE : WORK_RUNNING;
-}
-
-const struct problem *soundtrack_problem(const struct soundtrack *track)
-{
-    return &track->problem;
-}
-
-size_t soundtrack_peek(struct soundtrack *track, const void **bytes)
-{
-    if (track->task.busy || soundtrack_state(track) != WORK_RUNNING)
-        return 0;
-    if (track->taken < track->size) {
-        *bytes = (const char *)track->block + track->taken;
-        return track->size - track->taken;
+    }
+    if (track->taken < track->size)
+        track->taken += child_write(child, feed, (const char *)track->block + track->taken,
+                                    track->size - track->taken);
+    if (track->taken < track->size)
+        return WORK_RUNNING;
+    if (track->next == track->end) {
+        child_end_feed(child, feed);
+        return WORK_DONE;
     }
     task_start(&track->task, track->loop, TASK_PROMPT, read_block, on_block_read, track);
-    return 0;
-}
-
-void soundtrack_take(struct soundtrack *track, size_t size)
-{
-    track->taken += size;
+    return WORK_RUNNING;
 }
 
 void soundtrack_close(struct soundtrack *track)

@@ -4,6 +4,7 @@
 #ifndef DAEMON_OUTPUT_VIDEO_SOUNDTRACK_H
 #define DAEMON_OUTPUT_VIDEO_SOUNDTRACK_H
 
+#include "daemon/ffmpeg/child.h"
 #include "daemon/queue/queue.h"
 
 struct soundtrack;
@@ -15,13 +16,14 @@ struct audio_format soundtrack_format(const struct drawing *drawing);
 struct soundtrack *soundtrack_open(uv_loop_t *loop, const struct work_spec *spec,
                                    void (*on_news)(void *context), void *context);
 
-/* The next bytes. If there are none and it is still WORK_RUNNING, on_news will follow. */
-size_t soundtrack_peek(struct soundtrack *soundtrack, const void **bytes);
-void soundtrack_take(struct soundtrack *soundtrack, size_t size);
+/* Before it is fed, or once that is done: it is to give these samples of the whole audio instead,
+ * at the rate of soundtrack_format(), and again a little more. */
+void soundtrack_select(struct soundtrack *soundtrack, struct span samples);
 
-/* WORK_DONE once all is taken. */
-enum work_state soundtrack_state(const struct soundtrack *soundtrack);
-const struct problem *soundtrack_problem(const struct soundtrack *soundtrack);
+/* Writes what it can to a child's feed, and ends that after the last sample, with WORK_DONE. While
+ * it is WORK_RUNNING, its own news or the child's will follow. */
+enum work_state soundtrack_feed(struct soundtrack *soundtrack, struct child *child, int feed,
+                                struct problem *problem);
 
 /* Exactly once, at any time; on_news is not called again. */
 void soundtrack_close(struct soundtrack *soundtrack);

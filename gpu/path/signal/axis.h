@@ -1,5 +1,5 @@
-#ifndef GPU_PATH_AXIS_H
-#define GPU_PATH_AXIS_H
+#ifndef GPU_PATH_SIGNAL_AXIS_H
+#define GPU_PATH_SIGNAL_AXIS_H
 
 #include "proto/drawing/timing.h"
 

@@ -6,25 +6,17 @@
 #define RUN_IN_MEMORIES 16 /* leaves 1e-7 of what came before */
 #define RUN_IN_MAX_S 8.0
 #define EPOCH_MIN_SAMPLES 4096
-#define LOUDEST 1e36
+#define LOUDEST 1e36f
 
-/* The compressor's level rises to a new peak within the attack, and sinks slowly enough for the
- * figure to beat with the music. What overshoots meanwhile is bent in by a soft limit. */
-#define ATTACK_S 0.008
-#define RELEASE_S 0.25
-#define DRIVE 1.05 /* the size of a steady tone before that limit */
-
-struct compressor {
-    double floor; /* the level under which the gain stops rising; 0 for no compressor */
-    double attack, release;
+enum {
+    RUN = COMPRESSOR_RUN_MAX /* samples that take each step together */
 };
 
 struct chain {
     int channel[2];        /* x and y; -1 for none */
     bool mixes, mixes_all; /* those two, or every channel, into y */
-    int section_count;
-    struct section sections[CHAIN_SECTIONS_MAX];
-    bool orbits;
+    bool orbits, compresses;
+    struct cascade filters;
     struct quadrature quadrature;
     struct compressor compressor;
     int64_t run_in, epoch; /* in samples */
@@ -37,24 +29,12 @@ bool chain_is_used(const struct drawing *drawing)
            settings->compress > 0 || settings->mode == MODE_ORBIT;
 }
 
-static void add_butterworth(struct chain *chain, bool is_highpass, double hertz, int order,
-                            int rate)
-{
-    for (int i = 0; i < order / 2 && filter_applies(hertz, rate); i++)
-        chain->sections[chain->section_count++] = section_make(is_highpass, hertz / rate, order, i);
-}
-
 static int64_t run_in_of(const struct chain *chain, int rate)
 {
-    double memory = chain->orbits ? quadrature_memory(&chain->quadrature) : 0;
-    for (int i = 0; i < chain->section_count; i++)
-        memory = fmax(memory, section_memory(&chain->sections[i]));
-    double samples = fmin(RUN_IN_MEMORIES * memory, RUN_IN_MAX_S * rate);
-    /* A peak of twice full scale is forgotten once it has sunk to the floor. */
-    if (chain->compressor.floor > 0)
-        samples +=
-            (log(2 / chain->compressor.floor) * RELEASE_S + RUN_IN_MEMORIES * ATTACK_S) * rate;
-    return (int64_t)ceil(samples);
+    double memory = fmax(cascade_memory(&chain->filters),
+                         chain->orbits ? quadrature_memory(&chain->quadrature) : 0);
+    return (int64_t)ceil(fmin(RUN_IN_MEMORIES * memory, RUN_IN_MAX_S * rate) +
+                         (chain->compresses ? chain->compressor.memory : 0));
 }
 
 static struct chain chain_make(const struct drawing *drawing)
@@ -68,14 +48,14 @@ static struct chain chain_make(const struct drawing *drawing)
         .mixes = settings->mix,
         .mixes_all = settings->mix && !settings->map.letters[0],
         .orbits = settings->mode == MODE_ORBIT,
+        .compresses = settings->compress > 0,
         .quadrature = quadrature_make(rate),
+        .compressor = compressor_make(settings->compress, rate),
     };
-    add_butterworth(&chain, true, settings->highpass, 2, rate);
-    add_butterworth(&chain, false, settings->lowpass, 4, rate);
-    if (settings->compress > 0)
-        chain.compressor = (struct compressor){.floor = pow(10, -settings->compress / 20),
-                                               .attack = saturation_f64(1 / (ATTACK_S * rate)),
-                                               .release = exp(-1 / (RELEASE_S * rate))};
+    if (filter_applies(settings->highpass, rate))
+        cascade_add_butterworth(&chain.filters, true, settings->highpass / rate, 2);
+    if (filter_applies(settings->lowpass, rate))
+        cascade_add_butterworth(&chain.filters, false, settings->lowpass / rate, 4);
     chain.run_in = run_in_of(&chain, rate);
     chain.epoch = chain.run_in > 0 ? later(chain.run_in, EPOCH_MIN_SAMPLES) : INT64_MAX / 2;
     return chain;
@@ -104,66 +84,41 @@ int64_t chain_look_back(const struct drawing *drawing)
     return chain.run_in > 0 ? chain.epoch + chain.run_in : 0;
 }
 
-static inline void read_point(const struct chain *chain, const float *values, int channels,
-                              double point[2])
+static void read_points(const struct chain *chain, const float *values, int channels, int count,
+                        double (*points)[2])
 {
-    for (int i = 0; i < 2; i++)
-        point[i] = chain->channel[i] < 0 ? 0 : values[chain->channel[i]];
-    if (!chain->mixes)
-        return;
-    double sum = point[0] + point[1];
-    for (int i = 2; chain->mixes_all && i < channels; i++)
-        sum += values[i];
-    int count = chain->mixes_all                                 ? channels
-                : chain->channel[0] < 0 || chain->channel[1] < 0 ? 1
-                                                                 : 2;
-    point[0] = 0;
-    point[1] = sum / count;
-}
-
-static inline void compress(const struct compressor *compressor, struct chain_state *state,
-                            double point[2])
-{
-    double radius = sqrt(point[0] * point[0] + point[1] * point[1]);
-    double sunk = state->peak * compressor->release;
-    double peak = radius > sunk ? radius : sunk;
-    state->peak = peak > compressor->floor ? peak : compressor->floor;
-    state->level += (state->peak - state->level) * compressor->attack;
-
-    /* With r the radius at the gain DRIVE / level, this gives r / (1 + r⁴)^¼. */
-    double level = (state->level > compressor->floor ? state->level : compressor->floor) / DRIVE;
-    double gain = 1 / sqrt(sqrt(level * level * level * level + radius * radius * radius * radius));
-    point[0] *= gain;
-    point[1] *= gain;
-}
-
-/* `points` is NULL for a run-in. */
-static void advance(const struct chain *shared, const struct window *window, struct span samples,
-                    struct chain_state *shared_state, float (*points)[2])
-{
-    const struct chain chain = *shared;
-    struct chain_state state = *shared_state;
-    bool has_x = chain.channel[0] >= 0 && !chain.mixes;
-    for (int64_t i = 0; i < samples.count; i++) {
-        double point[2];
-        read_point(&chain, window_at(window, samples.first + i), window->channels, point);
-        point[1] += FILTER_FLOOR;
-        for (int s = 0; s < chain.section_count; s++) {
-            point[1] = section_step(&chain.sections[s], &state.sections[1][s], point[1]);
-            if (has_x)
-                point[0] = section_step(&chain.sections[s], &state.sections[0][s],
-                                        point[0] + FILTER_FLOOR);
-        }
-        if (chain.orbits) {
-            point[0] = point[1];
-            quadrature_step(&chain.quadrature, &state.quadrature, point);
-        }
-        if (chain.compressor.floor > 0)
-            compress(&chain.compressor, &state, point);
-        for (int axis = 0; axis < 2 && points; axis++)
-            points[i][axis] = (float)clamp_f64(point[axis], -LOUDEST, LOUDEST);
+    int x = chain->channel[0], y = chain->channel[1];
+    int mixed = chain->mixes_all ? channels : max_int((x >= 0) + (y >= 0), 1);
+    memset(points, 0, count * sizeof *points);
+    for (int channel = 0; channel < channels; channel++) {
+        if (channel != x && channel != y && !chain->mixes_all)
+            continue;
+        int axis = chain->mixes || channel == y;
+        double share = chain->mixes ? 1.0 / mixed : 1;
+        for (int i = 0; i < count; i++)
+            points[i][axis] += share * values[i * channels + channel];
     }
-    *shared_state = state;
+}
+
+/* `output` is NULL for a run-in. */
+static void advance(const struct chain *chain, const struct window *window, struct span samples,
+                    struct chain_state *state, float (*output)[2])
+{
+    double points[RUN][2];
+    for (int64_t done = 0; done < samples.count; done += RUN) {
+        int count = (int)earlier(RUN, samples.count - done);
+        read_points(chain, window_at(window, samples.first + done), window->channels, count,
+                    points);
+        if (chain->filters.count > 0)
+            cascade_run(&chain->filters, &state->filters, points, count);
+        if (chain->orbits)
+            quadrature_run(&chain->quadrature, &state->quadrature, points, count);
+        if (chain->compresses)
+            compressor_run(&chain->compressor, &state->compressor, points, count, !output);
+        for (int i = 0; i < count && output; i++)
+            for (int axis = 0; axis < 2; axis++)
+                output[done + i][axis] = clamp((float)points[i][axis], -LOUDEST, LOUDEST);
+    }
 }
 
 void chain_run(const struct drawing *drawing, const struct window *window, struct span samples,

@@ -3,21 +3,18 @@
  * These remember all that came before. To bound that, time is cut into epochs, and each epoch is
  * worked out from rest, after a run-in that outlasts the memory. So a value depends on its sample's
  * number and the audio alone. */
-#ifndef GPU_PATH_CHAIN_H
-#define GPU_PATH_CHAIN_H
+#ifndef GPU_PATH_SIGNAL_CHAIN_H
+#define GPU_PATH_SIGNAL_CHAIN_H
 
+#include "gpu/path/signal/compressor.h"
 #include "gpu/path/signal/filter.h"
 #include "gpu/path/signal/window.h"
 #include "proto/drawing/drawing.h"
 
-enum {
-    CHAIN_SECTIONS_MAX = 3
-};
-
 struct chain_state {
-    struct section_state sections[2][CHAIN_SECTIONS_MAX]; /* of x and y */
+    struct cascade_state filters;
     struct quadrature_state quadrature;
-    double peak, level; /* the compressor's */
+    struct compressor_state compressor;
 };
 
 /* A place from which the next batch can go on without a run-in. It changes no value, and all zero

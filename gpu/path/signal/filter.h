@@ -1,41 +1,38 @@
-/* The causal filters of the signal path, a sample at a time: Butterworth sections, and the all-pass
- * pair that makes an orbit. */
-#ifndef GPU_PATH_FILTER_H
-#define GPU_PATH_FILTER_H
+/* The causal filters of the signal path: Butterworth sections, and the all-pass pair that makes an
+ * orbit. Each works in place on a run of points, and goes on from its state. */
+#ifndef GPU_PATH_SIGNAL_FILTER_H
+#define GPU_PATH_SIGNAL_FILTER_H
 
 #include <stdbool.h>
 
-/* Added after each section, so that silence never decays into slow subnormal numbers. */
-#define FILTER_FLOOR 1e-20
+enum {
+    CASCADE_SECTIONS = 3,
+    QUADRATURE_STAGES = 7,
+};
 
 /* A section of the second order: gain · (1 + zero z⁻¹ + z⁻²) / (1 + a1 z⁻¹ + a2 z⁻²). */
 struct section {
     double gain, zero, a1, a2;
 };
 
-struct section_state {
-    double next, later;
+/* Sections in a row, which x and y each pass through. All zero, it has none. */
+struct cascade {
+    int count;
+    struct section sections[CASCADE_SECTIONS];
 };
 
-/* `cutoff` is a share of the rate, under a half. A Butterworth filter of an even `order` is the
- * sections from `index` 0 to order / 2 - 1. */
-struct section section_make(bool is_highpass, double cutoff, int order, int index);
+struct cascade_state {
+    double next[CASCADE_SECTIONS][2], later[CASCADE_SECTIONS][2];
+};
+
+/* `cutoff` is a share of the rate, under a half. It takes a section for every two of `order`. */
+void cascade_add_butterworth(struct cascade *cascade, bool is_highpass, double cutoff, int order);
 
 /* The samples in which its memory falls to 37%. */
-double section_memory(const struct section *section);
+double cascade_memory(const struct cascade *cascade);
 
-static inline double section_step(const struct section *section, struct section_state *state,
-                                  double input)
-{
-    double scaled = section->gain * input, output = scaled + state->next;
-    state->next = section->zero * scaled + state->later - section->a1 * output;
-    state->later = scaled - section->a2 * output;
-    return output + FILTER_FLOOR;
-}
-
-enum {
-    QUADRATURE_STAGES = 7
-};
+void cascade_run(const struct cascade *cascade, struct cascade_state *state, double (*points)[2],
+                 int count);
 
 /* Two chains of all-pass stages of the first order, of which the first leads the second by 90°. */
 struct quadrature {
@@ -49,16 +46,8 @@ struct quadrature_state {
 struct quadrature quadrature_make(int rate);
 double quadrature_memory(const struct quadrature *quadrature);
 
-/* Takes the input in both halves of `point`. */
-static inline void quadrature_step(const struct quadrature *quadrature,
-                                   struct quadrature_state *state, double point[2])
-{
-    for (int stage = 0; stage < QUADRATURE_STAGES; stage++)
-        for (int i = 0; i < 2; i++) {
-            double input = point[i], coefficient = quadrature->coefficient[stage][i];
-            point[i] = coefficient * input + state->next[stage][i];
-            state->next[stage][i] = input - coefficient * point[i];
-        }
-}
+/* Makes x and y from y. */
+void quadrature_run(const struct quadrature *quadrature, struct quadrature_state *state,
+                    double (*points)[2], int count);
 
 #endif

@@ -1,6 +1,6 @@
 /* auto_gain: brings the recent peak to 0.9. */
-#ifndef GPU_PATH_GAIN_H
-#define GPU_PATH_GAIN_H
+#ifndef GPU_PATH_SIGNAL_GAIN_H
+#define GPU_PATH_SIGNAL_GAIN_H
 
 #include "gpu/path/signal/window.h"
 

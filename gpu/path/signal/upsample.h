@@ -1,6 +1,6 @@
 /* Lanczos interpolation, as a DAC's filter would round the path. */
-#ifndef GPU_PATH_UPSAMPLE_H
-#define GPU_PATH_UPSAMPLE_H
+#ifndef GPU_PATH_SIGNAL_UPSAMPLE_H
+#define GPU_PATH_SIGNAL_UPSAMPLE_H
 
 #include "gpu/path/signal/axis.h"
 

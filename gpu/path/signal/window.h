@@ -1,5 +1,5 @@
-#ifndef GPU_PATH_WINDOW_H
-#define GPU_PATH_WINDOW_H
+#ifndef GPU_PATH_SIGNAL_WINDOW_H
+#define GPU_PATH_SIGNAL_WINDOW_H
 
 #include "proto/drawing/timing.h"
 

@@ -10,11 +10,22 @@ import { frameRate } from './settings.js';
 const MOST_BYTES = 32e6;
 const AFTERGLOW_TAUS = 17.5; // until light of intensity 1 has faded from sight
 const GAIN_SECONDS = 2;
+const TAIL_SECONDS = 1.6; // the same for the tube's tail
+const ORBIT_SECONDS = 0.2;
+const NOTE_SECONDS = 0.16; // that the wave's trigger listens to
 const FILTER_SAMPLES = 16; // that upsampling reads on either side, with some to spare
 
 /** @param {import('./api.js').Value} value @returns {number} 0 for what the server will refuse */
 function amount(value) {
   return Number.isFinite(Number(value)) ? Math.max(Number(value), 0) : 0;
+}
+
+/** @param {Values} values @returns {number} the seconds that the filters and the compressor remember */
+function signalMemory(values) {
+  const [highpass, lowpass, decibels] = [values.highpass, values.lowpass, values.compress].map(amount);
+  const orbit = values.mode === 'orbit' ? ORBIT_SECONDS : 0;
+  const filters = Math.max(highpass && 3 / highpass, lowpass && 5 / lowpass, orbit);
+  return filters + (decibels && 0.25 + decibels / 35);
 }
 
 /**
@@ -23,13 +34,18 @@ function amount(value) {
  */
 function earliestHeard(clip, values, seconds) {
   const taus = AFTERGLOW_TAUS + Math.log(Math.max(amount(values.intensity), 1));
-  let from = seconds - (taus * amount(values.tau_ms) + amount(values.delay_ms)) / 1000;
+  const tail = values.look === 'tube' && amount(values.tau_ms) ? TAIL_SECONDS : 0;
+  let from = seconds - Math.max((taus * amount(values.tau_ms)) / 1000, tail);
+  from -= amount(values.delay_ms) / 1000 + signalMemory(values);
   from -= (values.auto_gain ? GAIN_SECONDS : 0) + FILTER_SAMPLES / clip.format.rate;
 
   const map = String(values.map).toLowerCase();
   const hasX = map === 'auto' ? clip.format.channels > 1 : map.includes('x');
   const sweep = amount(values.sweep_ms) / 1000;
-  const sweeps = values.mode === 'sweep' || (values.mode === 'auto' && !hasX && !amount(values.delay_ms));
+  if (values.mode === 'wave') from -= sweep;
+  if (values.mode === 'wave' || String(values.color).toLowerCase() === 'pitch') from -= NOTE_SECONDS;
+  const oneAxis = (!hasX || values.mix) && !amount(values.delay_ms);
+  const sweeps = values.mode === 'sweep' || (values.mode === 'auto' && oneAxis);
   if (!sweeps || !sweep) return from;
   // The trigger starts afresh in each epoch, so the excerpt begins with one, and one early.
   const epoch = Math.max(Math.ceil(1 / sweep), 4) * sweep;

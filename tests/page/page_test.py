@@ -104,6 +104,17 @@ class PageTest(unittest.TestCase):
             sizes = re.findall(r"POST /v1/render 200 in=(\d+)", daemon.log())
             self.assertLess([int(size) for size in sizes if int(size) != len(wav)][-1], len(wav) / 5)
 
+    def test_a_wave_takes_its_colour_from_the_pitch_and_the_colour_picker_takes_it_back(self):
+        wav = wav_bytes(tones(3, 1), RATE)
+        page.drop("mono.wav", wav)
+        page.set(width=160, height=120, mode="wave", color="pitch")
+        page.find("#scrubber").send_keys(Keys.HOME, Keys.RIGHT * 2)
+        self.await_frame_of_whole(wav, "start=2&preset=voice&mode=wave&color=pitch")
+        self.assertEqual(page.find("#set-tau_ms").get_property("value"), "0")
+        page.run("const picker = document.querySelector('[type=color][aria-label=color]');"
+                 "picker.value = '#ff8000'; picker.dispatchEvent(new Event('input'))")
+        self.await_frame_of_whole(wav, "start=2&preset=voice&mode=wave&color=ff8000")
+
     def test_a_still_is_of_the_playhead_unless_a_start_is_typed(self):
         page.set(format="png")
         page.find("#scrubber").send_keys(Keys.HOME, Keys.RIGHT * 3)

@@ -154,3 +154,17 @@ static void voice_at(struct instant now, double *value)
 
 const struct signal SIGNAL_VOICE = {
     "voice", "mono syllables, like someone speaking", 44100, 1, 16, 8, voice_at};
+
+/* A tune on a pulse wave whose width sways, as a sound chip would play it. */
+static void chip_at(struct instant now, double *value)
+{
+    static const int tune[8] = {57, 60, 64, 69, 67, 64, 62, 59};
+    const double step_s = 0.25;
+    double age = fmod(now.t, step_s), note = tune[(int64_t)(now.t / step_s) % 8];
+    double phase = fmod(440 * exp2((note - 69) / 12) * age, 1);
+    double width = 0.35 + 0.2 * sin(now.t * 2);
+    value[0] = (phase < width ? 0.7 : -0.7) * exp(-3 * age) * release(age, step_s);
+}
+
+const struct signal SIGNAL_CHIP = {
+    "chip", "a mono tune on a pulse wave, like one voice of a chiptune", 48000, 1, 16, 8, chip_at};

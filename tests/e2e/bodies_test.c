@@ -1,5 +1,6 @@
 /* However the same audio and settings are sent, the frames are the same. */
 #include "tests/e2e/e2e.h"
+#include "tests/support/job.h"
 
 #include <sys/param.h>
 
@@ -196,6 +197,41 @@ START_TEST(a_scene_without_audio_takes_an_empty_body_or_settings_alone)
 }
 END_TEST
 
+START_TEST(a_form_is_read_however_its_client_spells_it)
+{
+    static const struct {
+        const char *type, *before, *after, *name;
+    } FORMS[] = {
+        {"boundary=\"X\"",
+         "--X\r\nContent-Disposition: form-data; name=audio; filename=\"=?utf-8?B?w6kud2F2?=\"; "
+         "filename*=utf-8''%C3%A9.wav\r\n\r\n",
+         "\r\n--X--\r\n", "\xc3\xa9.wav"},
+        {"Boundary=X; charset=UTF-8",
+         "a preamble\r\n--X \r\ncontent-type: audio/wav\r\ncontent-disposition:form-data;"
+         "filename=\"a; name=\\\"b\\\".wav\";NAME=\"audio\"\r\n\r\n",
+         "\r\n--X--\r\nan epilogue", "a; name=\"b\".wav"},
+        {"charset=utf-8;boundary=\"a b;c\"",
+         "\r\n--a b;c\r\nContent-Disposition: form-data;\r\n name=audio; filename=\"C:\\a.wav\"\r\n"
+         "Content-Length: 19244\r\nContent-Transfer-Encoding: binary\r\n\r\n",
+         "\r\n--a b;c--", "C:\\a.wav"},
+        {"boundary=X",
+         "--X\nContent-Disposition: form-data; name=name; filename=name\n\nmine\n"
+         "--X\nContent-Disposition: form-data; name=audio; filename=a.wav\n\n",
+         "\n--X--\n", "mine"},
+    };
+    phosphord_start("");
+    EACH (form, FORMS) {
+        struct bytes body = bytes_of(form->before), wav = clip_wav();
+        bytes_add(&body, wav.data, wav.size);
+        bytes_print(&body, "%s", form->after);
+        const char *id = POST_JOB(SMALL_JOB, .body = body,
+                                  .type = lasting_text("multipart/form-data; %s", form->type));
+        ASSERT_IS_CLIP(job_result(id), form->type);
+        ck_assert_str_eq(text_of(job_json(id), "name"), form->name);
+    }
+}
+END_TEST
+
 SUITE(bodies)
 {
     phosphord_look_after(tests);
@@ -208,4 +244,5 @@ SUITE(bodies)
     tcase_add_test(tests, a_large_body_of_any_kind_arrives_whole_and_in_order);
     tcase_add_test(tests, a_form_may_be_cut_into_chunks_anywhere);
     tcase_add_test(tests, a_scene_without_audio_takes_an_empty_body_or_settings_alone);
+    tcase_add_test(tests, a_form_is_read_however_its_client_spells_it);
 }

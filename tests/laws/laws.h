@@ -23,4 +23,20 @@ const char *framing_law_broken(const uint8_t *input, size_t size);
 /* The input is a Range header, for files of several sizes. */
 const char *range_law_broken(const uint8_t *input, size_t size);
 
+/* The input is a form with the boundary "cut"; or, if it has a NUL, a Content-Type up to there and
+ * then the form. It is also sent as the content of a well-made form. */
+const char *multipart_law_broken(const uint8_t *input, size_t size);
+
+/* The input is the cookies of other programs, on both sides of ours. */
+const char *cookie_law_broken(const uint8_t *input, size_t size);
+
+/* The input is what ffmpeg logs. */
+const char *transcript_law_broken(const uint8_t *input, size_t size);
+
+/* The input is an audio file. */
+const char *container_law_broken(const uint8_t *input, size_t size);
+
+/* The input is JSON, alone and as each element of a long array. */
+const char *json_cost_law_broken(const uint8_t *input, size_t size);
+
 #endif

@@ -40,13 +40,20 @@ static bool is_token(const struct access *access, const char *text)
     return memeql_sec(digest, access->token_digest, sizeof digest);
 }
 
+struct cookie_trial {
+    const struct access *access;
+    bool sent, matches;
+};
+
 /* A page sets a cookie through encodeURIComponent(). */
-static bool is_token_cookie(const struct access *access, const char *cookie)
+static void try_cookie(void *context, const char *value, size_t size)
 {
+    struct cookie_trial *trial = context;
     char decoded[3 * TOKEN_MAX + 2];
-    snprintf(decoded, sizeof decoded, "%s", cookie);
-    size_t size = MHD_http_unescape(decoded);
-    return size == strlen(decoded) && is_token(access, decoded);
+    snprintf(decoded, sizeof decoded, "%.*s", (int)size, value);
+    size = MHD_http_unescape(decoded);
+    trial->sent = true;
+    trial->matches |= size == strlen(decoded) && is_token(trial->access, decoded);
 }
 
 static const char *bearer_of(const struct request *request)
@@ -72,11 +79,13 @@ static bool check_token(const struct access *access, struct request *request, co
 {
     if (!access->needs_token || is_open(path))
         return true;
-    const char *bearer = bearer_of(request), *cookie = request_cookie(request, TOKEN_COOKIE);
-    if ((bearer && is_token(access, bearer)) || (cookie && is_token_cookie(access, cookie)))
+    const char *bearer = bearer_of(request);
+    struct cookie_trial cookies = {.access = access};
+    request_read_cookies(request, TOKEN_COOKIE, try_cookie, &cookies);
+    if ((bearer && is_token(access, bearer)) || cookies.matches)
         return true;
 
-    bool sent = bearer || cookie;
+    bool sent = bearer || cookies.sent;
     reply_header(request, "WWW-Authenticate", "Bearer realm=\"phosphord\"%s",
                  sent ? ", error=\"invalid_token\"" : "");
     return problem_set(problem, PROBLEM_NEEDS_TOKEN, NULL,

@@ -16,7 +16,7 @@ struct server {
     void *context;
     struct MHD_Daemon *mhd;
     uv_poll_t events; /* the library's epoll descriptor */
-    uv_timer_t timeout;
+    uv_timer_t timeout, patrol;
     uv_idle_t again;
     int open_handles;
     struct traffic traffic;
@@ -61,6 +61,8 @@ struct request {
 
     struct http_reply reply;
     uint64_t answered_early_ns; /* when the reply went out in the middle of the body, else 0 */
+
+    int unread; /* bytes of the reply that the kernel held at the last patrol */
 
     uv_poll_t hang_up;
     bool watched, suspended;

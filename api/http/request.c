@@ -1,6 +1,7 @@
 /* The life of a request: headers, body, reply, end. The library calls request_advance() at each
  * step, and a step that has to wait for the route suspends the connection, which also stops the
  * client's timeout. */
+#include "api/http/cookie.h"
 #include "api/http/internal.h"
 #include "proto/base/log.h"
 
@@ -35,9 +36,29 @@ const char *request_header(const struct request *request, const char *name)
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
-const char *request_cookie(const struct request *request, const char *name)
+struct cookie_walk {
+    const char *name;
+    cookie_taker *take;
+    void *context;
+};
+
+static enum MHD_Result visit_header(void *context, enum MHD_ValueKind kind, const char *name,
+                                    const char *header)
 {
-    return MHD_lookup_connection_value(request->connection, MHD_COOKIE_KIND, name);
+    (void)kind;
+    const struct cookie_walk *walk = context;
+    size_t size;
+    if (header && strcasecmp(name, "Cookie") == 0)
+        for (const char *value; (value = cookie_next(&header, walk->name, &size));)
+            walk->take(walk->context, value, size);
+    return MHD_YES;
+}
+
+void request_read_cookies(const struct request *request, const char *name, cookie_taker *take,
+                          void *context)
+{
+    struct cookie_walk walk = {name, take, context};
+    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, visit_header, &walk);
 }
 
 bool request_has_type(const struct request *request, const char *media_type)

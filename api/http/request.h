@@ -36,7 +36,11 @@ const char *request_path_value(const struct request *request, const char *name);
 
 /* NULL if the client did not send it. */
 const char *request_header(const struct request *request, const char *name);
-const char *request_cookie(const struct request *request, const char *name);
+
+/* Calls `take` for each cookie of that name; a browser sends one for each path that has set it. */
+typedef void cookie_taker(void *context, const char *value, size_t size);
+void request_read_cookies(const struct request *request, const char *name, cookie_taker *take,
+                          void *context);
 
 /* Whether Content-Type is `media_type`, in any case and with any parameters. */
 bool request_has_type(const struct request *request, const char *media_type);

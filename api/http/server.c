@@ -1,7 +1,9 @@
 /* libmicrohttpd, run by the libuv loop whenever its epoll descriptor or its timeout asks. */
 #include "api/http/internal.h"
 
+#include <linux/sockios.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 
@@ -12,6 +14,7 @@ enum {
     KEPT_ALIVE_MAX = 128, /* which bounds the pools that idle connections hold */
     CONNECTIONS_MAX = 16384,
     TIMEOUT_MAX_S = 1 << 21, /* the library counts milliseconds in 32 bits */
+    PATROLS_A_TIMEOUT = 4,
 };
 
 static void run(struct server *server);
@@ -52,6 +55,29 @@ static void run(struct server *server)
         uv_timer_start(&server->timeout, on_timeout, timeout_ms, 0);
 }
 
+static unsigned timeout_of(const struct server *server)
+{
+    return MIN(service_limits(server->service)->client_timeout, TIMEOUT_MAX_S);
+}
+
+/* The library times a client out when it has not been able to write for long, but the kernel holds
+ * megabytes, which a slow reader takes longer to read. Turning a timeout off and on restarts it. */
+static void on_patrol(uv_timer_t *patrol)
+{
+    struct server *server = patrol->data;
+    struct request *request;
+    LIST_FOREACH (request, &server->requests, link) {
+        int unread;
+        if (!request->reply.status || request->suspended ||
+            ioctl(request_socket(request), SIOCOUTQ, &unread) != 0 || unread == request->unread)
+            continue;
+        request->unread = unread;
+        MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+        MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT,
+                                  timeout_of(server));
+    }
+}
+
 static void count_connection(void *context, struct MHD_Connection *connection, void **state,
                              enum MHD_ConnectionNotificationCode code)
 {
@@ -80,7 +106,6 @@ static unsigned claim_connections(void)
 
 static struct MHD_Daemon *start_library(struct server *server, int listen_fd)
 {
-    unsigned timeout_s = MIN(service_limits(server->service)->client_timeout, TIMEOUT_MAX_S);
     /* clang-format off */
     return MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL,
                             request_advance, server,
@@ -89,7 +114,7 @@ static struct MHD_Daemon *start_library(struct server *server, int listen_fd)
                             MHD_OPTION_LISTEN_SOCKET, listen_fd,
                             MHD_OPTION_CONNECTION_LIMIT, claim_connections(),
                             MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)POOL_SIZE,
-                            MHD_OPTION_CONNECTION_TIMEOUT, timeout_s,
+                            MHD_OPTION_CONNECTION_TIMEOUT, timeout_of(server),
                             MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1, /* else it shuns sendfile() */
                             MHD_OPTION_END);
     /* clang-format on */
@@ -105,7 +130,7 @@ struct server *server_start(struct service *service, request_handler *handle, vo
         return NULL;
     }
     *server = (struct server){
-        .loop = loop, .service = service, .handle = handle, .context = context, .open_handles = 3};
+        .loop = loop, .service = service, .handle = handle, .context = context, .open_handles = 4};
     server->mhd = start_library(server, listen_fd);
     if (!server->mhd ||
         uv_poll_init(loop, &server->events,
@@ -116,9 +141,12 @@ struct server *server_start(struct service *service, request_handler *handle, vo
         return NULL;
     }
     uv_timer_init(loop, &server->timeout);
+    uv_timer_init(loop, &server->patrol);
     uv_idle_init(loop, &server->again);
-    server->events.data = server->timeout.data = server->again.data = server;
+    server->events.data = server->timeout.data = server->patrol.data = server->again.data = server;
     uv_poll_start(&server->events, UV_READABLE, on_events);
+    uint64_t patrol_ms = (uint64_t)timeout_of(server) * 1000 / PATROLS_A_TIMEOUT;
+    uv_timer_start(&server->patrol, on_patrol, patrol_ms, patrol_ms);
     server_run_soon(server);
     return server;
 }
@@ -134,6 +162,7 @@ void server_stop(struct server *server)
 {
     uv_close((uv_handle_t *)&server->events, on_handle_closed);
     uv_close((uv_handle_t *)&server->timeout, on_handle_closed);
+    uv_close((uv_handle_t *)&server->patrol, on_handle_closed);
     uv_close((uv_handle_t *)&server->again, on_handle_closed);
 
     /* This resumes them too: the library aborts if it is stopped with a connection suspended. */

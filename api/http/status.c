@@ -11,6 +11,7 @@ static const struct {
     [PROBLEM_WRONG_METHOD] = {HTTP_METHOD_NOT_ALLOWED, "Method not allowed"},
     [PROBLEM_CONFLICT] = {HTTP_CONFLICT, "Not now"},
     [PROBLEM_NEEDS_LENGTH] = {HTTP_LENGTH_REQUIRED, "Length required"},
+    [PROBLEM_WRONG_TAG] = {HTTP_PRECONDITION_FAILED, "Precondition failed"},
     [PROBLEM_TOO_LARGE] = {HTTP_TOO_LARGE, "Past a limit"},
     [PROBLEM_UNREADABLE] = {HTTP_UNSUPPORTED_MEDIA, "Unreadable audio"},
     [PROBLEM_BAD_RANGE] = {HTTP_RANGE_NOT_SATISFIABLE, "Range not satisfiable"},

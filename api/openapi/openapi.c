@@ -5,6 +5,7 @@
  *   "x-problems": [404]    its errors, besides those that any request can meet
  *   "x-also": "put"        another method that means the same; "head" means it without bodies
  *   "x-headers": ["ETag"]  an answer's headers, from components.json
+ *   "image/png": {}        content without a schema is bytes, or text if its type says so
  */
 #include "api/openapi/openapi.h"
 
@@ -53,9 +54,14 @@ static json_t *json_type_of(const char *type)
  * every default would override the preset. */
 static json_t *setting_schema(const json_t *about, const char *standard)
 {
+    const char *type = text_in(about, "type");
+    json_t *items = strcmp(type, "triangle") != 0 ? NULL
+                                                  : json_pack("{s[ss] s{ss}}", "type", "array",
+                                                              "number", "items", "type", "number");
     /* clang-format off */
-    return json_pack("{so so sO* sO* sO*}",
-                     "type", json_type_of(text_in(about, "type")),
+    return json_pack("{so so* so sO* sO* sO*}",
+                     "type", json_type_of(type),
+                     "items", items,
                      "description", json_sprintf("%s Values: %s. Default: %s.",
                                                  text_in(about, "help"), text_in(about, "range"),
                                                  standard),
@@ -96,11 +102,26 @@ static void add_settings(json_t *components)
 
 /* Shorthands */
 
-static void spell_headers(json_t *responses)
+/* Generators of clients skip a body that has no schema. */
+static void spell_content(const json_t *body)
+{
+    const char *type;
+    json_t *media;
+    json_object_foreach (json_object_get(body, "content"), type, media)
+        if (json_object_size(media) == 0) {
+            bool is_text = strncmp(type, "text/", strlen("text/")) == 0;
+            json_object_set_new(
+                media, "schema",
+                json_pack("{ss ss*}", "type", "string", "format", is_text ? NULL : "binary"));
+        }
+}
+
+static void spell_responses(json_t *responses)
 {
     const char *status;
     json_t *response;
     json_object_foreach (responses, status, response) {
+        spell_content(response);
         json_t *names = take(response, "x-headers");
         if (names)
             json_object_set_new(response, "headers", json_object());
@@ -161,7 +182,8 @@ static void spell_path(json_t *path)
         json_t *responses = json_object_get(operation, "responses");
         if (!responses)
             continue; /* the path's own parameters */
-        spell_headers(responses);
+        spell_content(json_object_get(operation, "requestBody"));
+        spell_responses(responses);
         spell_problems(operation, responses);
         spell_settings(operation);
         json_t *also = take(operation, "x-also");
@@ -179,7 +201,8 @@ json_t *openapi_document(const char *version)
     json_t *components = json_loads(OPENAPI_COMPONENTS, JSON_REJECT_DUPLICATES, NULL);
     add_settings(components);
     add_encodings(components);
-    spell_headers(json_object_get(components, "responses"));
+    spell_content(json_object_get(json_object_get(components, "requestBodies"), "Audio"));
+    spell_responses(json_object_get(components, "responses"));
     const char *pattern;
     json_t *path;
     json_object_foreach (paths, pattern, path)

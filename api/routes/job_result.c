@@ -67,6 +67,19 @@ static void refuse_range(struct request *request, int64_t size)
     reply_problem(request, &problem);
 }
 
+/* If-Match compares strongly, so a tag that is marked as weak matches nothing. */
+static bool check_match(const struct request *request, const char *tag, struct problem *problem)
+{
+    const char *wanted = request_header(request, "If-Match");
+    if (!wanted || strcmp(wanted, "*") == 0)
+        return true;
+    for (const char *found = wanted; (found = strstr(found, tag)); found++)
+        if (found == wanted || found[-1] != '/')
+            return true;
+    return problem_set(problem, PROBLEM_WRONG_TAG, NULL,
+                       "If-Match is %.100s, and this result's ETag is %s", wanted, tag);
+}
+
 /* A result never changes once it is done, so the job's id will do for its tag. */
 static void send_result(struct request *request, const struct job *job, struct file_part file)
 {
@@ -75,6 +88,12 @@ static void send_result(struct request *request, const struct job *job, struct f
     snprintf(tag, sizeof tag, "\"%s\"", record->id);
     reply_header(request, "ETag", "%s", tag);
     reply_header(request, "Accept-Ranges", "bytes");
+    struct problem problem;
+    if (!check_match(request, tag, &problem)) {
+        close(file.descriptor);
+        reply_problem(request, &problem);
+        return;
+    }
 
     const char *cached = request_header(request, "If-None-Match");
     const char *partial = request_header(request, "If-Range");

@@ -22,6 +22,7 @@ enum problem_kind {
     PROBLEM_WRONG_METHOD,
     PROBLEM_NEEDS_LENGTH,
     PROBLEM_BAD_RANGE,
+    PROBLEM_WRONG_TAG,
     PROBLEM_OLD_PROTOCOL,
 
     /* The server's: the same request may succeed later. */

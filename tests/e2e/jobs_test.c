@@ -177,6 +177,10 @@ START_TEST(a_download_can_be_resumed)
     ASSERT_IS_CLIP(HTTP(path, .headers = {"Range: bytes=5-", "If-Range: \"other\""}), "If-Range");
     ASSERT_IS_CLIP(HTTP(path, .headers = {"Range: bytes=0-1,5-6"}), "two ranges");
     ASSERT_STATUS(HTTP(path, .headers = {lasting_text("If-None-Match: %s", tag)}), 304);
+    ASSERT_IS_CLIP(HTTP(path, .headers = {lasting_text("If-Match: \"a\", %s", tag)}), "If-Match");
+    ASSERT_IS_CLIP(HTTP(path, .headers = {"If-Match: *"}), "If-Match with any tag");
+    ASSERT_PROBLEM(HTTP(path, .headers = {"If-Match: \"a\"", "Range: bytes=5-"}), 412, NULL, tag);
+    ASSERT_STATUS(HTTP(path, .headers = {lasting_text("If-Match: W/%s", tag)}), 412);
     ck_assert_str_eq(http_header(HTTP(path, .method = "HEAD"), "Content-Length"),
                      lasting_text("%zu", size));
 }

@@ -67,7 +67,6 @@ START_TEST(a_client_that_waits_for_100_continue_gets_it_or_its_error_at_once)
         {HEADERS("PUT /v1/render", EXPECT "Transfer-Encoding: chunked\r\n"), "HTTP/1.1 100"},
         {HEADERS("PUT /v1/render?glow=x", EXPECT "Content-Length: 9999\r\n"), "HTTP/1.1 400"},
         {HEADERS("PUT /v1/render?encoding=u8", EXPECT "Content-Length: 9999\r\n"), "HTTP/1.1 400"},
-        {HEADERS("PUT /v1/render", EXPECT "Transfer-Encoding: gzip\r\n"), "HTTP/1.1 400"},
         {HEADERS("PUT /nowhere", EXPECT "Transfer-Encoding: chunked\r\n"), "HTTP/1.1 404"},
         {HEADERS("PUT /v1/render", EXPECT "Content-Length: 4294967297\r\n"), "HTTP/1.1 413"},
     };
@@ -75,6 +74,11 @@ START_TEST(a_client_that_waits_for_100_continue_gets_it_or_its_error_at_once)
     EACH (exchange, EXCHANGES)
         ck_assert_mem_eq(wire_read(wire_open((*exchange)[0]), "\r\n\r\n"), (*exchange)[1],
                          strlen((*exchange)[1]));
+
+    /* From 1.0.10 on, libmicrohttpd refuses this itself, with the status of RFC 9112. */
+    const char *refusal = wire_read(
+        wire_open(HEADERS("PUT /v1/render", EXPECT "Transfer-Encoding: gzip\r\n")), "\r\n\r\n");
+    ASSERT_HOLDS(refusal, strstr(refusal, "Phosphor-Error") ? "HTTP/1.1 400" : "HTTP/1.1 501");
 }
 END_TEST
 
@@ -158,6 +162,29 @@ START_TEST(each_request_has_one_line_in_the_log)
 }
 END_TEST
 
+START_TEST(a_client_that_reads_slowly_is_not_timed_out_until_it_stops)
+{
+    enum {
+        PIECE = 32 << 10
+    };
+    phosphord_start("--client-timeout 1");
+    int wire = send_before_reading("/v1/render?format=rgb&fps=1000", sound_wav(clip(), 10));
+    for (int i = 0; i < 60; i++) { /* the kernel holds what this reads in several timeouts */
+        ck_assert_int_eq(recv(wire, lasting_alloc(PIECE), PIECE, MSG_WAITALL), PIECE);
+        usleep(50000);
+    }
+    ck_assert(!phosphord_has_logged("timed out"));
+    WAIT_UNTIL(phosphord_has_logged("the client timed out"));
+}
+END_TEST
+
+START_TEST(metrics_take_head)
+{
+    phosphord_start("");
+    ASSERT_STATUS(HTTP("/metrics", .method = "HEAD"), 200);
+}
+END_TEST
+
 SUITE(protocol)
 {
     phosphord_look_after(tests);
@@ -171,4 +198,6 @@ SUITE(protocol)
     tcase_add_test(tests, a_connection_serves_one_request_after_another);
     tcase_add_test(tests, a_tar_never_pauses_between_members_where_a_break_would_look_like_its_end);
     tcase_add_test(tests, each_request_has_one_line_in_the_log);
+    tcase_add_test(tests, a_client_that_reads_slowly_is_not_timed_out_until_it_stops);
+    tcase_add_test(tests, metrics_take_head);
 }

@@ -59,18 +59,18 @@ def call(method, pattern, status, query="", body=None, headers=None, endless=Fal
     assert not strangers, f"{what}: undocumented headers {strangers}"
     if not content and not endless:
         return None
-    schema = promise["content"][answer.headers.get_content_type()].get("schema")
-    if schema:
-        check_json(json.loads(content), schema)
-    return schema and json.loads(content)
+    schema = promise["content"][answer.headers.get_content_type()]["schema"]
+    if not answer.headers.get_content_type().endswith("json"):
+        return None
+    check_json(json.loads(content), schema)
+    return json.loads(content)
 
 
 def try_server():
     for method in "GET", "HEAD":
-        for path in "/", "/healthz", "/openapi.json", "/v1/info":
+        for path in "/", "/healthz", "/metrics", "/openapi.json", "/v1/info":
             call(method, path, 200)
         call(method, "/page/{file}", 200, file="main.js")
-    call("GET", "/metrics", 200)
     call("GET", "/page/{file}", 404, file="nothing.js")
     call("GET", "/v1/info", 403, headers={"Origin": "http://elsewhere.example"})
 
@@ -94,6 +94,7 @@ def try_jobs():
         call(method, "/v1/jobs/{id}/result", 200, **job)
     call("GET", "/v1/jobs/{id}/result", 206, headers={"Range": "bytes=0-9"}, **job)
     call("GET", "/v1/jobs/{id}/result", 304, headers={"If-None-Match": "*"}, **job)
+    call("GET", "/v1/jobs/{id}/result", 412, headers={"If-Match": '"other"'}, **job)
     call("GET", "/v1/jobs/{id}/result", 416, headers={"Range": "bytes=99999999-"}, **job)
     call("DELETE", "/v1/jobs/{id}", 204, **job)
     call("GET", "/v1/jobs/{id}", 404, **job)
@@ -107,8 +108,9 @@ def try_scopes():
     call("GET", "/v1/scopes/{id}/stream", 200, endless=True, **scope)
     call("GET", "/v1/scopes/{id}/stream", 200, "format=rgb", endless=True, **scope)
     call("POST", "/v1/scopes/{id}/pcm", 200, "end=true", SAMPLES, {"Accept": "application/x-tar"}, **scope)
-    call("GET", "/v1/scopes/{id}/frame.png", 200, **scope)
-    call("GET", "/v1/scopes/{id}", 200, **scope)
+    for method in "GET", "HEAD":
+        call(method, "/v1/scopes/{id}/frame.png", 200, **scope)
+        call(method, "/v1/scopes/{id}", 200, **scope)
     call("DELETE", "/v1/scopes/{id}", 204, **scope)
 
 

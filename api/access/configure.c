@@ -1,13 +1,13 @@
 #include "api/access/configure.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define TOKEN_VARIABLE "PHOSPHORD_TOKEN"
-#define CREDENTIAL "phosphord.token"
+#define NO_TOKEN "no token" /* the unit's default for a credential; no token has a space */
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 /* `source` says where the text is from. No message quotes any of it. */
@@ -39,17 +39,35 @@ static bool take_token(const char *text, size_t size, const char *source, struct
     return true;
 }
 
-static bool read_token_file(const char *path, struct access *access, struct problem *problem)
+/* A credential may be absent. One that cannot be read is still a token that was meant. */
+static bool read_token_file(const char *path, bool is_credential, struct access *access,
+                            struct problem *problem)
 {
     char text[TOKEN_MAX + 1];
     FILE *file = fopen(path, "re");
+    if (!file && is_credential && errno == ENOENT)
+        return true;
     size_t size = file ? fread(text, 1, sizeof text, file) : 0;
-    bool good = file && !ferror(file) ? take_token(text, size, path, access, problem)
-                                      : problem_set(problem, PROBLEM_BAD_INPUT, NULL,
-                                                    "cannot read the token file %.200s: %m", path);
+    bool good =
+        (file && !ferror(file)) || problem_set(problem, PROBLEM_BAD_INPUT, NULL,
+                                               "cannot read the token file %.200s: %m", path);
     if (file)
         fclose(file);
-    return good;
+    bool is_default = is_credential && size == strlen(NO_TOKEN) && !memcmp(text, NO_TOKEN, size);
+    return good && (is_default || take_token(text, size, path, access, problem));
+}
+
+static bool read_credentials(struct access *access, struct problem *problem)
+{
+    static const char *const NAMES[] = {"phosphord.token", "phosphord.token.by-path"};
+    const char *folder = getenv("CREDENTIALS_DIRECTORY");
+    for (size_t i = 0; folder && !access->needs_token && i < sizeof NAMES / sizeof *NAMES; i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s", folder, NAMES[i]);
+        if (!read_token_file(path, true, access, problem))
+            return false;
+    }
+    return true;
 }
 
 /* From the first of the flag, the variable and systemd's credential, if there is any. */
@@ -57,14 +75,10 @@ static bool find_token(const struct options *options, const char *variable, stru
                        struct problem *problem)
 {
     if (options->token_file)
-        return read_token_file(options->token_file, access, problem);
+        return read_token_file(options->token_file, false, access, problem);
     if (variable && *variable)
         return take_token(variable, strlen(variable), TOKEN_VARIABLE, access, problem);
-
-    const char *credentials = getenv("CREDENTIALS_DIRECTORY");
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/" CREDENTIAL, credentials ? credentials : "");
-    return !credentials || euidaccess(path, F_OK) != 0 || read_token_file(path, access, problem);
+    return read_credentials(access, problem);
 }
 
 static bool set_token(const struct options *options, struct access *access, struct problem *problem)

@@ -2,6 +2,7 @@
 #include "tests/e2e/e2e.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
 #define TOKEN "s3cret+/=="
 #define WITH_TOKEN "PHOSPHORD_TOKEN=" TOKEN
@@ -36,6 +37,8 @@ START_TEST(the_token_comes_as_a_bearer_or_a_cookie_and_must_be_exact)
         "authorization: bearer  " TOKEN,
         "Cookie: a=b; phosphord_token=" TOKEN "; c=d",
         "Cookie: phosphord_token=s3cret%2B%2F%3D%3D",
+        "Cookie: prefs=a,b; note=two words; {\"a\":1}; phosphord_token=" TOKEN,
+        "Cookie: phosphord_token=stale; phosphord_token=\"" TOKEN "\"",
     };
     static const char *const BAD[] = {
         BEARER "x",
@@ -46,6 +49,7 @@ START_TEST(the_token_comes_as_a_bearer_or_a_cookie_and_must_be_exact)
         "Cookie: phosphord_token=",
         "Cookie: phosphord_token=" TOKEN "%00",
         "Cookie: other=" TOKEN,
+        "Cookie: other_phosphord_token=" TOKEN "; phosphord_token2=" TOKEN,
     };
     EACH (header, GOOD)
         ck_assert_msg(status_with(*header) == 200, "%s was refused", *header);
@@ -188,6 +192,29 @@ START_TEST(an_allowed_page_gets_its_preflight_and_can_read_answers_and_errors)
 }
 END_TEST
 
+START_TEST(either_credential_of_the_unit_closes_the_server_and_one_that_is_unreadable_stops_it)
+{
+    const char *folder = lasting_text("%s.credentials", phosphord_state_dir());
+    const char *words = lasting_text("CREDENTIALS_DIRECTORY=%s", folder);
+    const char *by_name = lasting_text("%s/phosphord.token", folder);
+    const char *by_path = lasting_text("%s.by-path", by_name);
+    mkdir(folder, 0700);
+    const struct {
+        const char *path, *content;
+        int status;
+    } steps[] = {{by_path, "no token", 200}, {by_path, TOKEN "\n", 401}, {by_name, "other", 401}};
+    EACH (step, steps) {
+        bytes_to_file(bytes_of(step->content), step->path);
+        phosphord_start(words);
+        ASSERT_STATUS(HTTP("/v1/info"), step->status);
+        ck_assert_int_eq(status_with(BEARER), step->path == by_path ? 200 : 401);
+        phosphord_stop(SIGTERM);
+    }
+    ck_assert(unlink(by_name) == 0 && symlink(by_name, by_name) == 0);
+    ASSERT_HOLDS(phosphord_run(words).output, "cannot read the token file");
+}
+END_TEST
+
 SUITE(access)
 {
     phosphord_look_after(tests);
@@ -200,4 +227,6 @@ SUITE(access)
     tcase_add_test(tests, a_foreign_host_is_refused_unless_a_flag_allows_it);
     tcase_add_test(tests, a_foreign_page_is_refused_and_the_servers_own_is_not);
     tcase_add_test(tests, an_allowed_page_gets_its_preflight_and_can_read_answers_and_errors);
+    tcase_add_test(
+        tests, either_credential_of_the_unit_closes_the_server_and_one_that_is_unreadable_stops_it);
 }

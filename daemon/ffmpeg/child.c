@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 /* The child's descriptors. All but the last are pipes. */
@@ -168,20 +169,27 @@ static int bytes_in(const struct pipe_end *end)
     return size;
 }
 
-/* What does not fit is read too, or the child would block. */
+/* What does not fit is read too, or the child would block. Returns whether there was any. */
+static bool read_log(struct child *child)
+{
+    char bytes[CHILD_LOG_SIZE];
+    ssize_t got = read(child->ours[LOG].descriptor, bytes, sizeof bytes);
+    if (got == 0)
+        close_ours(&child->ours[LOG]);
+    if (got <= 0)
+        return false;
+    size_t kept = MIN((size_t)got, sizeof child->end.log - 1 - child->log_size);
+    memcpy(child->end.log + child->log_size, bytes, kept);
+    child->log_size += kept;
+    if (child->spec.on_log)
+        child->spec.on_log(child->context, bytes, got);
+    return true;
+}
+
 static void on_log(uv_poll_t *poll, int status, int events)
 {
     (void)status, (void)events;
-    struct child *child = poll->data;
-    char excess[CHILD_LOG_SIZE];
-    size_t room = sizeof child->end.log - 1 - child->log_size;
-    ssize_t got =
-        read(child->ours[LOG].descriptor, room ? child->end.log + child->log_size : excess,
-             room ? room : sizeof excess);
-    if (got > 0 && room)
-        child->log_size += got;
-    else if (got == 0)
-        close_ours(&child->ours[LOG]);
+    read_log(poll->data);
 }
 
 /* The process */
@@ -214,7 +222,8 @@ static void on_process_exit(uv_process_t *process, int64_t status, int signal_nu
 
     uv_timer_stop(&child->timer);
     if (child->ours[LOG].descriptor >= 0)
-        on_log(&child->ours[LOG].poll, 0, UV_READABLE);
+        while (read_log(child))
+            continue;
     end->succeeded = status == 0 && !signal_number;
     end->killed = signal_number;
     if (signal_number)
@@ -255,14 +264,16 @@ static int spawn(struct child *child)
     char parent[24], memory[24];
     snprintf(parent, sizeof parent, "%d", getpid());
     snprintf(memory, sizeof memory, "%" PRId64, child->spec.memory ? child->spec.memory : -1);
-    char *arguments[LAUNCHER_ARGC + ARGUMENTS_MAX + 1] = {"phosphord",
-                                                          LAUNCHER_ARGUMENT,
-                                                          parent,
-                                                          memory,
-                                                          child->spec.writes_file ? "-1" : "0",
-                                                          (char *)child->ffmpeg->program,
-                                                          "-nostdin",
-                                                          "-nostats"};
+    char *arguments[LAUNCHER_ARGC + ARGUMENTS_MAX + 1] = {
+        "phosphord",
+        LAUNCHER_ARGUMENT,
+        parent,
+        memory,
+        child->spec.writes_file ? "-1" : "0",
+        child->ffmpeg->sandboxed ? LAUNCHER_SANDBOXED : "open",
+        (char *)child->ffmpeg->program,
+        "-nostdin",
+        "-nostats"};
     arguments_list(&child->spec.arguments, arguments + LAUNCHER_ARGC);
 
     /* Each number is filled, so that nothing that the daemon inherited shows through. */

@@ -26,6 +26,9 @@ struct child_spec {
     bool waits;      /* for its turn when --max-ffmpeg are running, rather than be refused */
     int64_t seconds; /* that it may run, or if it is fed, keep us waiting */
     int64_t memory;  /* bytes that it may use; 0 for no limit */
+
+    /* Gets all of its standard error, and must not call the child's functions. May be NULL. */
+    void (*on_log)(void *context, const char *bytes, size_t size);
 };
 
 struct child;

@@ -1,6 +1,8 @@
 #include "daemon/ffmpeg/ffmpeg.h"
 
 #include "daemon/ffmpeg/child.h"
+#include "daemon/ffmpeg/sandbox.h"
+#include "proto/base/log.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,18 +40,34 @@ static void on_news(void *context)
     child_close(inquiry->child);
 }
 
-void ffmpeg_find(struct ffmpeg *ffmpeg, uv_loop_t *loop, const char *program,
-                 const struct limits *limits)
+static void inquire(struct ffmpeg *ffmpeg)
 {
-    *ffmpeg = (struct ffmpeg){.loop = loop, .limits = limits, .program = program};
-    TAILQ_INIT(&ffmpeg->waiting);
-
     char listing[LISTING_SIZE] = "";
     struct inquiry inquiry = {.ffmpeg = ffmpeg, .listing = listing};
     struct child_spec spec = {.file = -1, .seconds = LISTING_SECONDS};
     ARGUMENTS_ADD(&spec.arguments, "-encoders");
     inquiry.child = child_start(ffmpeg, &spec, on_news, &inquiry, &ffmpeg->absence);
-    uv_run(loop, UV_RUN_DEFAULT);
+    uv_run(ffmpeg->loop, UV_RUN_DEFAULT);
+}
+
+void ffmpeg_find(struct ffmpeg *ffmpeg, uv_loop_t *loop, const char *program,
+                 const struct limits *limits)
+{
+    *ffmpeg =
+        (struct ffmpeg){.loop = loop, .limits = limits, .program = program, .sandboxed = true};
+    TAILQ_INIT(&ffmpeg->waiting);
+    inquire(ffmpeg);
+    if (ffmpeg->encoders && !sandbox_hides_files())
+        log_line("ffmpeg can open any file that this user can, since Landlock is not available");
+    if (ffmpeg->encoders)
+        return;
+
+    /* The operator's own wrapper, or a build whose libraries lie elsewhere, must still run. */
+    struct problem refusal = ffmpeg->absence;
+    ffmpeg->sandboxed = false;
+    inquire(ffmpeg);
+    if (ffmpeg->encoders)
+        log_line("ffmpeg runs without its sandbox, in which it does not start: %s", refusal.detail);
 }
 
 void ffmpeg_free(struct ffmpeg *ffmpeg)

@@ -17,6 +17,7 @@ struct ffmpeg {
     char *encoders;         /* its own listing of them; NULL if it does not run */
     int generation;         /* libavformat's major version: 59 in ffmpeg 5, and 60 in 6 */
     struct problem absence; /* why not */
+    bool sandboxed;         /* false for one that does not run in sandbox.h's walls */
 
     /* Loop thread only; child.c keeps these. */
     int running; /* turns: a request holds one, however many children it has */

@@ -1,6 +1,9 @@
 #include "daemon/ffmpeg/launcher.h"
 
+#include "daemon/ffmpeg/sandbox.h"
+
 #include <errno.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -9,6 +12,7 @@
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -35,13 +39,40 @@ static bool confine(long long parent, long long memory, long long file_size)
            lower_limit(RLIMIT_DATA, memory);
 }
 
+/* As execvp() would, but before the sandbox, which has to know the file. */
+static const char *find_program(const char *name, char path[PATH_MAX])
+{
+    if (strchr(name, '/'))
+        return name;
+    const char *folders = getenv("PATH");
+    for (const char *at = folders ? folders : "/bin:/usr/bin";; at++) {
+        int size = (int)strcspn(at, ":");
+        snprintf(path, PATH_MAX, "%.*s/%s", size ? size : 1, size ? at : ".", name);
+        struct stat file;
+        if (stat(path, &file) == 0 && S_ISREG(file.st_mode) && access(path, X_OK) == 0)
+            return path;
+        at += size;
+        if (!*at)
+            break;
+    }
+    errno = ENOENT;
+    return NULL;
+}
+
 int launcher_main(char *argv[])
 {
-    char *program = argv[5], **words = argv + 5;
+    /* The daemon's environment may hold a token, so ffmpeg gets none of it. Debian's ffmpeg loads
+     * BLAS, and OpenBLAS would try for ever to get memory for a thread on every CPU. */
+    static char *const ENVIRONMENT[] = {"OPENBLAS_NUM_THREADS=1", "OMP_NUM_THREADS=1", NULL};
+    long long parent = strtoll(argv[2], NULL, 10), memory = strtoll(argv[3], NULL, 10);
+    long long file_size = strtoll(argv[4], NULL, 10);
+    bool sandboxed = strcmp(argv[5], LAUNCHER_SANDBOXED) == 0;
+    char **words = argv + 6, path[PATH_MAX];
 
-    /* The daemon's environment finds the program, but may hold a token, so ffmpeg gets none. */
-    if (confine(strtoll(argv[2], NULL, 10), strtoll(argv[3], NULL, 10), strtoll(argv[4], NULL, 10)))
-        execvpe(program, words, (char *[]){NULL});
-    fprintf(stderr, "cannot run %s: %s\n", program, strerror(errno));
+    const char *program = find_program(words[0], path);
+    if (program && confine(parent, memory, file_size) &&
+        (!sandboxed || sandbox_enter(program, LAUNCHER_DESCRIPTORS - 1, file_size != 0)))
+        execvpe(program, words, ENVIRONMENT);
+    fprintf(stderr, "cannot run %s: %s\n", words[0], strerror(errno));
     return EXIT_FAILURE;
 }

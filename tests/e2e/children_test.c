@@ -1,5 +1,6 @@
 /* The life of ffmpeg children, and a server without them. Where a child has to misbehave, a shell
  * script stands in for it. */
+#include "daemon/ffmpeg/sandbox.h"
 #include "tests/e2e/e2e.h"
 #include "tests/support/job.h"
 #include "tests/support/media.h"
@@ -7,6 +8,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #define VIDEO ENDLESS "&format=mp4"
 
@@ -332,6 +334,52 @@ START_TEST(a_job_waits_for_a_free_child_to_convert_or_to_encode)
 }
 END_TEST
 
+/* A script in a file, unlike stand_in()'s, can start in the sandbox. It reports what it can do. */
+START_TEST(a_child_reaches_its_own_file_and_nothing_else)
+{
+    const char *script = lasting_text("%s.ffmpeg", phosphord_state_dir());
+    const char *state = phosphord_state_dir();
+    bytes_to_file(
+        bytes_of(lasting_text(
+            "#!/bin/bash\ncase $* in *-encoders*) printf '\\n A..... pcm_f32be\\n'; exit ;; esac\n"
+            "can() { (eval \"$2\") >/dev/null 2>&1 && did+=\" $1\"; }\n"
+            "can read-input 'cat /proc/self/fd/4'\n"
+            "can write-input ': >>/proc/self/fd/4'\n"
+            "can read-jobs 'cat %s/jobs.db'\n"
+            "can list 'ls %s'\n"
+            "can create 'mkdir %s/new'\n"
+            "can chmod 'chmod 600 %s/jobs.db'\n"
+            "can read-daemon 'cat /proc/$PPID/environ'\n"
+            "can signal 'kill -0 $PPID'\n"
+            "can connect ': </dev/tcp/127.0.0.1/'$(cat /proc/self/fd/4)\n"
+            "echo \"[error] did:$did; threads: $OPENBLAS_NUM_THREADS.\" >&2; exit 1\n",
+            state, state, state, state)),
+        script);
+    chmod(script, 0700);
+    phosphord_start(lasting_text("--ffmpeg %s", script));
+    ASSERT_PROBLEM(HTTP(SMALL, .body = bytes_of(lasting_text("%d", phosphord_port()))), 415, NULL,
+                   "did: read-input; threads: 1.");
+}
+END_TEST
+
+START_TEST(an_ffmpeg_that_cannot_start_in_the_sandbox_runs_without_it_and_the_log_says_so)
+{
+    phosphord_start(STUCK);
+    ck_assert_str_eq(missing("mp4"), "");
+    ck_assert(phosphord_has_logged("ffmpeg runs without its sandbox"));
+}
+END_TEST
+
+START_TEST(the_real_ffmpeg_runs_in_the_sandbox)
+{
+    phosphord_start("");
+    stalled_video("mov");
+    const char *status = lasting_text("/proc/%d/status", await_child("-nostdin"));
+    ASSERT_HOLDS(bytes_of_file(status).data, "Seccomp:\t2");
+    ck_assert(!phosphord_has_logged("without its sandbox"));
+}
+END_TEST
+
 SUITE(children)
 {
     phosphord_look_after(tests);
@@ -352,9 +400,17 @@ SUITE(children)
     tcase_add_test(tests, a_killed_converter_is_an_error_and_leaves_no_file);
     tcase_add_test(tests, a_full_disk_is_told_apart_even_if_ffmpeg_exits_well);
     tcase_add_test(tests, a_video_that_meets_a_full_disk_starts_over_once_a_larger_job_has_failed);
+    if (sandbox_hides_files()) {
+        tcase_add_test(tests, a_child_reaches_its_own_file_and_nothing_else);
+        tcase_add_test(
+            tests, an_ffmpeg_that_cannot_start_in_the_sandbox_runs_without_it_and_the_log_says_so);
+    } else {
+        suite_skip("the tests of what a child can reach", "this kernel has no Landlock");
+    }
     if (!media_installed("the tests of a real encoder's life"))
         return;
     tcase_add_test(tests, a_video_whose_encoder_or_worker_is_ended_is_broken_off);
     tcase_add_test(tests, a_job_waits_for_a_free_child_to_convert_or_to_encode);
     tcase_add_test(tests, a_reader_that_stops_stops_the_encoder_and_the_drawing);
+    tcase_add_test(tests, the_real_ffmpeg_runs_in_the_sandbox);
 }

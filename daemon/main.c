@@ -130,8 +130,9 @@ static int run_loop(struct daemon *daemon)
     };
     struct service *service = &daemon->service;
     struct problem problem;
-    service->resources.queue = queue_start(&daemon->loop, &engine, &service->resources.limits,
-                                           &QUEUE_LISTENER, daemon, &problem);
+    service->resources.queue =
+        queue_start(&daemon->loop, &engine, &service->resources.limits, &service->resources.ledger,
+                    &QUEUE_LISTENER, daemon, &problem);
     if (!service->resources.queue)
         return fail(EXIT_FAILURE, &problem);
     watch_signals(daemon);

@@ -1,11 +1,14 @@
 #include "api/body/json.h"
 
+#include "api/body/json_arena.h"
 #include "api/body/json_text.h"
 #include "proto/base/words.h"
 
+#include <inttypes.h>
 #include <nettle/base64.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
 enum {
@@ -206,12 +209,57 @@ static bool read_root(struct json_body *body, json_t *root, struct problem *prob
            (!audio || read_audio(body, audio, problem));
 }
 
-bool json_body_read(struct json_body *body, char *text, size_t size, int64_t max_values,
+/* `held` is what this body has reserved already. */
+static bool reserve(struct resources *resources, int64_t held, int64_t more,
                     struct problem *problem)
 {
-    json_t *root = json_text_parse(text, size, max_values, problem);
-    bool good = root && read_root(body, root, problem);
-    json_decref(root);
+    const struct limits *limits = &resources->limits;
+    if (held + more > limits->max_memory)
+        return problem_set(problem, PROBLEM_TOO_LARGE, NULL,
+                           "reading this JSON takes %" PRId64 " bytes of memory, and the limit is "
+                           "%" PRId64 " (--max-memory); send the audio as a file instead: curl -T "
+                           "song.wav",
+                           held + more, limits->max_memory);
+    return ledger_take(&resources->ledger, limits, more) ||
+           problem_set(problem, PROBLEM_BUSY, NULL,
+                       "other work holds the memory that reading this JSON takes (--max-memory); "
+                       "try again shortly, or send the audio as a file");
+}
+
+static bool read_text(struct json_body *body, char *text, size_t size, struct resources *resources,
+                      struct problem *problem)
+{
+    int64_t max_values = resources->limits.max_json_values;
+    int64_t cost = json_text_cost(text, size, max_values, problem);
+    if (!cost || !reserve(resources, (int64_t)size, cost, problem))
+        return false;
+    bool good = json_arena_open(cost) || problem_no_memory(problem);
+    if (good) {
+        json_t *root = json_text_parse(text, size, max_values, problem);
+        good =
+            json_arena_seal() ? root && read_root(body, root, problem) : problem_no_memory(problem);
+        json_arena_close();
+    }
+    ledger_give_back(&resources->ledger, cost);
+    return good;
+}
+
+bool json_body_read(struct json_body *body, const struct upload *text, struct resources *resources,
+                    struct problem *problem)
+{
+    int64_t size = upload_size(text);
+    if (!reserve(resources, 0, size, problem))
+        return false;
+    char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    bool good = bytes != MAP_FAILED || problem_no_memory(problem);
+    if (good) {
+        good = upload_read(text, 0, bytes, size) == size
+                   ? read_text(body, bytes, size, resources, problem)
+                   : problem_set(problem, PROBLEM_INTERNAL, NULL,
+                                 "the server cannot read the upload back from its disk");
+        munmap(bytes, size);
+    }
+    ledger_give_back(&resources->ledger, size);
     return good;
 }
 

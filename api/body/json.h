@@ -12,9 +12,9 @@ struct json_body {
     bool has_audio;
 };
 
-/* Thread pool only. Takes the body of a render or a job, {"audio": {...}, "settings": {...}}, and
- * may change the text. */
-bool json_body_read(struct json_body *body, char *text, size_t size, int64_t max_values,
+/* Thread pool only. Takes the body of a render or a job, {"audio": {...}, "settings": {...}}. The
+ * memory that this takes is reserved against --max-memory, and is given back before it returns. */
+bool json_body_read(struct json_body *body, const struct upload *text, struct resources *resources,
                     struct problem *problem);
 
 /* Any thread. Takes a flat object of what fields_set() takes; null withdraws a setting. */

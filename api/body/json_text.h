@@ -11,4 +11,8 @@
  * them. May change the text. */
 json_t *json_text_parse(char *text, size_t size, int64_t max_values, struct problem *problem);
 
+/* The most memory that parsing the text takes in an arena (json_arena.h), or 0 if it has too many
+ * values. May change the text too. */
+int64_t json_text_cost(char *text, size_t size, int64_t max_values, struct problem *problem);
+
 #endif

@@ -1,5 +1,6 @@
 /* The three bodies take the same way, through a relay to the thread pool and into an upload. A file
- * goes as it is, a form is taken apart before the relay, and JSON after it. */
+ * goes as it is, a form is taken apart before the relay, and JSON is read back from its upload
+ * once it is whole, so that a slow client holds no more memory with one body than with another. */
 #include "api/body/submission.h"
 
 #include "api/body/curl_hints.h"
@@ -7,13 +8,19 @@
 #include "api/body/json.h"
 #include "api/http/reply.h"
 #include "daemon/system/relay.h"
+#include "daemon/system/task.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum {
     BLOCK_SIZE = 512 << 10,
-    JSON_GROWTH = 4, /* the memory that JSON takes while it is parsed, by its size */
+    /* A body passes through the connection's pool and the relay's two blocks, which may each be
+     * overfilled by a piece. */
+    BUFFER_COST = 2, /* for each byte so far */
+    BUFFERS_MAX = 3 * BLOCK_SIZE,
+    QUICK_JSON_MAX = 64 << 10, /* a larger one waits for its turn to be parsed */
 };
 
 enum body_kind {
@@ -22,25 +29,28 @@ enum body_kind {
     BODY_JSON,
 };
 
-/* A submission on its way in. It lives until both the request has ended and the relay has closed.
- */
+/* A submission on its way in. It lives until the request has ended, the relay has closed, and its
+ * JSON is no longer being read. */
 struct receiver {
     int holders;
     struct request *request;
     submission_taker *take;
-    const struct limits *limits;
+    struct resources *resources;
     enum body_kind kind;
     int64_t received;
+    int64_t buffers; /* bytes taken from the ledger */
     struct fields query, body;
     struct relay *relay; /* NULL once the work is handed on or refused */
     struct upload *upload;
     struct form *form;
-    struct json_body json;
     struct curl_hints hints;
-};
 
-/* Bytes of all the JSON bodies in memory, which unlike the others cannot go to disk. */
-static int64_t json_held;
+    /* The thread pool has these, `upload` and `body` while the task is busy. */
+    struct task parsing;
+    struct upload *text; /* of a JSON body */
+    struct json_body json;
+    struct problem problem; /* its kind is 0 unless the JSON is refused */
+};
 
 static void let_go(struct receiver *receiver)
 {
@@ -48,24 +58,36 @@ static void let_go(struct receiver *receiver)
         free(receiver);
 }
 
+static void discard_uploads(struct receiver *receiver)
+{
+    upload_discard(receiver->upload);
+    upload_discard(receiver->text);
+    receiver->upload = receiver->text = NULL;
+}
+
 static void on_relay_closed(void *context)
 {
     struct receiver *receiver = context;
-    if (receiver->upload)
-        upload_discard(receiver->upload);
-    if (receiver->kind == BODY_JSON)
-        json_held -= receiver->received;
+    ledger_give_back(&receiver->resources->ledger, receiver->buffers);
+    if (!receiver->parsing.busy)
+        discard_uploads(receiver);
     let_go(receiver);
+}
+
+static void close_relay(struct receiver *receiver)
+{
+    struct relay *relay = receiver->relay;
+    receiver->relay = NULL;
+    if (relay)
+        relay_close(relay);
 }
 
 static void stop(struct receiver *receiver)
 {
-    struct relay *relay = receiver->relay;
     form_close(receiver->form);
     receiver->form = NULL;
-    receiver->relay = NULL;
-    if (relay)
-        relay_close(relay);
+    task_cancel(&receiver->parsing);
+    close_relay(receiver);
 }
 
 static void on_request_ended(void *context)
@@ -82,7 +104,7 @@ static void refuse(struct receiver *receiver, const struct problem *problem)
 
 static bool check_size(const struct receiver *receiver, int64_t size, struct problem *problem)
 {
-    const struct limits *limits = receiver->limits;
+    const struct limits *limits = &receiver->resources->limits;
     if (size > limits->max_body)
         return problem_set(problem, PROBLEM_TOO_LARGE, NULL,
                            "the body is over the limit of %" PRId64
@@ -104,26 +126,27 @@ static bool take_audio(void *context, const char *bytes, size_t size, struct pro
     return relay_add(receiver->relay, bytes, size, problem);
 }
 
-static bool take_json(struct receiver *receiver, const char *bytes, size_t size,
-                      struct problem *problem)
+static bool reserve_buffers(struct receiver *receiver, struct problem *problem)
 {
-    if (json_held > receiver->received && json_held > receiver->limits->max_memory / JSON_GROWTH)
+    struct resources *resources = receiver->resources;
+    int64_t more = MIN(BUFFER_COST * receiver->received, BUFFERS_MAX) - receiver->buffers;
+    if (more > 0 && !ledger_take(&resources->ledger, &resources->limits, more))
         return problem_set(problem, PROBLEM_BUSY, NULL,
-                           "too much JSON is on its way in; try again shortly, or send the audio "
-                           "as a file");
-    return relay_add(receiver->relay, bytes, size, problem);
+                           "other work and other uploads hold the memory that this upload needs "
+                           "(--max-memory); try again shortly");
+    receiver->buffers += more;
+    return true;
 }
 
 static bool take_bytes(struct receiver *receiver, const char *bytes, size_t size,
                        struct problem *problem)
 {
     receiver->received += size;
-    json_held += receiver->kind == BODY_JSON ? size : 0;
-    if (!check_size(receiver, receiver->received, problem))
+    if (!check_size(receiver, receiver->received, problem) || !reserve_buffers(receiver, problem))
         return false;
     if (receiver->kind == BODY_FORM)
         return form_add(receiver->form, bytes, size, problem);
-    return receiver->kind == BODY_JSON ? take_json(receiver, bytes, size, problem)
+    return receiver->kind == BODY_JSON ? relay_add(receiver->relay, bytes, size, problem)
                                        : take_audio(receiver, bytes, size, problem);
 }
 
@@ -152,10 +175,7 @@ static void on_end(void *context)
 static bool store(void *context, char *bytes, size_t size, struct problem *problem)
 {
     struct receiver *receiver = context;
-    if (receiver->kind == BODY_JSON)
-        return json_body_read(&receiver->json, bytes, size, receiver->limits->max_json_values,
-                              problem);
-    return upload_append(receiver->upload, bytes, size, problem);
+    return upload_append(receiver->text ? receiver->text : receiver->upload, bytes, size, problem);
 }
 
 static void on_room(void *context)
@@ -200,12 +220,40 @@ static void hand_on(struct receiver *receiver)
     stop(receiver);
 }
 
+/* On the thread pool. */
+static void parse(void *context)
+{
+    struct receiver *receiver = context;
+    json_body_read(&receiver->json, receiver->text, receiver->resources, &receiver->problem);
+}
+
+static void on_parsed(void *context)
+{
+    struct receiver *receiver = context;
+    upload_discard(receiver->text);
+    receiver->text = NULL;
+    if (!receiver->parsing.cancelled && receiver->problem.kind)
+        refuse(receiver, &receiver->problem);
+    else if (!receiver->parsing.cancelled)
+        hand_on(receiver);
+    discard_uploads(receiver);
+    let_go(receiver);
+}
+
 static void on_stored(void *context, const struct problem *problem)
 {
-    if (problem)
-        refuse(context, problem);
-    else
-        hand_on(context);
+    struct receiver *receiver = context;
+    if (problem) {
+        refuse(receiver, problem);
+    } else if (receiver->text && receiver->received > 0) {
+        receiver->holders++;
+        task_start(&receiver->parsing, receiver->resources->loop,
+                   receiver->received > QUICK_JSON_MAX ? TASK_HUNGRY : TASK_PROMPT, parse,
+                   on_parsed, receiver);
+        close_relay(receiver);
+    } else {
+        hand_on(receiver);
+    }
 }
 
 /* All that can be refused before the body is spent on it. */
@@ -222,24 +270,24 @@ static bool open_parts(struct receiver *receiver, enum submission_use use, struc
 {
     static const struct relay_listener LISTENER = {store, on_room, on_stored, on_relay_closed};
 
-    receiver->relay =
-        relay_open(request_loop(receiver->request),
-                   receiver->kind == BODY_JSON ? SIZE_MAX : BLOCK_SIZE, &LISTENER, receiver);
+    receiver->relay = relay_open(request_loop(receiver->request), BLOCK_SIZE, &LISTENER, receiver);
     if (!receiver->relay)
         return problem_no_memory(problem);
     receiver->holders++;
 
-    receiver->upload = upload_open(&request_service(receiver->request)->resources, problem);
+    receiver->upload = upload_open(receiver->resources, problem);
     if (!receiver->upload)
         return false;
     if (use == FOR_JOB)
         upload_will_last(receiver->upload);
     receiver->json = (struct json_body){
         .query = &receiver->query.pcm, .upload = receiver->upload, .fields = &receiver->body};
-    if (receiver->kind != BODY_FORM)
-        return true;
-    receiver->form = form_open(receiver->request, &receiver->body, take_audio, receiver, problem);
-    return receiver->form;
+    if (receiver->kind == BODY_JSON)
+        receiver->text = upload_open(receiver->resources, problem);
+    if (receiver->kind == BODY_FORM)
+        receiver->form =
+            form_open(receiver->request, &receiver->body, take_audio, receiver, problem);
+    return receiver->kind == BODY_FILE || receiver->text || receiver->form;
 }
 
 static enum body_kind kind_of(const struct request *request)
@@ -261,7 +309,7 @@ void submission_read(struct request *request, enum submission_use use, submissio
     *receiver = (struct receiver){.holders = 1,
                                   .request = request,
                                   .take = take,
-                                  .limits = service_limits(request_service(request)),
+                                  .resources = &request_service(request)->resources,
                                   .kind = kind_of(request)};
     request_add_cleanup(request, on_request_ended, receiver);
 

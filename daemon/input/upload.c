@@ -12,7 +12,6 @@
 enum {
     MEMORY_EACH = 8 << 20,
     WRITEBACK_BYTES = 4 << 20,
-    MEMORY_ALL = 256 << 20, /* past this, even small uploads go to disk */
 };
 
 struct upload {
@@ -45,7 +44,7 @@ void upload_will_last(struct upload *upload)
 
 static void drop_memory(struct upload *upload)
 {
-    atomic_fetch_sub(&upload->resources->upload_memory, upload->capacity);
+    ledger_give_back(&upload->resources->ledger, upload->capacity);
     free(upload->memory);
     upload->memory = NULL;
     upload->capacity = 0;
@@ -61,11 +60,11 @@ static bool grow_memory(struct upload *upload, int64_t size)
 
     int64_t capacity = MIN(MAX(size, 2 * upload->capacity), MEMORY_EACH);
     int64_t growth = capacity - upload->capacity;
-    bool allowed =
-        atomic_fetch_add(&upload->resources->upload_memory, growth) + growth <= MEMORY_ALL;
-    uint8_t *memory = allowed ? realloc(upload->memory, capacity) : NULL;
+    if (!ledger_take_spare(&upload->resources->ledger, &upload->resources->limits, growth))
+        return false;
+    uint8_t *memory = realloc(upload->memory, capacity);
     if (!memory) {
-        atomic_fetch_sub(&upload->resources->upload_memory, growth);
+        ledger_give_back(&upload->resources->ledger, growth);
         return false;
     }
     upload->memory = memory;

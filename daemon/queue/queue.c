@@ -154,6 +154,7 @@ static void set_reservation(struct work *work, struct memory_need need)
     }
     queue->reserved.host += need.host - work->reserved.host;
     queue->reserved.device += need.device - work->reserved.device;
+    queue->ledger->work = (int64_t)queue->reserved.host;
     work->reserved = need;
 }
 
@@ -202,10 +203,32 @@ bool queue_could_hold(const struct queue *queue, const struct work_spec *spec,
     return within_limits(queue->limits, queue_need(queue, spec), problem);
 }
 
+/* Bodies give their memory back on any thread, and tell nobody. */
+static void look_again(uv_timer_t *timer)
+{
+    struct queue *queue = timer->data;
+    queue->room_made = true;
+    queue_wake(queue);
+}
+
+static bool has_host_room(struct queue *queue, uint64_t host)
+{
+    enum {
+        LOOK_AGAIN_MS = 100
+    };
+    if (host <= queue->reserved.host ||
+        host <= (uint64_t)ledger_room_for_work(queue->ledger, queue->limits))
+        return true;
+    if (host <= (uint64_t)queue->limits->max_memory &&
+        !uv_is_active((uv_handle_t *)&queue->look_again))
+        uv_timer_start(&queue->look_again, look_again, LOOK_AGAIN_MS, 0);
+    return false;
+}
+
 /* Replaces the work's reservation with what the budget needs, or leaves it as it is. */
 static bool reserve(struct work *work, const struct budget *budget, struct problem *problem)
 {
-    const struct queue *queue = work->queue;
+    struct queue *queue = work->queue;
     const struct limits *limits = queue->limits;
     struct memory_need need = need_of(&work->spec, budget);
     if (!within_limits(limits, need, problem))
@@ -213,7 +236,7 @@ static bool reserve(struct work *work, const struct budget *budget, struct probl
 
     uint64_t host = queue->reserved.host - work->reserved.host + need.host;
     uint64_t device = queue->reserved.device - work->reserved.device + need.device;
-    bool host_full = host > (uint64_t)limits->max_memory;
+    bool host_full = !has_host_room(queue, host);
     if (host_full || device > (uint64_t)limits->max_gpu_memory)
         return problem_set(problem, PROBLEM_BUSY, NULL,
                            "other work holds the memory that this needs (%s); try again shortly",
@@ -334,23 +357,25 @@ static bool start_worker(struct queue *queue, const struct engine_options *engin
 }
 
 struct queue *queue_start(uv_loop_t *loop, const struct engine_options *engine,
-                          const struct limits *limits, const struct queue_listener *listener,
-                          void *context, struct problem *problem)
+                          const struct limits *limits, struct ledger *ledger,
+                          const struct queue_listener *listener, void *context,
+                          struct problem *problem)
 {
     struct queue *queue = malloc(sizeof *queue);
     if (!queue) {
         problem_no_memory(problem);
         return NULL;
     }
-    *queue =
-        (struct queue){.loop = loop, .limits = limits, .listener = listener, .context = context};
+    *queue = (struct queue){
+        .loop = loop, .limits = limits, .ledger = ledger, .listener = listener, .context = context};
     TAILQ_INIT(&queue->works);
     if (!start_worker(queue, engine, problem)) {
         queue_free(queue);
         return NULL;
     }
     uv_idle_init(loop, &queue->step);
-    queue->step.data = queue;
+    uv_timer_init(loop, &queue->look_again);
+    queue->step.data = queue->look_again.data = queue;
     return queue;
 }
 

@@ -6,6 +6,7 @@
 #ifndef DAEMON_QUEUE_QUEUE_H
 #define DAEMON_QUEUE_QUEUE_H
 
+#include "daemon/system/ledger.h"
 #include "daemon/system/stage_time.h"
 #include "gpu/plan.h"
 #include "proto/base/limits.h"
@@ -22,10 +23,11 @@ struct queue_listener {
     void (*on_room)(void *context);
 };
 
-/* `limits` must outlive the queue. */
+/* `limits` and `ledger` must outlive the queue. */
 struct queue *queue_start(uv_loop_t *loop, const struct engine_options *engine,
-                          const struct limits *limits, const struct queue_listener *listener,
-                          void *context, struct problem *problem);
+                          const struct limits *limits, struct ledger *ledger,
+                          const struct queue_listener *listener, void *context,
+                          struct problem *problem);
 
 /* Ends the worker, which interrupts all work. */
 void queue_stop(struct queue *queue);
@@ -63,6 +65,7 @@ struct source {
     bool ended;      /* if not, call work_wake() after changing either */
     bool may_block;  /* read() then runs on the thread pool, one call at a time; else on the loop */
     uint64_t memory; /* its owner's bytes, which queue_add() and work_change() reserve too */
+    atomic_bool abandoned; /* nobody waits for read() any more, so a long one should fail */
 
     /* Writes the span, interleaved and finite. Each span follows on from the last, except the first
      * and the one after a work_change() or a new worker. */

@@ -406,6 +406,8 @@ void work_wake(struct work *work)
 void work_close(struct work *work)
 {
     work->on_news = NULL;
+    if (work->spec.source)
+        work->spec.source->abandoned = true;
     work->spec.crashes = &work->own_crashes;
     work_end(work, WORK_DONE, NULL);
     close_canvas(work);

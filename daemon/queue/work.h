@@ -19,6 +19,7 @@
 struct queue {
     uv_loop_t *loop;
     const struct limits *limits;
+    struct ledger *ledger;
     const struct queue_listener *listener;
     void *context;
     bool started;
@@ -35,7 +36,8 @@ struct queue {
     int batches_sent;    /* and not yet drawn */
     double seconds_sent; /* that those are expected to take */
     struct memory_need reserved;
-    bool room_made; /* since the last step */
+    bool room_made;        /* since the last step */
+    uv_timer_t look_again; /* after bodies have kept work out */
 
     struct queue_totals totals;
     uint64_t busy_since_ns; /* while batches_sent is above 0 */

@@ -18,7 +18,7 @@ struct relay_listener {
     void (*on_closed)(void *context); /* `consume` is not running and never will */
 };
 
-/* A `block_size` of SIZE_MAX hands the body over whole. NULL if memory has run out. */
+/* NULL if memory has run out. */
 struct relay *relay_open(uv_loop_t *loop, size_t block_size, const struct relay_listener *listener,
                          void *context);
 

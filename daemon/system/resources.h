@@ -3,6 +3,7 @@
 #ifndef DAEMON_SYSTEM_RESOURCES_H
 #define DAEMON_SYSTEM_RESOURCES_H
 
+#include "daemon/system/ledger.h"
 #include "daemon/system/stage_time.h"
 #include "daemon/system/state.h"
 #include "proto/base/limits.h"
@@ -13,8 +14,8 @@ struct resources {
     struct state state;
     struct ffmpeg *ffmpeg;
     struct queue *queue;
-    struct stage_time checking;         /* of requests, before they are drawn */
-    atomic_int_least64_t upload_memory; /* bytes that all uploads together hold in memory */
+    struct stage_time checking; /* of requests, before they are drawn */
+    struct ledger ledger;       /* any thread */
 };
 
 #endif

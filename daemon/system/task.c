@@ -8,6 +8,7 @@ static struct lane {
     STAILQ_HEAD(, task) waiting;
 } lanes[TASK_LANES] = {
     [TASK_PROMPT] = {INT_MAX, 0, STAILQ_HEAD_INITIALIZER(lanes[TASK_PROMPT].waiting)},
+    [TASK_HUNGRY] = {1, 0, STAILQ_HEAD_INITIALIZER(lanes[TASK_HUNGRY].waiting)},
     [TASK_SYNC] = {TASK_THREADS / 2, 0, STAILQ_HEAD_INITIALIZER(lanes[TASK_SYNC].waiting)},
     [TASK_CLEANUP] = {2, 0, STAILQ_HEAD_INITIALIZER(lanes[TASK_CLEANUP].waiting)},
 };

@@ -10,6 +10,7 @@
 /* The slower lanes may only fill a part of the pool, so a thread is always left for the others. */
 enum task_lane {
     TASK_PROMPT,  /* a client or the worker waits for it: decoding, checking, writing */
+    TASK_HUNGRY,  /* it takes much memory, so one runs at a time */
     TASK_SYNC,    /* it waits for the disk */
     TASK_CLEANUP, /* nobody waits for it: deleting, and giving memory back */
     TASK_LANES

@@ -48,18 +48,6 @@ START_TEST(work_past_the_memory_limit_gets_429_until_a_client_hangs_up)
 }
 END_TEST
 
-START_TEST(json_bodies_together_stay_within_the_memory_limit)
-{
-    phosphord_start("--max-memory 60M");
-    int wire = wire_open(UPLOAD_BEGUN(JSON));
-    wire_send(wire, large_wav());
-    struct bytes json = bytes_of("{\"audio\": {\"samples\": [0], \"rate\": 100}}");
-    WAIT_UNTIL(HTTP(SMALL, .body = json, .type = JSON)->status == 429);
-    close(wire);
-    WAIT_UNTIL(HTTP(SMALL, .body = json, .type = JSON)->status == 200);
-}
-END_TEST
-
 START_TEST(readers_that_have_stopped_hold_up_nobody_and_cost_no_time)
 {
     phosphord_start("");
@@ -187,7 +175,6 @@ SUITE(failures)
     phosphord_look_after(tests);
     tcase_add_test(tests, hanging_up_before_the_answer_stops_the_work);
     tcase_add_test(tests, work_past_the_memory_limit_gets_429_until_a_client_hangs_up);
-    tcase_add_test(tests, json_bodies_together_stay_within_the_memory_limit);
     tcase_add_test(tests, readers_that_have_stopped_hold_up_nobody_and_cost_no_time);
     tcase_add_test(tests, abandoned_uploads_leave_nothing_behind);
     tcase_add_test(tests, a_client_that_neither_sends_nor_reads_is_dropped);

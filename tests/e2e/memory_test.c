@@ -63,6 +63,55 @@ START_TEST(thousands_of_idle_connections_are_cheap_and_in_nobodys_way)
 }
 END_TEST
 
+static struct bytes json_of(const char *sample, size_t size)
+{
+    struct bytes json = bytes_of("{\"audio\": {\"rate\": 48000, \"samples\": [");
+    while (json.size < size)
+        bytes_print(&json, "%s,", sample);
+    bytes_print(&json, "%s]}}", sample);
+    return json;
+}
+
+START_TEST(many_json_bodies_at_once_stay_within_the_limit_and_give_their_memory_back)
+{
+    enum {
+        CLIENTS = 12
+    };
+    phosphord_start("--max-memory 128M");
+    assert_carries_on();
+    double before = proc_megabytes(phosphord_pid(), "VmRSS");
+    struct bytes json = json_of("[0.25,-0.5]", 2 << 20);
+    struct answer *answers[CLIENTS];
+    EACH (answer, answers)
+        http_send_all(*answer = HTTP_BEGIN(SMALL "&format=png", .body = json, .type = JSON));
+    EACH (answer, answers)
+        ASSERT_STATUS(http_whole(*answer), 200);
+    ASSERT_PROBLEM(HTTP(SMALL, .body = json_of("{}", 2 << 20), .type = JSON), 413, NULL,
+                   "--max-memory");
+    ck_assert_double_lt(proc_megabytes(phosphord_pid(), "VmHWM") - before, 128);
+    WAIT_UNTIL(proc_megabytes(phosphord_pid(), "VmRSS") - before < 32);
+}
+END_TEST
+
+START_TEST(uploads_and_work_share_the_limit)
+{
+    phosphord_start("--max-memory 32M");
+    struct bytes part = {lasting_alloc(1 << 20), 1 << 20, 0};
+    int wires[48];
+    EACH (wire, wires) {
+        *wire = wire_open("POST /v1/render HTTP/1.1\r\nHost: localhost\r\n"
+                          "Content-Length: 9999999\r\n\r\n");
+        wire_send(*wire, part);
+    }
+    const char *large = "/v1/render?width=640&height=480";
+    WAIT_UNTIL(HTTP(large, .body = clip_wav())->status == 429);
+    ASSERT_PROBLEM(HTTP(SMALL, .body = large_wav()), 429, NULL, "--max-memory");
+    EACH (wire, wires)
+        close(*wire);
+    WAIT_UNTIL(HTTP(large, .body = clip_wav())->status == 200);
+}
+END_TEST
+
 SUITE(memory)
 {
     if (SANITIZED) {
@@ -73,4 +122,7 @@ SUITE(memory)
     tcase_add_test(tests, ten_minutes_of_audio_take_no_more_memory_than_one);
     tcase_add_test(tests, a_1080p_render_on_the_cpu_stays_under_300_mb);
     tcase_add_test(tests, thousands_of_idle_connections_are_cheap_and_in_nobodys_way);
+    tcase_add_test(tests,
+                   many_json_bodies_at_once_stay_within_the_limit_and_give_their_memory_back);
+    tcase_add_test(tests, uploads_and_work_share_the_limit);
 }

@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     ROUNDS = 4000
@@ -175,6 +176,47 @@ START_TEST(random_output_of_ffmpeg_is_framed_the_same_however_it_arrives)
 }
 END_TEST
 
+START_TEST(random_forms_are_read_alike_in_any_pieces)
+{
+    static const char *const PIECES[] = {
+        "--cut", "\r\n", "\r\n",
+        "\n",    "\r",   "--",
+        "--cu",  "a",    "Content-Disposition: form-data; name=a\r\n\r\n"};
+    srand48(6);
+    for (int round = 0; round < ROUNDS / 4; round++) {
+        char form[1024];
+        int size = 0;
+        for (int i = 0; i < 16; i++)
+            size += snprintf(form + size, sizeof form - size, "%s", PICK(PIECES));
+        const char *law = multipart_law_broken((const uint8_t *)form, size);
+        ck_assert_msg(!law, "%s: %s", form, law);
+    }
+}
+END_TEST
+
+START_TEST(no_kind_of_json_takes_more_memory_than_its_cost)
+{
+    static const char *const VALUES[] = {
+        "0",
+        "{}",
+        "[]",
+        "\"\"",
+        "[0,0,0,0,0,0,0,0,0]",
+        "{\"\":\"\"}",
+        "[[[[0]]]]",
+        "{\"a\":0,\"b\":0,\"c\":0,\"d\":0,\"e\":0,\"f\":0,\"g\":0,\"h\":0,\"i\":0}"};
+    for (size_t i = 0; i < sizeof VALUES / sizeof *VALUES; i++)
+        ck_assert_msg(!json_cost_law_broken((const uint8_t *)VALUES[i], strlen(VALUES[i])), "%s",
+                      VALUES[i]);
+
+    static uint8_t token[(4 << 20) + 2]; /* just past a size at which a buffer doubles */
+    memset(token, '1', sizeof token);
+    ck_assert(!json_cost_law_broken(token, sizeof token));
+    token[0] = token[sizeof token - 1] = '"';
+    ck_assert(!json_cost_law_broken(token, sizeof token));
+}
+END_TEST
+
 SUITE(laws)
 {
     tcase_add_test(tests, random_output_of_ffmpeg_is_framed_the_same_however_it_arrives);
@@ -183,4 +225,6 @@ SUITE(laws)
     tcase_add_test(tests, a_divided_frame_rate_gives_its_fraction_back);
     tcase_add_test(tests, random_bytes_decode_as_the_plain_decoder_says);
     tcase_add_test(tests, random_formats_are_complete_or_refused_by_name);
+    tcase_add_test(tests, random_forms_are_read_alike_in_any_pieces);
+    tcase_add_test(tests, no_kind_of_json_takes_more_memory_than_its_cost);
 }

@@ -148,7 +148,8 @@ static void set_up(void)
     fixture_open();
     fixture.limits.max_memory = 1 << 30;
     struct engine_options engine = {.backend = BACKEND_CPU, .threads = 2};
-    fixture.queue = queue_start(fixture.loop, &engine, &fixture.limits, &listener, NULL, &problem);
+    fixture.queue = queue_start(fixture.loop, &engine, &fixture.limits, &fixture.ledger, &listener,
+                                NULL, &problem);
     ck_assert_msg(fixture.queue, "%s", problem.detail);
     RUN_UNTIL(queue_ready(fixture.queue));
 }

@@ -18,6 +18,7 @@ void fixture_open(void)
     struct problem problem;
     ck_assert(options_parse(0, NULL, &options, &problem));
     fixture.limits = options.limits;
+    fixture.limits.max_memory = 1 << 30;
 
     char path[] = P_tmpdir "/phosphord-unit-XXXXXX";
     ck_assert_ptr_nonnull(mkdtemp(path));
@@ -29,7 +30,7 @@ void fixture_close(void)
     uv_run(fixture.loop, UV_RUN_DEFAULT);
     ck_assert_int_eq(uv_loop_close(fixture.loop), 0);
     ck_assert_int_eq(atomic_load(&fixture.state.used), 0);
-    ck_assert_int_eq(atomic_load(&fixture.upload_memory), 0);
+    ck_assert_int_eq(atomic_load(&fixture.ledger.bodies), 0);
     state_close(&fixture.state);
     ck_assert_int_eq(rmdir(fixture.state.path), 0);
 }

@@ -31,7 +31,7 @@ START_TEST(a_large_upload_moves_to_disk_and_reads_back_whole)
     ck_assert_int_eq(atomic_load(&fixture.state.used), 0);
     ck_assert(append_mebibytes(upload, 2));
     ck_assert_int_eq(atomic_load(&fixture.state.used), 10 * MEBIBYTE);
-    ck_assert_int_eq(atomic_load(&fixture.upload_memory), 0);
+    ck_assert_int_eq(atomic_load(&fixture.ledger.bodies), 0);
 
     uint8_t pair[2];
     for (int i = 1; i < 10; i++) {

@@ -1,5 +1,7 @@
 #include "daemon/input/clip.h"
 
+#include "daemon/input/playback.h"
+
 #include <stdlib.h>
 
 struct recording {
@@ -7,12 +9,49 @@ struct recording {
     struct pcm_format pcm;
     const struct limits *limits;
     int clips;
+
+    /* From a conversion. */
+    int64_t lead;
+    struct speakers speakers;
+
+    /* From the examination. */
+    int64_t file_samples;
+    int file_channels;
+    bool downmix;
 };
 
-bool clip_examine(struct clip *clip, const struct opening *opening)
+static struct reader *open_file(const struct recording *recording, const struct opening *opening)
 {
-    clip->reader = reader_open(opening, &clip->recording->pcm);
+    struct reader *file = reader_open(opening, &recording->pcm);
+    if (file && recording->pcm.encoding != PCM_NONE)
+        file->speakers = recording->speakers;
+    return file;
+}
+
+bool clip_examine(struct clip *clip, const struct opening *opening, bool may_downmix)
+{
+    struct recording *recording = clip->recording;
+    struct reader *file = open_file(recording, opening);
+    if (!file)
+        return false;
+    recording->file_samples = file->samples;
+    recording->file_channels = file->format.channels;
+    recording->downmix =
+        may_downmix && speakers_are_surround(&file->speakers, file->format.channels);
+    if (recording->downmix)
+        warnings_add(
+            opening->warnings,
+            "the audio has %d channels for surround speakers, which are mixed to stereo "
+            "without any subwoofer's; use map=xy, map=xyz or map=xyrgb to draw channels as "
+            "they are",
+            file->format.channels);
+    clip->reader = playback_open(file, recording->lead, recording->downmix, opening->problem);
     return clip->reader;
+}
+
+int clip_file_channels(const struct clip *clip)
+{
+    return clip->recording->file_channels;
 }
 
 /* A duplicate gets its reader here, since opening one may block. */
@@ -20,14 +59,19 @@ static bool read_clip(struct source *source, struct span span, float *values,
                       struct problem *problem)
 {
     struct clip *clip = (struct clip *)source;
+    const struct recording *recording = clip->recording;
     if (!clip->reader) {
-        static const atomic_bool NEVER;
         struct warnings known = {0};
-        struct opening opening = {clip->recording->upload, clip->recording->limits, &NEVER, &known,
-                                  problem};
-        if (!clip_examine(clip, &opening))
+        struct opening opening = {
+            recording->upload, recording->limits,      &source->abandoned, &known,
+            problem,           recording->file_samples};
+        struct reader *file = open_file(recording, &opening);
+        clip->reader =
+            file ? playback_open(file, recording->lead, recording->downmix, problem) : NULL;
+        if (!clip->reader)
             return false;
     }
+    clip->reader->cancelled = &source->abandoned;
     return clip->reader->read(clip->reader, span, values, problem);
 }
 
@@ -79,11 +123,13 @@ struct upload *clip_upload(const struct clip *clip)
     return clip->recording->upload;
 }
 
-void clip_replace(struct clip *clip, struct upload *upload, const struct pcm_format *pcm)
+void clip_replace(struct clip *clip, const struct converted *audio)
 {
     upload_discard(clip->recording->upload);
-    clip->recording->upload = upload;
-    clip->recording->pcm = *pcm;
+    clip->recording->upload = audio->upload;
+    clip->recording->pcm = audio->pcm;
+    clip->recording->lead = audio->lead;
+    clip->recording->speakers = audio->speakers;
 }
 
 struct source *clip_duplicate(struct source *source)

@@ -2,6 +2,7 @@
 #ifndef DAEMON_INPUT_CLIP_H
 #define DAEMON_INPUT_CLIP_H
 
+#include "daemon/input/conversion.h"
 #include "daemon/input/reader.h"
 #include "daemon/queue/queue.h"
 
@@ -20,10 +21,14 @@ struct clip *clip_open(struct upload *upload, const struct pcm_format *pcm,
 struct upload *clip_upload(const struct clip *clip);
 
 /* Discards the upload of a clip that has no reader, for the PCM that it was converted to. */
-void clip_replace(struct clip *clip, struct upload *upload, const struct pcm_format *pcm);
+void clip_replace(struct clip *clip, const struct converted *audio);
 
-/* Thread pool. Opens the reader, and with that the source. */
-bool clip_examine(struct clip *clip, const struct opening *opening);
+/* Thread pool. Opens the reader, and with that the source. If it `may_downmix`, a file that names
+ * surround speakers gives stereo. */
+bool clip_examine(struct clip *clip, const struct opening *opening, bool may_downmix);
+
+/* How many channels the file of an examined clip has, before any downmix. */
+int clip_file_channels(const struct clip *clip);
 
 /* A second source of the same samples, with a position of its own. `source` must be that of a clip
  * that has been examined. NULL if memory has run out. */

@@ -1,18 +1,28 @@
 /* Turns an audio file that libsndfile is not to read into raw PCM, once, through a confined ffmpeg
- * child. Loop thread only, except conversion_possible(). */
+ * child. Loop thread only, except conversion_possible() and where noted. */
 #ifndef DAEMON_INPUT_CONVERSION_H
 #define DAEMON_INPUT_CONVERSION_H
 
 #include "daemon/ffmpeg/ffmpeg.h"
-#include "daemon/input/upload.h"
-#include "proto/audio/audio.h"
+#include "daemon/input/reader.h"
 
 struct conversion;
+
+struct conversion_order {
+    bool waits;    /* for a turn when --max-ffmpeg children run, rather than be refused as busy */
+    bool verbatim; /* the first track in its first format, without regard to its timestamps */
+
+    /* From conversion_prepare(). */
+    int file; /* a descriptor that stays the upload's */
+    bool ends_early, has_trailer, opus_widens, is_deep_flac;
+};
 
 struct converted {
     struct upload *upload; /* holds samples, within the limits */
     struct pcm_format pcm;
-    const char *damage; /* what ffmpeg complained of, or NULL */
+    int64_t lead; /* samples of silence that belong in front of those */
+    struct speakers speakers;
+    struct warnings warnings;
 };
 
 /* Gets either the audio, whose upload it takes over, or a problem. Both last only for the call, and
@@ -23,9 +33,12 @@ typedef void conversion_callback(void *context, const struct converted *audio,
 /* Whether this ffmpeg can convert; if not, as ffmpeg_has(). */
 bool conversion_possible(const struct ffmpeg *ffmpeg, struct problem *problem);
 
-/* `file` is a descriptor that stays the caller's. Unless it `waits`, a conversion that finds
- * --max-ffmpeg children running is refused as busy. */
-struct conversion *conversion_start(struct resources *resources, int file, bool waits,
+/* Thread pool. Looks at the upload, which must outlive the conversion, and puts it on disk. */
+bool conversion_prepare(struct conversion_order *order, struct upload *upload,
+                        const atomic_bool *cancelled, struct problem *problem);
+
+struct conversion *conversion_start(struct resources *resources,
+                                    const struct conversion_order *order,
                                     conversion_callback *on_done, void *context,
                                     struct problem *problem);
 

@@ -3,6 +3,7 @@
 #include "daemon/input/reader.h"
 
 #include <endian.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <sndfile.h>
 #include <stdio.h>
@@ -22,12 +23,15 @@ struct file_reader {
     SNDFILE *sound;
     SF_INFO info;
     int64_t position; /* the sample that comes next */
+    int64_t surplus;  /* bytes that are left out */
     bool seekable;
+    bool is_lost; /* a seek or a read has failed, and libsndfile must begin afresh */
 };
 
 static sf_count_t bytes_length(void *context)
 {
-    return ((struct file_reader *)context)->container.size;
+    const struct container *container = &((struct file_reader *)context)->container;
+    return container->size - container->surplus;
 }
 
 static sf_count_t bytes_tell(void *context)
@@ -48,7 +52,10 @@ static sf_count_t bytes_seek(sf_count_t distance, int whence, void *context)
 static sf_count_t bytes_read(void *bytes, sf_count_t size, void *context)
 {
     struct file_reader *file = context;
-    int64_t count = container_read(&file->container, file->offset, bytes, size);
+    if (atomic_load(file->reader.cancelled)) /* which ends any search or decoding */
+        return 0;
+    int64_t count = container_read(&file->container, file->offset, bytes,
+                                   MIN(size, bytes_length(file) - file->offset));
     file->offset += count;
     return count;
 }
@@ -70,6 +77,7 @@ static bool open_sound(struct file_reader *file, struct problem *problem)
     if (!file->sound)
         reader_refuse(problem, sf_strerror(NULL));
     pthread_mutex_unlock(&lock);
+    file->is_lost = !file->sound;
     return file->sound;
 }
 
@@ -83,14 +91,29 @@ static bool skip_block(struct file_reader *file, int64_t count)
     return skipped > 0;
 }
 
+static bool seek_to(struct file_reader *file, int64_t sample)
+{
+    if (sample == file->position)
+        return true;
+    file->position = sf_seek(file->sound, sample, SEEK_SET);
+    file->is_lost = file->position != sample;
+    return !file->is_lost;
+}
+
+/* Decodes its way there if it cannot seek. */
 static bool move_to(struct file_reader *file, int64_t sample)
 {
-    if (sample != file->position && file->seekable)
-        file->position = sf_seek(file->sound, sample, SEEK_SET);
-    while (!file->seekable && file->position < sample)
-        if (!skip_block(file, sample - file->position))
+    struct problem ignored;
+    if (file->is_lost && !open_sound(file, &ignored))
+        return false;
+    if (file->seekable && seek_to(file, sample))
+        return true;
+    if ((file->is_lost || sample < file->position) && !open_sound(file, &ignored))
+        return false;
+    while (file->position < sample)
+        if (!skip_block(file, sample - file->position) || sf_error(file->sound) != SF_ERR_NO_ERROR)
             return false;
-    return file->position == sample;
+    return true;
 }
 
 /* By way of double, so that a value beyond the range of float stays huge rather than infinite. */
@@ -123,6 +146,7 @@ static bool read_file(struct reader *reader, struct span span, float *values,
     /* A FLAC block that fails its checksum may be counted as read, and only the error tells. */
     if (got == span.count && sf_error(file->sound) == SF_ERR_NO_ERROR)
         return true;
+    file->is_lost = true;
     return problem_set(
         problem, PROBLEM_UNREADABLE, NULL, "the audio file is damaged between %.3f and %.3f s",
         (double)span.first / reader->format.rate, (double)span_end(span) / reader->format.rate);
@@ -136,23 +160,41 @@ static void close_file(struct reader *reader)
     free(file);
 }
 
+/* Once a FLAC's last sample has been read. */
+static void note_surplus(struct file_reader *file)
+{
+    if (!container_ends_at(&file->container, file->offset))
+        file->surplus = file->container.size - file->offset;
+}
+
+static bool count_samples(struct file_reader *file, const struct opening *opening)
+{
+    if (!open_sound(file, opening->problem))
+        return false;
+    int64_t allowed = opening->limits->max_audio_seconds * file->reader.format.rate;
+    while (file->position <= allowed && skip_block(file, INT64_MAX))
+        continue;
+    file->container.ends_early = file->position < file->reader.samples;
+    if (!file->container.ends_early)
+        note_surplus(file);
+    file->reader.samples = file->position;
+    return opening_goes_on(opening);
+}
+
 /* libsndfile believes a FLAC's header. If the last sample is not where that says, only decoding
- * tells how many there are, and seeking cannot be trusted either. */
+ * tells how many there are. It is then shown the true length, without which it cannot seek. */
 static bool verify_flac_length(struct file_reader *file, const struct opening *opening)
 {
     struct reader *reader = &file->reader;
-    if (move_to(file, reader->samples - 1) && skip_block(file, 1))
+    if (opening->known_samples) {
+        reader->samples = opening->known_samples;
+    } else if (seek_to(file, reader->samples - 1) && skip_block(file, 1)) {
+        note_surplus(file);
         return true;
-
-    if (!open_sound(file, opening->problem))
+    } else if (!count_samples(file, opening)) {
         return false;
-    int64_t allowed = opening->limits->max_audio_seconds * reader->format.rate;
-    while (file->position <= allowed && skip_block(file, INT64_MAX))
-        if (!opening_goes_on(opening))
-            return false;
-    file->container.ends_early = file->position < reader->samples;
-    file->seekable = false;
-    reader->samples = file->position;
+    }
+    file->container.flac.samples = reader->samples;
     return open_sound(file, opening->problem);
 }
 
@@ -174,9 +216,17 @@ static bool examine(struct file_reader *file, const struct opening *opening)
     reader->samples = MAX(file->info.frames, 0);
     reader->floating = encoding == SF_FORMAT_FLOAT || encoding == SF_FORMAT_DOUBLE;
     file->seekable = file->info.seekable;
+    file->surplus = file->container.surplus;
     if (!opening_allows(opening, reader->format) || (flac && !verify_flac_length(file, opening)))
         return false;
 
+    reader->speakers = container_speakers(&file->container);
+    if (file->surplus)
+        warnings_add(opening->warnings,
+                     "the audio file's header gives a length of %.6g s, and %s%" PRId64
+                     " bytes that follow are left out; if they are sound, save the file again",
+                     (double)reader->samples / reader->format.rate, flac ? "about " : "the ",
+                     file->surplus);
     if (file->container.ends_early)
         warnings_add(opening->warnings,
                      "the audio file ends early, before the length that its header gives; the "
@@ -193,10 +243,11 @@ struct reader *file_reader_open(const struct opening *opening)
         return NULL;
     }
     *file = (struct file_reader){
-        .reader = {.read = read_file, .close = close_file},
+        .reader = {.cancelled = opening->cancelled, .read = read_file, .close = close_file},
         .container = container_examine(opening->upload),
     };
     if (!examine(file, opening)) {
+        opening_goes_on(opening); /* if so, that is the true cause */
         close_file(&file->reader);
         return NULL;
     }

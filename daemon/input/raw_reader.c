@@ -53,6 +53,7 @@ struct reader *raw_reader_open(const struct opening *opening, const struct pcm_f
         .reader = {.format = pcm->audio,
                    .samples = size / sample_size,
                    .floating = pcm->encoding >= PCM_F32LE,
+                   .cancelled = opening->cancelled,
                    .read = read_raw,
                    .close = close_raw},
         .upload = opening->upload,

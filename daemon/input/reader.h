@@ -3,6 +3,7 @@
 #ifndef DAEMON_INPUT_READER_H
 #define DAEMON_INPUT_READER_H
 
+#include "daemon/input/speakers.h"
 #include "daemon/input/upload.h"
 #include "proto/drawing/timing.h"
 
@@ -17,6 +18,9 @@ struct reader {
     int64_t samples;    /* that can really be read */
     bool floating;      /* only then can a value be not finite */
     int64_t not_finite; /* values that read() has met so far, and has made 0 */
+    struct speakers speakers;
+    const atomic_bool
+        *cancelled; /* cuts a long read() short, with a failure; at first the opening's */
 
     bool (*read)(struct reader *reader, struct span span, float *values, struct problem *problem);
     void (*close)(struct reader *reader);
@@ -29,6 +33,7 @@ struct opening {
     const atomic_bool *cancelled; /* cuts a long search short, with a failure */
     struct warnings *warnings;
     struct problem *problem;
+    int64_t known_samples; /* as an earlier reader of this upload counted them, or 0 */
 };
 
 /* Opens raw PCM, or for PCM_NONE a file. The audio has samples, and is within the limits. A file

@@ -106,9 +106,9 @@ static bool fill_record(struct admission *admission, const struct checked_work *
     const struct source *source = work->spec.source;
     struct audio_format format = work->spec.drawing.audio;
     if (source)
-        record->audio = json_pack("{si si sI sf}", "rate", format.rate, "channels", format.channels,
-                                  "samples", (json_int_t)source->samples, "seconds",
-                                  (double)source->samples / format.rate);
+        record->audio = json_pack("{si si sI sf}", "rate", format.rate, "channels",
+                                  work->file_channels, "samples", (json_int_t)source->samples,
+                                  "seconds", (double)source->samples / format.rate);
     else
         record->pcm = (struct pcm_format){0};
     return record->warnings && (record->audio || !source);

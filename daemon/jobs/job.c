@@ -14,7 +14,10 @@ void job_free(struct job *job)
 bool job_request_work(const struct job *job, struct work_request *work)
 {
     const struct job_record *record = &job->record;
-    *work = (struct work_request){.settings = record->settings, .pcm = record->pcm, .waits = true};
+    *work = (struct work_request){.settings = record->settings,
+                                  .pcm = record->pcm,
+                                  .waits = true,
+                                  .verbatim = record->verbatim};
     if (record->encoder != ENCODER_AUTO)
         work->settings.encoder = record->encoder;
     if (!record->audio && job->audio_room == 0)

@@ -34,6 +34,9 @@ struct job_record {
     struct settings settings;
     struct pcm_format pcm; /* PCM_NONE for an audio file */
     json_t *audio;         /* NULL for a scene that takes none */
+    /* It was stored before files were read as a player reads them, and keeps its first sound track,
+     * without a late start, filled gaps or a downmix. */
+    bool verbatim;
     json_t *warnings;
     struct problem error; /* why it failed, or must fail */
     char backend[16];

@@ -54,6 +54,10 @@ static const char *const MIGRATIONS[] = {
     "UPDATE jobs SET encoder = 'x264'"
     " WHERE CASE WHEN json_valid(settings) THEN json_extract(settings, '$.format') = 'mp4' END;"
     "UPDATE jobs SET frames_done = 0, bytes = 0 WHERE encoder = 'x264' AND state = 'queued';",
+
+    /* 5: a job goes on with the samples that it began with. */
+    "ALTER TABLE jobs ADD COLUMN verbatim INTEGER NOT NULL DEFAULT 0;"
+    "UPDATE jobs SET verbatim = 1;",
 };
 
 enum {

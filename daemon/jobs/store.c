@@ -172,6 +172,7 @@ static bool read_record(sqlite3_stmt *row, struct job_record *record)
         .idempotency_key = *key ? strdup(key) : NULL,
         .name = strdup(text_at(row, "name")),
         .audio = json_at(row, "audio"),
+        .verbatim = number_at(row, "verbatim"),
         .warnings = json_at(row, "warnings"),
         .encoder = encoder_from_name(text_at(row, "encoder")),
         .frames = number_at(row, "frames"),

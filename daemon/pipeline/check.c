@@ -1,8 +1,8 @@
 #include "daemon/pipeline/check.h"
 
 #include "daemon/input/clip.h"
-#include "daemon/input/container.h"
 #include "daemon/input/conversion.h"
+#include "daemon/input/silence.h"
 #include "daemon/output/muxer.h"
 #include "daemon/system/task.h"
 #include "gpu/plan.h"
@@ -20,8 +20,8 @@ struct check {
     check_callback *on_done;
     void *context;
 
-    int foreign_file; /* the descriptor of audio that is for ffmpeg to read, or -1 */
-    bool ends_early;  /* that audio, by its own account */
+    bool is_foreign; /* the audio is for ffmpeg to read */
+    struct conversion_order order;
     struct conversion *conversion;
 
     bool accepted;
@@ -73,10 +73,11 @@ static void prepare_conversion(struct check *check)
     struct problem *problem = &check->problem, lack;
     if (problem->kind != PROBLEM_UNREADABLE)
         return;
-    struct upload *upload = clip_upload(check->clip);
     if (conversion_possible(check->resources->ffmpeg, &lack)) {
-        check->ends_early = container_examine(upload).ends_early;
-        check->foreign_file = upload_file(upload, problem);
+        check->order = (struct conversion_order){.waits = check->request.waits,
+                                                 .verbatim = check->request.verbatim};
+        check->is_foreign = conversion_prepare(&check->order, clip_upload(check->clip),
+                                               &check->task.cancelled, problem);
     } else {
         struct problem refusal = *problem;
         problem_set(problem, refusal.kind, NULL, "%s. Other formats need ffmpeg, but %s",
@@ -95,9 +96,14 @@ static bool check_with_audio(struct check *check)
                            "no audio was sent, so there are no samples; send a file as the body, "
                            "as curl -T song.wav does");
 
-    struct opening opening = {clip_upload(clip), &check->resources->limits, &check->task.cancelled,
-                              &check->work.warnings, problem};
-    if (!clip_examine(clip, &opening)) {
+    struct opening opening = {.upload = clip_upload(clip),
+                              .limits = &check->resources->limits,
+                              .cancelled = &check->task.cancelled,
+                              .warnings = &check->work.warnings,
+                              .problem = problem};
+    bool picks_channels = settings->map.letters[0] || settings->trigger_channel > 2;
+    bool may_downmix = !picks_channels && !check->request.verbatim;
+    if (!clip_examine(clip, &opening, may_downmix)) {
         prepare_conversion(check);
         return false;
     }
@@ -106,9 +112,13 @@ static bool check_with_audio(struct check *check)
     spec->source = &clip->source;
     spec->drawing.audio = reader->format;
     spec->preroll = true;
-    return settings_check_audio(settings, &reader->format, opening.warnings, problem) &&
-           timing_select(settings, reader->samples, reader->format.rate, &spec->frames, problem) &&
-           size_allowed(check) && reader_inspect(reader, samples_used(spec), &opening);
+    check->work.file_channels = clip_file_channels(clip);
+    if (!settings_check_audio(settings, &reader->format, opening.warnings, problem) ||
+        !timing_select(settings, reader->samples, reader->format.rate, &spec->frames, problem) ||
+        !size_allowed(check) || !reader_inspect(reader, samples_used(spec), &opening))
+        return false;
+    silence_warn(reader, settings, spec->frames, opening.warnings);
+    return true;
 }
 
 /* Thread pool. */
@@ -158,28 +168,24 @@ static void on_converted(void *context, const struct converted *audio,
         finish(check);
         return;
     }
-    if (check->ends_early || audio->damage)
-        warnings_add(&check->work.warnings,
-                     "the audio file ends early or is damaged (%.120s); what could be read is used",
-                     audio->damage ? audio->damage : "its end is missing");
-    clip_replace(check->clip, audio->upload, &audio->pcm);
+    check->work.warnings = audio->warnings;
+    clip_replace(check->clip, audio);
     begin_check(check);
 }
 
 static void on_checked(void *context)
 {
     struct check *check = context;
-    if (check->foreign_file >= 0 && !check->task.cancelled)
+    if (check->is_foreign && !check->task.cancelled)
         check->conversion =
-            conversion_start(check->resources, check->foreign_file, check->request.waits,
-                             on_converted, check, &check->problem);
+            conversion_start(check->resources, &check->order, on_converted, check, &check->problem);
     if (!check->conversion)
         finish(check);
 }
 
 static void begin_check(struct check *check)
 {
-    check->foreign_file = -1;
+    check->is_foreign = false;
     task_start(&check->task, check->resources->loop, TASK_PROMPT, examine, on_checked, check);
 }
 

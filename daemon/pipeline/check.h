@@ -10,7 +10,8 @@ struct work_request {
     struct settings settings; /* resolved, but not yet checked against the audio */
     struct upload *upload;    /* NULL if no audio was sent; the check takes it over */
     struct pcm_format pcm;    /* finished; PCM_NONE for an audio file */
-    bool waits; /* for a free ffmpeg child to convert the audio, as a job does; else 429 */
+    bool waits;    /* for a free ffmpeg child to convert the audio, as a job does; else 429 */
+    bool verbatim; /* see struct job_record */
 };
 
 struct check;
@@ -19,6 +20,7 @@ struct checked_work {
     struct work_spec spec; /* its source holds the upload, or what that was converted to */
     int64_t result_frames;
     enum encoder_choice encoder; /* that makes an mp4; ENCODER_AUTO for any other format */
+    int file_channels;           /* more than the drawing's after a downmix */
     struct warnings warnings;
 };
 

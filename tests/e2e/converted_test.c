@@ -102,13 +102,19 @@ static struct bytes clip_flac(int depth)
     EACH (field, stream_info)
         put_bits(&file, &used, (*field)[0], (int)(*field)[1]);
 
-    put_bits(&frame, &used, depth == 12 ? 0xfff87a1400 : 0xfff87a1a00, 40); /* 48 kHz stereo */
+    put_bits(&frame, &used,
+             0xfff87a1000 | (depth == 12   ? 2
+                             : depth == 20 ? 5
+                                           : 7)
+                                << 9,
+             40); /* 48 kHz stereo */
     put_bits(&frame, &used, count - 1, 16);
     put_checksum(&frame, 8, 0x07);
     for (int channel = 0; channel < 2; channel++) {
         put_bits(&frame, &used, 2, 8); /* verbatim */
         for (int64_t k = 0; k < count; k++)
-            put_bits(&frame, &used, (int64_t)(sound.values[2 * k + channel] * (1 << (depth - 1))),
+            put_bits(&frame, &used,
+                     (int64_t)(sound.values[2 * k + channel] * (double)(INT64_C(1) << (depth - 1))),
                      depth);
     }
     put_checksum(&frame, 16, 0x8005);
@@ -121,6 +127,17 @@ START_TEST(flac_of_12_or_20_bits_gives_the_same_frames)
     phosphord_start("");
     ASSERT_IS_CLIP(HTTP(SMALL, .body = clip_flac(12)), "12 bits");
     ASSERT_IS_CLIP(HTTP(SMALL, .body = clip_flac(20)), "20 bits");
+}
+END_TEST
+
+START_TEST(flac_of_32_bits_gives_the_same_frames_or_is_refused_by_its_depth)
+{
+    phosphord_start("");
+    struct answer *answer = HTTP(SMALL, .body = clip_flac(32));
+    if (answer->status == 200)
+        ASSERT_IS_CLIP(answer, "32 bits");
+    else
+        ASSERT_PROBLEM(answer, 415, NULL, "32 bits, which needs ffmpeg 6");
 }
 END_TEST
 
@@ -212,6 +229,7 @@ SUITE(converted)
     tcase_add_test(tests, every_lossy_file_and_video_gives_its_whole_length_and_the_same_figure);
     tcase_add_test(tests, lossless_files_that_libsndfile_cannot_read_give_the_same_frames);
     tcase_add_test(tests, flac_of_12_or_20_bits_gives_the_same_frames);
+    tcase_add_test(tests, flac_of_32_bits_gives_the_same_frames_or_is_refused_by_its_depth);
     tcase_add_test(tests, a_cut_file_gives_what_it_holds_with_a_warning);
     tcase_add_test(tests, a_file_without_readable_sound_is_refused_with_the_cause);
     tcase_add_test(tests, a_playlist_opens_no_file);

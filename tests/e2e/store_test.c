@@ -4,6 +4,7 @@
 #include "tests/support/media.h"
 
 #include <sched.h>
+#include <sndfile.h>
 #include <sqlite3.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -240,6 +241,25 @@ START_TEST(a_full_disk_costs_one_job_and_the_daemon_recovers)
 }
 END_TEST
 
+START_TEST(a_stored_job_keeps_the_channels_that_it_began_with)
+{
+    struct sound stereo = clip(), surround = sound_loop(48000, 6, 0.1);
+    for (size_t k = 0; k < stereo.count; k++)
+        memcpy(surround.values + 6 * k, stereo.values + 2 * k, 2 * sizeof(double));
+    struct bytes flac = sound_file(surround, SF_FORMAT_FLAC | SF_FORMAT_PCM_16);
+    make_folder(
+        lasting_text("%s UPDATE jobs SET encoding = NULL WHERE id = '" QUEUED_ID "';", FORMAT_1));
+    bytes_to_file(flac, job_file_path(QUEUED_ID, "audio"));
+    phosphord_start("");
+    ASSERT_IS_CLIP(job_result(QUEUED_ID), "a 5.1 job from before the downmix");
+
+    const char *id = POST_JOB(SMALL_JOB, .body = flac);
+    ck_assert_int_gt(film_difference(film_of(job_result(id)), film_of(job_result(QUEUED_ID))), 50);
+    json_t *audio = json_object_get(job_json(id), "audio");
+    ck_assert_int_eq(json_integer_value(json_object_get(audio, "channels")), 6);
+}
+END_TEST
+
 SUITE(store)
 {
     phosphord_look_after(tests);
@@ -251,4 +271,5 @@ SUITE(store)
     tcase_add_test(tests, at_the_folders_limit_only_the_job_with_the_most_output_fails);
     tcase_add_test(tests, a_video_counts_against_the_folder_too);
     tcase_add_test(tests, a_full_disk_costs_one_job_and_the_daemon_recovers);
+    tcase_add_test(tests, a_stored_job_keeps_the_channels_that_it_began_with);
 }

@@ -22,6 +22,7 @@ static size_t file_size;
 
 static struct warnings warnings;
 static struct problem problem;
+static atomic_bool cancelled;
 static struct opening opening;
 static struct upload *upload;
 static struct reader *reader;
@@ -57,9 +58,8 @@ static void write_file(int format, int samples)
 
 static bool open_reader(const struct pcm_format *pcm)
 {
-    static const atomic_bool never;
     upload = fixture_upload(file, file_size);
-    opening = (struct opening){upload, &fixture.limits, &never, &warnings, &problem};
+    opening = (struct opening){upload, &fixture.limits, &cancelled, &warnings, &problem, 0};
     reader = reader_open(&opening, pcm);
     return reader;
 }
@@ -216,6 +216,78 @@ START_TEST(audio_past_a_limit_is_refused_with_the_flag)
 }
 END_TEST
 
+START_TEST(the_second_of_two_joined_files_is_named_in_a_warning)
+{
+    write_file((int[]){SF_FORMAT_WAV, SF_FORMAT_RF64, SF_FORMAT_AIFF}[_i] | SF_FORMAT_PCM_24,
+               SAMPLES);
+    memcpy(file + file_size, file, file_size);
+    file_size *= 2;
+    ck_assert_msg(open_reader(&A_FILE), "%s", problem.detail);
+    ck_assert_int_eq(reader->samples, SAMPLES);
+    assert_warned("left out");
+}
+END_TEST
+
+START_TEST(a_flac_that_understates_its_length_gets_a_warning)
+{
+    write_file(SF_FORMAT_FLAC | SF_FORMAT_PCM_16, SAMPLES);
+    memcpy(file + 24, (uint8_t[]){RATE >> 8, RATE & 0xff}, 2);
+    ck_assert(open_reader(&A_FILE));
+    assert_warned("a length of 1 s, and about");
+}
+END_TEST
+
+START_TEST(a_header_that_understates_the_length_gets_a_warning)
+{
+    write_file(SF_FORMAT_WAV | SF_FORMAT_PCM_16, SAMPLES);
+    memcpy((uint8_t *)memmem(file, file_size, "data", 4) + 4, (uint8_t[]){0, 125, 0, 0}, 4);
+    ck_assert(open_reader(&A_FILE));
+    assert_warned("a length of 1 s, and the 88000 bytes");
+}
+END_TEST
+
+START_TEST(a_tag_or_a_chunk_at_the_end_is_no_sound_that_was_left_out)
+{
+    static const char *const BEGINNINGS[] = {"ID3\3", "LIST\xf8\x7f", "TAG"};
+    write_file(SF_FORMAT_WAV | SF_FORMAT_PCM_16, SAMPLES);
+    memcpy(file + file_size, BEGINNINGS[_i], strlen(BEGINNINGS[_i]));
+    file_size += _i == 2 ? 128 : 0x8000;
+    assert_is_whole_signal();
+}
+END_TEST
+
+/* Decoding its way there would pass the damage. */
+START_TEST(a_cut_flac_seeks_to_a_late_start_without_being_counted_again)
+{
+    write_file(SF_FORMAT_FLAC | SF_FORMAT_PCM_16, SAMPLES);
+    file_size -= 1000;
+    ck_assert(open_reader(&A_FILE));
+    int64_t samples = reader->samples;
+    reader->close(reader);
+    upload_discard(upload);
+
+    memset(file + 20000, 0, 100);
+    opening.upload = upload = fixture_upload(file, file_size);
+    opening.known_samples = samples;
+    ck_assert_ptr_nonnull(reader = reader_open(&opening, &A_FILE));
+    ck_assert_int_eq(reader->samples, samples);
+    assert_reads_signal(samples - 100, samples);
+}
+END_TEST
+
+START_TEST(a_read_that_is_cancelled_decodes_no_more)
+{
+    write_file(SF_FORMAT_FLAC | SF_FORMAT_PCM_16, SAMPLES);
+    file_size -= 1000;
+    ck_assert(open_reader(&A_FILE));
+    cancelled = true;
+    float values[2];
+    ck_assert(!reader->read(reader, (struct span){20000, 1}, values, &problem));
+    cancelled = false;
+    assert_reads_signal(20000, 20001);
+}
+END_TEST
+
 SUITE(reader)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -229,4 +301,10 @@ SUITE(reader)
     tcase_add_test(tests, raw_pcm_drops_a_partial_sample_with_a_warning);
     tcase_add_loop_test(tests, a_file_that_is_not_for_libsndfile_is_unsupported, 0, 2);
     tcase_add_loop_test(tests, audio_past_a_limit_is_refused_with_the_flag, 0, 3);
+    tcase_add_loop_test(tests, the_second_of_two_joined_files_is_named_in_a_warning, 0, 3);
+    tcase_add_test(tests, a_flac_that_understates_its_length_gets_a_warning);
+    tcase_add_test(tests, a_header_that_understates_the_length_gets_a_warning);
+    tcase_add_loop_test(tests, a_tag_or_a_chunk_at_the_end_is_no_sound_that_was_left_out, 0, 3);
+    tcase_add_test(tests, a_cut_flac_seeks_to_a_late_start_without_being_counted_again);
+    tcase_add_test(tests, a_read_that_is_cancelled_decodes_no_more);
 }

@@ -151,6 +151,7 @@ enum work_state soundtrack_feed(struct soundtrack *track, struct child *child, i
 
 void soundtrack_close(struct soundtrack *track)
 {
+    track->source->abandoned = true;
     task_cancel(&track->task);
     if (!track->task.busy)
         free_track(track);

@@ -14,7 +14,6 @@ enum {
     /* Slices are coded side by side, but each has to learn CABAC's contexts anew. */
     SLICE_MACROBLOCKS = 2048,
 
-    /* In a smaller picture, a step of the wavefront is too short to share between threads. */
     THREADS_PAY_MACROBLOCKS = 2000,
 };
 
@@ -104,6 +103,15 @@ static void binarise_row(const struct h264_batch *batch, int frame, int y)
     batch->row_bins[row] = count;
 }
 
+static void write_slice(const struct h264_batch *batch, int frame, int slice)
+{
+    int first = slice * batch->shape.slice_rows;
+    for (int y = first; y < MIN(first + batch->shape.slice_rows, batch->shape.rows); y++)
+        binarise_row(batch, frame, y);
+    struct cabac_scratch work;
+    code_slice(batch, frame, slice, MEETS_STATES | CODES_ROUNDS, &work);
+}
+
 void h264_encode(const struct h264_batch *batch, struct mb_pixels *state, int threads)
 {
     const struct h264_shape *shape = &batch->shape;
@@ -112,27 +120,22 @@ void h264_encode(const struct h264_batch *batch, struct mb_pixels *state, int th
     memcpy(batch->source - each, state, each * sizeof *state);
     memcpy(batch->picture - each, state + each, each * sizeof *state);
 
-#pragma omp parallel num_threads(threads) if (each >= THREADS_PAY_MACROBLOCKS)
-    {
-#pragma omp for schedule(dynamic)
-        for (int row = 0; row < rows; row++)
-            analyse_row(batch, row / shape->rows, row % shape->rows);
+    threads = batch->frames * each >= THREADS_PAY_MACROBLOCKS ? threads : 1;
 
-        /* Backwards, so that a step which needed its own results would fail on the CPU too. */
-        for (int step = 0; step < steps; step++) {
-#pragma omp for schedule(static, 1)
-            for (int row = rows - 1; row >= 0; row--)
-                advance_row(batch, step, row / shape->rows, row % shape->rows);
-        }
-#pragma omp for schedule(dynamic)
-        for (int row = 0; row < rows; row++)
-            binarise_row(batch, row / shape->rows, row % shape->rows);
-#pragma omp for schedule(dynamic)
-        for (int slice = 0; slice < batch->frames * shape->slices; slice++) {
-            struct cabac_scratch work;
-            code_slice(batch, slice / shape->slices, slice % shape->slices, &work);
-        }
-    }
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (int row = 0; row < rows; row++)
+        analyse_row(batch, row / shape->rows, row % shape->rows);
+
+    /* A step is too short to share between threads. It runs backwards, so that one which needed its
+     * own results would fail on the CPU too. */
+    for (int step = 0; step < steps; step++)
+        for (int row = rows - 1; row >= 0; row--)
+            advance_row(batch, step, row / shape->rows, row % shape->rows);
+
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (int slice = 0; slice < batch->frames * shape->slices; slice++)
+        write_slice(batch, slice / shape->slices, slice % shape->slices);
+
     memcpy(state, batch->source + last, each * sizeof *state);
     memcpy(state + each, batch->picture + last, each * sizeof *state);
 }

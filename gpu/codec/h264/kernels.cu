@@ -37,8 +37,10 @@ static __global__ __launch_bounds__(BLOCK_WARPS *WARP,
         coding_scratch coding;
         deblock_scratch deblocking;
     } work[BLOCK_WARPS];
-    int frame = (int)blockIdx.y, y = (int)(blockIdx.x * BLOCK_WARPS + threadIdx.y),
-        deblocks = (int)blockIdx.z;
+    /* The middle rows hold the trace, and a step ends soonest if they start first. */
+    int turn = (int)blockIdx.y, middle = (int)(gridDim.y - 1) / 2;
+    int y = (middle + (turn % 2 ? (turn + 1) / 2 : -turn / 2)) * BLOCK_WARPS + (int)threadIdx.y;
+    int frame = (int)blockIdx.x, deblocks = (int)blockIdx.z;
     mb_place at = {frame, wavefront_column(&batch, step, frame, y) - deblocks, y};
     bool is_inside = y < batch.shape.rows && at.x >= 0 && at.x < batch.shape.columns;
 #if __CUDA_ARCH__ >= 900
@@ -79,11 +81,12 @@ static __global__ __launch_bounds__(ROW_WARPS *WARP) void binarise(BATCH_PARAMET
         batch.row_bins[row] = total;
 }
 
-/* A block is one warp, and takes a slice. */
-static __global__ __launch_bounds__(WARP) void code_slices(BATCH_PARAMETER batch)
+/* A block takes a slice, and each of its two warps one role. */
+static __global__ __launch_bounds__(2 * WARP, 12) void code_slices(BATCH_PARAMETER batch)
 {
     __shared__ cabac_scratch work;
-    code_slice(&batch, (int)blockIdx.y, (int)blockIdx.x, &work);
+    code_slice(&batch, (int)blockIdx.y, (int)blockIdx.x, threadIdx.y ? CODES_ROUNDS : MEETS_STATES,
+               &work);
 }
 
 /* A block moves a slice to the end of those before it. */
@@ -118,7 +121,7 @@ static void launch_wavefront(const h264_batch &batch, cudaStream_t stream)
     cudaLaunchAttribute overlap = {};
     overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     overlap.val.programmaticStreamSerializationAllowed = 1;
-    cudaLaunchConfig_t config = {dim3(blocks_for(batch.shape.rows, BLOCK_WARPS), batch.frames, 2),
+    cudaLaunchConfig_t config = {dim3(batch.frames, blocks_for(batch.shape.rows, BLOCK_WARPS), 2),
                                  dim3(WARP, BLOCK_WARPS),
                                  0,
                                  stream,
@@ -147,7 +150,7 @@ void h264_launch_coding(const h264_batch &batch, mb_pixels *state, packed_slices
     launch_wavefront(batch, stream);
     dim3 rows(blocks_for(shape.rows, ROW_WARPS), batch.frames);
     binarise<<<rows, dim3(WARP, ROW_WARPS), 0, stream>>>(batch);
-    code_slices<<<dim3(shape.slices, batch.frames), WARP, 0, stream>>>(batch);
+    code_slices<<<dim3(shape.slices, batch.frames), dim3(WARP, 2), 0, stream>>>(batch);
     pack<<<shape.slices * batch.frames, PACK_THREADS, 0, stream>>>(batch, packed);
     copy_frame(shape, state + each, batch.picture + last, stream);
 }

@@ -14,6 +14,7 @@
 enum {
     STATES = 128, /* a state is pStateIdx times two, plus the more probable symbol */
     STATE_TERMINATE = 126,
+    REPLAYED = 4,
 
     RUN_BINS = 64,
     ROUND_BINS = LANES * RUN_BINS,
@@ -31,14 +32,28 @@ enum {
     IS_BYPASS = 512, /* the code is doubled first */
 };
 
+/* The bins of a round, padded against bank conflicts. */
+struct bin_round {
+    uint16_t runs[LANES][RUN_BINS + 2];
+};
+
 struct cabac_scratch {
-    uint16_t runs[LANES][RUN_BINS + 2]; /* padded against bank conflicts */
+    struct bin_round rounds[2];
+
+    uint8_t state[CONTEXT_PADDING + 1];
+    /* After up to REPLAYED bins: the first is the index's lowest bit, and a 1 follows the last. */
+    uint8_t next_state[2 << REPLAYED][STATES];
+
+    uint32_t lps_ranges[NO_LPS_RANGE + 1];
     uint32_t start_range[LANES], end_range[LANES];
     int run_bits[LANES];
     uint32_t digits[ROUND_DIGITS]; /* of the code, before carries */
-    uint32_t lps_ranges[NO_LPS_RANGE + 1];
-    uint8_t next_state[STATES][2];
-    uint8_t state[CONTEXT_PADDING + 1];
+};
+
+/* On the GPU one warp looks up a round's states while another codes the round before. */
+enum cabac_role {
+    MEETS_STATES = 1,
+    CODES_ROUNDS = 2,
 };
 
 /* Between rounds. The code so far is `bytes`, and then the first two of the scratch's digits. */
@@ -62,8 +77,16 @@ WARP_FN void cabac_start(struct cabac_scratch *work, bool is_key, int qp)
     }
     FOR_LANES (state, STATES) {
         int index = state / 2, likely = state % 2;
-        work->next_state[state][likely] = index < 62 ? state + 2 : state;
-        work->next_state[state][!likely] = 2 * STATE_AFTER_LPS[index] + (likely ^ (index == 0));
+        work->next_state[2 + likely][state] = index < 62 ? state + 2 : state;
+        work->next_state[2 + !likely][state] = 2 * STATE_AFTER_LPS[index] + (likely ^ (index == 0));
+    }
+    FOR_LANES (state, STATES) {
+        for (int bins = 4; bins < 2 << REPLAYED; bins++) {
+            int next = state;
+            for (int rest = bins; rest > 1; rest /= 2)
+                next = work->next_state[2 + rest % 2][next];
+            work->next_state[bins][state] = next;
+        }
     }
     FOR_LANES (i, NO_LPS_RANGE + 1)
         work->lps_ranges[i] = i < NO_LPS_RANGE ? LPS_RANGES[i] : 0;
@@ -71,55 +94,54 @@ WARP_FN void cabac_start(struct cabac_scratch *work, bool is_key, int qp)
         work->digits[i] = 0;
 }
 
-#ifdef __CUDACC__
-/* The lanes that hold the same context as this one. */
-WARP_FN uint32_t lanes_of_context(int context)
-{
-#if __CUDA_ARCH__ >= 700 && !defined(NO_MATCH)
-    return __match_any_sync(~0u, context);
-#else
-    uint32_t lanes = ~0u;
-    UNROLL
-    for (int bit = 0; bit < 9; bit++) {
-        bool is_set = context >> bit & 1;
-        lanes &= __ballot_sync(~0u, is_set) ^ (is_set ? 0 : ~0u);
-    }
-    return lanes;
-#endif
-}
-#endif
-
 /* Returns the state that a bin meets, and moves its context on. It is for a FOR_LANES over bins in
  * their order, whose count is a multiple of LANES. */
 WARP_FN int take_state(struct cabac_scratch *work, int context, int value)
 {
     int state = work->state[context];
 #ifdef __CUDACC__
-    /* Each lane replays the earlier bins of its own context, and the last of them stores. */
-    uint32_t lane = threadIdx.x % LANES, values = __ballot_sync(~0u, value);
-    uint32_t peers = lanes_of_context(context) & (context < CONTEXTS ? ~0u : 0);
-    for (uint32_t earlier = peers & ((1u << lane) - 1); earlier; earlier &= earlier - 1)
-        state = work->next_state[state][(values & earlier & -earlier) != 0];
+    /* The lanes sort their bins by context, into the bits of one word. Each then replays the bins
+     * before its own in its context, and the last of them stores the state. */
+    uint32_t lane = threadIdx.x % LANES, peers = ~0u, lower = 0;
+    UNROLL
+    for (int bit = 8; bit >= 0; bit--) {
+        bool is_set = context >> bit & 1;
+        uint32_t set = __ballot_sync(~0u, is_set);
+        lower |= is_set ? peers & ~set : 0;
+        peers &= is_set ? set : ~set;
+    }
+    int first = __popc(lower), earlier = __popc(peers & ((1u << lane) - 1));
+    uint32_t bins = warp_or((uint32_t)value << (first + earlier)) >> first;
+    for (; context < CONTEXTS && earlier > 0; earlier -= REPLAYED, bins >>= REPLAYED) {
+        uint32_t marker = 1u << min_int(earlier, REPLAYED);
+        state = work->next_state[marker | (bins & (marker - 1))][state];
+    }
     __syncwarp();
     if (peers >> lane == 1)
-        work->state[context] = work->next_state[state][value];
+        work->state[context] = work->next_state[2 + value][state];
     __syncwarp();
 #else
-    work->state[context] = work->next_state[state][value];
+    work->state[context] = work->next_state[2 + value][state];
 #endif
     return state;
 }
 
-/* Fills `runs` runs from `count` bins. */
-WARP_FN void meet_states(struct cabac_scratch *work, const uint16_t *bins, int count, int runs)
+WARP_FN int runs_for(int bins)
+{
+    return (bins + RUN_BINS - 1) / RUN_BINS;
+}
+
+/* Fills a round from 1 to ROUND_BINS bins. */
+WARP_FN void meet_states(struct cabac_scratch *work, const uint16_t *bins, int count,
+                         struct bin_round *round)
 {
     FOR_LANES (lane, LANES) {
         UNROLL
         for (int i = lane; i < ROUND_BINS; i += LANES)
-            work->runs[i / RUN_BINS][i % RUN_BINS] = i < count ? bins[i] : 2 * CONTEXT_PADDING;
+            round->runs[i / RUN_BINS][i % RUN_BINS] = i < count ? bins[i] : 2 * CONTEXT_PADDING;
     }
-    FOR_LANES (i, runs * RUN_BINS) {
-        uint16_t *bin = &work->runs[i / RUN_BINS][i % RUN_BINS];
+    FOR_LANES (i, runs_for(count) * RUN_BINS) {
+        uint16_t *bin = &round->runs[i / RUN_BINS][i % RUN_BINS];
         int context = *bin / 2, value = *bin % 2, state = take_state(work, context, value);
         int upper = value != state % 2 ? IS_UPPER : 0;
         if (context < CONTEXT_BYPASS)
@@ -145,7 +167,8 @@ WARP_FN struct narrowing narrow(const struct cabac_scratch *work, uint32_t *rang
 }
 
 /* Finds the range at the start of each run, and the bits that each adds. */
-WARP_FN void settle_ranges(struct cabac_scratch *work, uint32_t first_range, int runs)
+WARP_FN void settle_ranges(struct cabac_scratch *work, const struct bin_round *round,
+                           uint32_t first_range, int runs)
 {
     FOR_LANES (run, runs)
         work->start_range[run] = first_range;
@@ -157,7 +180,7 @@ WARP_FN void settle_ranges(struct cabac_scratch *work, uint32_t first_range, int
             int bits = 0;
             UNROLL
             for (int i = 0; i < RUN_BINS; i++) {
-                int bin = work->runs[run][i];
+                int bin = round->runs[run][i];
                 bits += narrow(work, &range, bin).shift + bin / IS_BYPASS;
             }
             work->end_range[run] = range;
@@ -173,7 +196,7 @@ WARP_FN void settle_ranges(struct cabac_scratch *work, uint32_t first_range, int
 
 /* Adds a run's part of the code to the digits. `low` has `pending` bits above those of the range.
  */
-WARP_FN void add_run(struct cabac_scratch *work, int run, int position)
+WARP_FN void add_run(struct cabac_scratch *work, const uint16_t *bins, int run, int position)
 {
     uint32_t *digit = work->digits + position / DIGIT_BITS, range = work->start_range[run];
     int pending = position % DIGIT_BITS;
@@ -182,7 +205,7 @@ WARP_FN void add_run(struct cabac_scratch *work, int run, int position)
     for (int first = 0; first < RUN_BINS; first += 4) {
         UNROLL
         for (int i = first; i < first + 4; i++) {
-            int bin = work->runs[run][i], doubles = bin / IS_BYPASS;
+            int bin = bins[i], doubles = bin / IS_BYPASS;
             struct narrowing step = narrow(work, &range, bin);
             low = ((low << doubles) + (bin & IS_UPPER ? step.lower : 0)) << step.shift;
             pending += doubles + step.shift;
@@ -234,13 +257,11 @@ WARP_FN void store_digits(struct cabac_scratch *work, struct slice_coder *coder,
     coder->size += 2 * count;
 }
 
-/* Codes from 1 to ROUND_BINS bins. */
-WARP_FN void code_round(struct cabac_scratch *work, struct slice_coder *coder, const uint16_t *bins,
-                        int count)
+WARP_FN void code_round(struct cabac_scratch *work, struct slice_coder *coder,
+                        const struct bin_round *round, int runs)
 {
-    int runs = (count + RUN_BINS - 1) / RUN_BINS, bits = 0;
-    meet_states(work, bins, count, runs);
-    settle_ranges(work, coder->range, runs);
+    int bits = 0;
+    settle_ranges(work, round, coder->range, runs);
     FOR_LANES (run, runs)
         bits += work->run_bits[run];
     int end = coder->position + warp_sum(bits);
@@ -250,7 +271,7 @@ WARP_FN void code_round(struct cabac_scratch *work, struct slice_coder *coder, c
         int position = coder->position;
         for (int earlier = 0; earlier < run; earlier++)
             position += work->run_bits[earlier];
-        add_run(work, run, position);
+        add_run(work, round->runs[run], run, position);
     }
     store_digits(work, coder, end / DIGIT_BITS);
     coder->position = end % DIGIT_BITS;
@@ -272,22 +293,32 @@ WARP_FN void finish_slice(const struct cabac_scratch *work, struct slice_coder *
     coder->size += size;
 }
 
-WARP_FN void code_slice(const struct h264_batch *batch, int frame, int slice,
+WARP_FN void code_slice(const struct h264_batch *batch, int frame, int slice, int roles,
                         struct cabac_scratch *work)
 {
     const struct h264_shape *shape = &batch->shape;
     int index = frame * shape->slices + slice, first = slice * shape->slice_rows;
     struct slice_coder coder = {batch->slice_bytes + index * slice_bytes_max(shape), 0, 0, 510};
     struct slice_size size = {0, 0};
-    cabac_start(work, is_key_frame(batch, frame), shape->flat_qp);
+    if (roles & MEETS_STATES)
+        cabac_start(work, is_key_frame(batch, frame), shape->flat_qp);
 
+    int turn = 0;
     for (int y = first; y < min_int(first + shape->slice_rows, shape->rows); y++) {
-        int row = frame * shape->rows + y, count = batch->row_bins[row];
+        int row = frame * shape->rows + y, total = batch->row_bins[row];
         const uint16_t *bins = batch->bins + (size_t)row * row_bins_max(shape);
-        for (int done = 0; done < count; done += ROUND_BINS)
-            code_round(work, &coder, bins + done, min_int(count - done, ROUND_BINS));
-        size.bins += count;
+        for (int done = 0; done < total; done += ROUND_BINS, turn ^= 1) {
+            int count = min_int(total - done, ROUND_BINS);
+            if (roles & MEETS_STATES)
+                meet_states(work, bins + done, count, &work->rounds[turn]);
+            warps_meet();
+            if (roles & CODES_ROUNDS)
+                code_round(work, &coder, &work->rounds[turn], runs_for(count));
+        }
+        size.bins += total;
     }
+    if (!(roles & CODES_ROUNDS))
+        return;
     finish_slice(work, &coder);
     size.bytes = coder.size;
     FOR_LANES (once, 1)

@@ -74,7 +74,7 @@ WARP_FN void load_4x4(const struct mb_pixels *pixels, int block, int *values)
     }
 }
 
-WARP_CALL int luma_satd(const struct mb_pixels *source, const struct mb_pixels *prediction)
+WARP_FN int luma_satd(const struct mb_pixels *source, const struct mb_pixels *prediction)
 {
     int sum = 0;
     FOR_LANES (block, 16) {

@@ -143,8 +143,8 @@ WARP_FN void interpolate_row(const struct inter_scratch *scratch, int quadrant, 
 }
 
 /* `motion` has a vector for each quadrant. */
-WARP_CALL void predict_luma(struct reference from, const struct motion *motion,
-                            struct inter_scratch *scratch, struct mb_pixels *prediction)
+WARP_FN void predict_luma(struct reference from, const struct motion *motion,
+                          struct inter_scratch *scratch, struct mb_pixels *prediction)
 {
     FOR_LANES (item, 4 * 13) {
         int quadrant = item / 13, y = item % 13;
@@ -163,8 +163,8 @@ WARP_CALL void predict_luma(struct reference from, const struct motion *motion,
     }
 }
 
-WARP_CALL void predict_chroma(struct reference from, const struct motion *motion,
-                              struct mb_pixels *prediction)
+WARP_FN void predict_chroma(struct reference from, const struct motion *motion,
+                            struct mb_pixels *prediction)
 {
     FOR_LANES (item, CHROMA_BYTES) {
         int x = item % 8, y = item / 8;

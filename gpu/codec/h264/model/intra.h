@@ -236,10 +236,9 @@ struct mode_cost {
 };
 
 /* The mode of least SATD for `count` blocks from `first` on: all of luma, or all of chroma. */
-WARP_CALL struct mode_cost whole_choose(const struct borders *borders,
-                                        const struct whole_predictor *predictor, struct sides sides,
-                                        const struct mb_pixels *source, int first, int count,
-                                        int qp)
+WARP_FN struct mode_cost whole_choose(const struct borders *borders,
+                                      const struct whole_predictor *predictor, struct sides sides,
+                                      const struct mb_pixels *source, int first, int count, int qp)
 {
     int costs[WHOLE_MODES] = {0, 0, 0, 0};
     FOR_LANES (item, count * WHOLE_MODES) {

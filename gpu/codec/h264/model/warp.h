@@ -7,8 +7,7 @@
  * - a variable that the items add to holds a part on each lane, until warp_sum() or its like.
  * All arithmetic is on integers, so the order of the items cannot change a result.
  *
- * A WARP_CALL is a WARP_FN that is not inlined. That and KEEP_LOOP keep a kernel small enough for
- * the GPU's instruction cache. */
+ * KEEP_LOOP stops a loop from being unrolled, which would crowd the GPU's instruction cache. */
 #ifndef GPU_CODEC_H264_MODEL_WARP_H
 #define GPU_CODEC_H264_MODEL_WARP_H
 
@@ -26,9 +25,6 @@ enum {
 #ifdef __CUDACC__
 
 #define WARP_FN static __device__ __forceinline__
-#ifndef WARP_CALL
-#define WARP_CALL static __device__ __noinline__
-#endif
 #define TABLE static __device__ const
 #define UNROLL _Pragma("unroll")
 #define KEEP_LOOP _Pragma("unroll 1")
@@ -72,6 +68,12 @@ WARP_FN void warp_vote(uint32_t *bits, int item, bool vote)
         bits[item / LANES] = votes;
 }
 
+/* Waits for the other warps of the block. */
+WARP_FN void warps_meet(void)
+{
+    __syncthreads();
+}
+
 /* An addition that other items may make to the same word. */
 WARP_FN void warp_add(uint32_t *to, uint32_t value)
 {
@@ -107,7 +109,6 @@ typedef uint4 any_chunk;
 #else
 
 #define WARP_FN static inline
-#define WARP_CALL static inline
 #define TABLE static const
 #define UNROLL
 #define KEEP_LOOP
@@ -133,6 +134,10 @@ WARP_FN void warp_vote(uint32_t *bits, int item, bool vote)
 {
     uint32_t earlier = item % LANES ? bits[item / LANES] : 0;
     bits[item / LANES] = earlier | (uint32_t)vote << item % LANES;
+}
+
+WARP_FN void warps_meet(void)
+{
 }
 
 WARP_FN void warp_add(uint32_t *to, uint32_t value)

@@ -25,7 +25,7 @@ function signalMemory(values) {
   const [highpass, lowpass, decibels] = [values.highpass, values.lowpass, values.compress].map(amount);
   const orbit = values.mode === 'orbit' ? ORBIT_SECONDS : 0;
   const filters = Math.max(highpass && 3 / highpass, lowpass && 5 / lowpass, orbit);
-  return filters + (decibels && 0.25 + decibels / 35);
+  return filters + (decibels && 0.25 + decibels / 57);
 }
 
 /**

@@ -61,7 +61,7 @@ static void compress(double complex *values, struct clip clip, double decibels)
 {
     double least = pow(10, -decibels / 20), peak = 0, level = 0, rate = clip.format.rate;
     for (int64_t i = 0; i < clip.count; i++) {
-        peak = fmax(fmax(cabs(values[i]), peak * exp(-1 / (0.25 * rate))), least);
+        peak = fmax(fmax(cabs(values[i]), peak * exp(-1 / (0.15 * rate))), least);
         level = peak + (level - peak) * exp(-1 / (0.008 * rate));
         values[i] *= 1.05 / fmax(level, least);
         values[i] /= pow(1 + pow(cabs(values[i]), 4), 0.25);

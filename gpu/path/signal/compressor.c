@@ -5,7 +5,7 @@
 #include "gpu/model/maths.h"
 
 #define ATTACK_S 0.008
-#define RELEASE_S 0.25
+#define RELEASE_S 0.15
 #define DRIVE 1.05 /* the size of a steady tone before the limit */
 
 struct compressor compressor_make(double decibels, int rate)

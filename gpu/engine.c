@@ -21,6 +21,7 @@ struct canvas {
     struct look look;
     struct tone_table tone;
     struct palette palette;
+    struct tints tints; /* if each frame has a palette of its own */
     backend_canvas *on_backend;
     struct chain_bookmark bookmark;
     void *codec_state; /* NULL if the codec keeps none */
@@ -100,6 +101,8 @@ static void set_drawing(struct canvas *canvas, const struct drawing *drawing)
     canvas->bookmark = (struct chain_bookmark){0};
     canvas->look = look_make(drawing);
     palette_make(&canvas->look, &drawing->settings, &canvas->tone, &canvas->palette);
+    if (palette_varies(&canvas->look, &drawing->settings))
+        tints_make(&canvas->look, &canvas->tone, &canvas->tints);
 }
 
 static bool open_codec_state(const struct engine *engine, const struct drawing *drawing,
@@ -239,14 +242,13 @@ static struct pass make_pass(struct canvas *canvas, const struct batch *batch,
 }
 
 /* An exposure takes the colour of its last frame. */
-static void tint_frames(struct slot *slot, int threads)
+static void tint_frames(struct slot *slot, const struct tints *tints)
 {
     struct pass *pass = &slot->pass;
     const struct trigger *notes = slot->trace.triggers + slot->trace.frame_count - pass->shown;
-#pragma omp parallel for num_threads(threads) if (pass->shown > 16)
     for (int i = 0; i < pass->shown; i++)
-        palette_tint(pass->look, pass->tone,
-                     palette_color_of_note(notes[i].hertz, notes[i].clarity), &slot->palettes[i]);
+        palette_tint(pass->look, tints, palette_color_of_note(notes[i].hertz, notes[i].clarity),
+                     &slot->palettes[i]);
     pass->palettes = slot->palettes;
     pass->palette_count = pass->shown;
 }
@@ -269,7 +271,7 @@ bool engine_begin(struct engine *engine, struct canvas *canvas, const struct bat
                                     &window, &canvas->bookmark, engine->info.threads))
         return problem_no_memory(problem);
     if (pass->shown > 0 && palette_varies(look, &canvas->drawing.settings))
-        tint_frames(slot, engine->info.threads);
+        tint_frames(slot, &canvas->tints);
     if (!engine->backend->begin(engine->device, index, pass, problem))
         return false;
 

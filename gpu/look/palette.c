@@ -88,16 +88,24 @@ static void follow_curve(const struct look *look, const float hue[3], struct ton
         step++;
 }
 
+/* The cell after the last that shares an entry with `first`. */
+static int entry_end(const struct tone_table *table, int first)
+{
+    int end = first + 1;
+    while (end < TONE_CELLS && table->code[end] == table->code[first])
+        end++;
+    return end;
+}
+
 /* Each entry lies halfway between the colours of its first cell and its last. */
-static void paint_light(const struct look *look, const float hue[3], const struct tone_table *table,
+static void paint_light(const struct look *look, const struct tone_table *table,
                         struct palette *palette)
 {
     palette->size = 0;
     for (int first = 0, end; first < TONE_CELLS; first = end) {
-        for (end = first + 1; end < TONE_CELLS && table->code[end] == table->code[first];)
-            end++;
-        struct exact_color dim = color_of_cell(look, hue, first);
-        struct exact_color bright = color_of_cell(look, hue, end - 1);
+        end = entry_end(table, first);
+        struct exact_color dim = color_of_cell(look, look->color, first);
+        struct exact_color bright = color_of_cell(look, look->color, end - 1);
         int code[3] = {0};
         for (int i = 0; i < 3 && first > 0; i++)
             code[i] = (int)lrintf((dim.channel[i] + bright.channel[i]) / 2);
@@ -118,17 +126,6 @@ static void paint_ink(const struct look *look, struct color color, struct palett
                 lerp(look->background.rgb[i], color.rgb[i], is_clear ? 1 : (float)cover / 255));
         palette->entry[cover] = (struct rgba){code[0], code[1], code[2], is_clear ? cover : 255};
     }
-}
-
-void palette_tint(const struct look *look, const struct tone_table *table, struct color color,
-                  struct palette *palette)
-{
-    float hue[3];
-    look_hue(look->style, color.rgb, hue);
-    if (look->style == LOOK_INK)
-        paint_ink(look, color, palette);
-    else
-        paint_light(look, hue, table, palette);
 }
 
 static void make_table(const struct look *look, const struct settings *settings,
@@ -156,8 +153,52 @@ void palette_make(const struct look *look, const struct settings *settings,
         still_palette(settings, palette);
     else
         make_table(look, settings, table);
-    if (look->planes == 1)
-        palette_tint(look, table, settings->color, palette);
+    if (look->planes == 1 && look->style == LOOK_INK)
+        paint_ink(look, settings->color, palette);
+    else if (look->planes == 1)
+        paint_light(look, table, palette);
+}
+
+void tints_make(const struct look *look, const struct tone_table *table, struct tints *tints)
+{
+    *tints = (struct tints){.size = 1};
+    for (int first = entry_end(table, 0), end; first < TONE_CELLS; first = end, tints->size++) {
+        end = entry_end(table, first);
+        float dim = cell_middle(first), bright = cell_middle(end - 1);
+        tints->without[tints->size] =
+            (tone_of(look->style, 0, dim) + tone_of(look->style, 0, bright)) / 2;
+        tints->with[tints->size] =
+            (tone_of(look->style, 1, dim) + tone_of(look->style, 1, bright)) / 2;
+    }
+}
+
+/* This runs for every frame, so it has an sRGB curve of its own that becomes SIMD. */
+static void tint_channel(const struct tints *tints, float hue, bool is_linear, int *codes)
+{
+    for (int i = 0; i < PALETTE_MAX; i++) {
+        float toned = lerp(tints->without[i], tints->with[i], hue);
+        float curved = 1.055f * exp2_safe(log2_safe(toned) / 2.4f) - 0.055f;
+        curved = toned <= 0.0031308f ? 12.92f * toned : curved;
+        codes[i] = (int)(255 * (is_linear ? curved : toned) + 0.5f);
+    }
+}
+
+void palette_tint(const struct look *look, const struct tints *tints, struct color color,
+                  struct palette *palette)
+{
+    if (look->style == LOOK_INK) {
+        paint_ink(look, color, palette);
+        return;
+    }
+    float hue[3];
+    int codes[3][PALETTE_MAX];
+    look_hue(look->style, color.rgb, hue);
+    for (int i = 0; i < 3; i++)
+        tint_channel(tints, hue[i], look->style == LOOK_NEON, codes[i]);
+    palette->size = tints->size;
+    for (int i = 0; i < tints->size; i++)
+        palette->entry[i] =
+            tone_on_background(look->background, codes[0][i], codes[1][i], codes[2][i]);
 }
 
 /* C is red, E green and G sharp blue. */

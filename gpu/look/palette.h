@@ -15,8 +15,17 @@ static inline bool palette_varies(const struct look *look, const struct settings
     return look->planes == 1 && settings->color.follows_pitch;
 }
 
-/* The palette of such a frame. All of one table have the same size. */
-void palette_tint(const struct look *look, const struct tone_table *table, struct color color,
+/* What the palettes of one tone table share. A tone is linear in its hue, so each entry is known by
+ * its tones at the hues 0 and 1. */
+struct tints {
+    int size;
+    float without[PALETTE_MAX], with[PALETTE_MAX];
+};
+
+void tints_make(const struct look *look, const struct tone_table *table, struct tints *tints);
+
+/* The palette of one such frame. */
+void palette_tint(const struct look *look, const struct tints *tints, struct color color,
                   struct palette *palette);
 
 /* The colour of a note's place in the octave, which fades to grey as the note grows unclear. */

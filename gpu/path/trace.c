@@ -9,6 +9,7 @@
 /* A large trace is made in pieces, each by a thread and within its cache. */
 enum {
     PIECE_STROKES = 16384,
+    WAVE_PIECE_STROKES = 65536, /* the threads were woken once already, for the triggers */
     PIECES_MAX = 8,
     THREADS_PAY_FRAMES = 4, /* for finding their notes */
 };
@@ -57,7 +58,8 @@ static struct sources choose_sources(const struct drawing *drawing, const struct
 /* Each piece reads its own way back, so there are only as many as make that a small cost. */
 static void cut_pieces(struct making *making)
 {
-    int64_t least = later(PIECE_STROKES, reach_signal_back(making->sources.drawing));
+    int64_t least = later(making->is_wave ? WAVE_PIECE_STROKES : PIECE_STROKES,
+                          reach_signal_back(making->sources.drawing));
     struct span whole = making->is_wave ? (struct span){0, making->frames.count} : making->samples;
     int64_t count = earlier(making->trace->stroke_count / least, earlier(PIECES_MAX, whole.count));
     making->piece_count = (int)(count = later(count, 1));

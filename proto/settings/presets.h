@@ -5,7 +5,7 @@
 /* None sets `map`, so that each works for any number of channels. */
 /* clang-format off */
 #define PRESETS(X) \
-    X("music", "look=tube mode=orbit mix=true highpass=30 lowpass=400 compress=54 sigma=0.8 tau_ms=6 intensity=2") \
+    X("music", "look=tube mode=orbit mix=true highpass=30 lowpass=400 compress=54 sigma=0.8 tau_ms=5 intensity=1.9") \
     X("voice", "look=tube mode=orbit mix=true highpass=70 lowpass=2000 compress=36 color=30c8ff sigma=0.8 tau_ms=6 intensity=2") \
     X("vector", "upsample=1 sigma=1 glow=0.1") \
     X("sharposci", "width=800 height=600 fps=62.5 pen_width=3 glow=0 upsample=1") \

@@ -120,20 +120,22 @@ struct trials engine_run_rates(const struct engine_run *run, int repeats)
     return rates;
 }
 
-static void measure(const struct bench *bench, struct engine_run *run, const struct signal *signal)
+static void measure(const struct bench *bench, struct engine_run *run, const struct signal *signal,
+                    const char *preset)
 {
-    engine_run_load(run, bench_signal(bench, signal, bench->seconds, 1).text, "none");
+    engine_run_load(run, bench_signal(bench, signal, bench->seconds, 1).text, preset);
     struct trials rates = engine_run_rates(run, bench->repeats);
     bool has_target = bench->on_gpu && signal == &SIGNAL_FIGURE;
     report_trials(&rates, "fps", has_target ? (struct target){AT_LEAST, 12000} : UNTARGETED,
-                  "%s, the engine alone", signal->name);
+                  "%s, the engine alone, preset=%s", signal->name, preset);
 }
 
 void bench_engine(struct bench *bench)
 {
     struct engine_run run = engine_run_open(bench);
-    measure(bench, &run, &SIGNAL_FIGURE);
-    measure(bench, &run, &SIGNAL_MUSIC);
-    measure(bench, &run, &SIGNAL_NOISE);
+    measure(bench, &run, &SIGNAL_FIGURE, "none");
+    measure(bench, &run, &SIGNAL_MUSIC, "none");
+    measure(bench, &run, &SIGNAL_MUSIC, "music");
+    measure(bench, &run, &SIGNAL_NOISE, "none");
     engine_run_close(&run);
 }

@@ -1,7 +1,9 @@
 /* mode=wave, its trigger, and colour by pitch. */
+#include "gpu/look/look.h"
+#include "gpu/look/palette.h"
 #include "gpu/path/wave/trigger.h"
 #include "tests/picture/measure.h"
-#include "tests/picture/rig.h"
+#include "tests/picture/reference.h"
 
 #include <math.h>
 
@@ -139,6 +141,32 @@ START_TEST(each_frame_has_the_colour_of_its_note)
 }
 END_TEST
 
+START_TEST(one_tone_table_serves_every_note_within_a_code_and_a_half)
+{
+    struct drawing drawing = rig_drawing("color=pitch", clip_resting(0, 0, 0));
+    struct look look = look_make(&drawing);
+    struct tone_table table;
+    struct tints tints;
+    struct palette palette;
+    palette_make(&look, &drawing.settings, &table, &palette);
+    tints_make(&look, &table, &tints);
+    double worst = 0;
+    for (int step = 0; step < 60; step++) {
+        struct color color = palette_color_of_note(200 * exp2(step / 37.0), 0.3 + step / 80.0);
+        palette_tint(&look, &tints, color, &palette);
+        for (int cell = 0; cell < TONE_CELLS; cell++) {
+            double drive = (tone_cell_floor(cell) + tone_cell_floor(cell + 1)) / 2;
+            struct rgba got = palette.entry[table.code[cell]];
+            const uint8_t codes[3] = {got.r, got.g, got.b};
+            for (int c = 0; c < 3; c++)
+                worst = fmax(
+                    worst, fabs(codes[c] - reference_tone(reference_linear(color.rgb[c]), drive)));
+        }
+    }
+    ck_assert_double_le(worst, 1.5);
+}
+END_TEST
+
 START_TEST(any_rate_and_any_samples_give_a_wave)
 {
     static const int rates[] = {1, 7, 300, 17999, 71999, 768000};
@@ -164,5 +192,6 @@ SUITE(wave)
     ADD_ON_EACH_BACKEND(a_square_wave_is_as_bright_on_its_edges_as_on_its_top);
     ADD_ON_EACH_BACKEND(another_channel_can_hold_the_wave);
     ADD_ON_EACH_BACKEND(each_frame_has_the_colour_of_its_note);
+    tcase_add_test(tests, one_tone_table_serves_every_note_within_a_code_and_a_half);
     ADD_ON_EACH_BACKEND(any_rate_and_any_samples_give_a_wave);
 }

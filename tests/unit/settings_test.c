@@ -102,7 +102,7 @@ static const struct {
     {"look=tube&preset=vector", "sigma", "1"},
     {"preset=Music, none ,amber", "preset", "\"music,amber\""},
     {"preset=music,amber", "tau_ms", "25"},
-    {"preset=amber,music", "tau_ms", "6"},
+    {"preset=amber,music", "tau_ms", "5"},
     {"preset=amber,music", "color", "\"ffb000\""},
     {"preset=music,amber", "mode", "\"orbit\""},
     {"preset=music&mode=sweep", "mix", "true"},

@@ -129,7 +129,8 @@ void chain_run(const struct drawing *drawing, const struct window *window, struc
     int64_t first_epoch = samples.first / chain.epoch;
     int64_t last_epoch = (span_end(samples) - 1) / chain.epoch;
 
-#pragma omp parallel for schedule(dynamic) num_threads(threads) if (last_epoch > first_epoch)
+    /* With one run-in to do, waking the threads costs more than they save. */
+#pragma omp parallel for schedule(dynamic) num_threads(threads) if (last_epoch > first_epoch + 1)
     for (int64_t epoch = first_epoch; epoch <= last_epoch; epoch++) {
         int64_t first = later(epoch * chain.epoch, samples.first);
         int64_t end = earlier((epoch + 1) * chain.epoch, span_end(samples));

@@ -90,9 +90,9 @@ $(BUILD)/test-%: $$(call objects_in,tests/$$* tests/support tests/laws tests/sig
                  $(BUILD)/libphosphor.a
 	$(LINK) $(TEST_LIBS)
 
-# The daemon, with a worker that fails on demand.
+# The daemon, with a worker and allocations that fail on demand.
 $(BUILD)/phosphord-faulty: $(call objects,daemon/main.c tests/tools/faults.c) $(BUILD)/libphosphor.a
-	$(LINK) -Wl,--wrap=engine_begin
+	$(LINK) -Wl,--wrap=engine_begin,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup
 
 $(BUILD)/phosphor-render: api/client/phosphor-render
 	mkdir -p $(@D)
@@ -104,7 +104,7 @@ $(BUILD)/test-e2e: | $(BUILD)/phosphord-faulty $(BUILD)/phosphor-render
 test: all $(TEST_PROGRAMS)
 	set -e; for program in $(TEST_PROGRAMS); do $$program; done
 
-$(BUILD)/test-stress: $(call objects,tests/e2e/e2e.c)
+$(BUILD)/test-stress: $(call objects,tests/e2e/e2e.c) | $(BUILD)/phosphord-faulty
 
 stress: all $(BUILD)/test-stress
 	$(BUILD)/test-stress

@@ -119,9 +119,14 @@ static void close_handle(uv_handle_t *handle, void *context)
         uv_close(handle, NULL);
 }
 
+static void on_room(void *daemon)
+{
+    jobs_wake(((struct daemon *)daemon)->service.jobs);
+}
+
 static int run_loop(struct daemon *daemon)
 {
-    static const struct queue_listener QUEUE_LISTENER = {.on_started = on_worker_started};
+    static const struct queue_listener QUEUE_LISTENER = {on_worker_started, on_room};
     const struct options *options = &daemon->options;
     struct engine_options engine = {
         .backend = (enum backend_choice)options->backend,

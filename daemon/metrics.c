@@ -13,7 +13,8 @@ static void write_worker(const struct service *service, const struct queue_censu
     metric_value(out, "build_info", "version", PHOSPHORD_VERSION, 1);
     metric_begin(out, "backend_info", "gauge", "Always 1; the label is what draws, cuda or cpu.");
     metric_value(out, "backend_info", "backend", service_backend(service), 1);
-    metric_gauge(out, "worker_ready", service_healthy(service), "1 while /healthz is 200.");
+    metric_gauge(out, "worker_ready", service_healthy(service),
+                 "1 while a worker is ready to draw.");
     metric_counter(out, "worker_restarts_total", (double)census->totals.workers_lost,
                    "Workers that died or hung, and were replaced.");
     metric_counter(out, "worker_busy_seconds_total", census->totals.busy_seconds,

@@ -20,6 +20,11 @@ bool service_healthy(const struct service *service)
     return queue_ready(service->resources.queue);
 }
 
+bool service_can_store(struct service *service, struct problem *problem)
+{
+    return state_is_usable(&service->resources.state, JOB_FOLDER, problem);
+}
+
 /* What needs an ffmpeg that is not there, each with the reason. */
 static json_t *describe_missing(const struct resources *resources)
 {

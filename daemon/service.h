@@ -22,6 +22,9 @@ const char *service_backend(const struct service *service);
 /* Whether the worker is ready. */
 bool service_healthy(const struct service *service);
 
+/* Thread pool. Whether the state folder could take a job. */
+bool service_can_store(struct service *service, struct problem *problem);
+
 /* The body of /v1/info, as a new object. */
 json_t *service_info(const struct service *service);
 

@@ -11,6 +11,7 @@
  * Either takes a fraction of a second if every stroke crosses the screen. */
 #define THREAD_BATCH_WORK 4e8
 #define GPU_BATCH_WORK 2e10
+#define STROKE_LEAST_WORK 500 /* tracing and placing one costs this much, however small it is */
 #define BATCH_STROKES 1e6
 #define THREAD_BATCH_PIXELS 1e7
 
@@ -73,7 +74,8 @@ double plan_frame_work(const struct drawing *drawing)
     const struct settings *settings = &drawing->settings;
     /* In a thin strip of a picture, strokes are far longer than the side. */
     double length = fmax(look_side(settings), max_int(settings->width, settings->height) / 4.0);
-    return frame_strokes(drawing) * length * 14 * sqrt(look_variance(settings));
+    double stroke = fmax(length * 14 * sqrt(look_variance(settings)), STROKE_LEAST_WORK);
+    return frame_strokes(drawing) * stroke * look_make(drawing).planes;
 }
 
 /* No less than either back end's scratch for drawing one frame. */
@@ -95,8 +97,7 @@ int plan_max_batch(const struct drawing *drawing, const struct engine_info *engi
     bool on_gpu = engine->backend == BACKEND_CUDA;
 
     double work = on_gpu ? GPU_BATCH_WORK : THREAD_BATCH_WORK * engine->threads;
-    double most = fmin(work / (plan_frame_work(drawing) * look.planes),
-                       BATCH_STROKES / frame_strokes(drawing));
+    double most = fmin(work / plan_frame_work(drawing), BATCH_STROKES / frame_strokes(drawing));
     struct codec_needs codec = codec_of(drawing)->needs(drawing, &look, engine);
     double pixels = (double)look.width * look.height * look.pixel_bytes;
     if (on_gpu)

@@ -24,8 +24,8 @@ int64_t plan_frames_ready(const struct drawing *drawing, int64_t samples);
 /* The most bytes that one finished frame can take; exact if it is not compressed. */
 size_t plan_frame_bytes(const struct drawing *drawing);
 
-/* One frame's work, as its limit counts it: upsampled samples * side * the spot's width. The
- * side counts as a quarter of the longer one at least. */
+/* One frame's work, as its limit counts it: upsampled samples * side * the spot's width, for
+ * each plane of phosphor. The side counts as a quarter of the longer one at least. */
 double plan_frame_work(const struct drawing *drawing);
 
 /* The most frames that one batch may hold, from 1 to BATCH_MAX_FRAMES. */

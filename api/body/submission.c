@@ -34,6 +34,7 @@ enum body_kind {
 struct receiver {
     int holders;
     struct request *request;
+    enum submission_use use;
     submission_taker *take;
     struct resources *resources;
     enum body_kind kind;
@@ -98,7 +99,10 @@ static void on_request_ended(void *context)
 
 static void refuse(struct receiver *receiver, const struct problem *problem)
 {
-    reply_problem(receiver->request, problem);
+    if (receiver->use == FOR_REPEAT)
+        receiver->take(receiver->request, NULL);
+    else
+        reply_problem(receiver->request, problem);
     stop(receiver);
 }
 
@@ -280,6 +284,9 @@ static bool open_parts(struct receiver *receiver, enum submission_use use, struc
         return false;
     if (use == FOR_JOB)
         upload_will_last(receiver->upload);
+    if (receiver->kind != BODY_JSON &&
+        !upload_could_fit(receiver->upload, request_length(receiver->request), problem))
+        return false;
     receiver->json = (struct json_body){
         .query = &receiver->query.pcm, .upload = receiver->upload, .fields = &receiver->body};
     if (receiver->kind == BODY_JSON)
@@ -308,6 +315,7 @@ void submission_read(struct request *request, enum submission_use use, submissio
     }
     *receiver = (struct receiver){.holders = 1,
                                   .request = request,
+                                  .use = use,
                                   .take = take,
                                   .resources = &request_service(request)->resources,
                                   .kind = kind_of(request)};

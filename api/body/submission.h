@@ -13,7 +13,8 @@ struct submission {
 
 enum submission_use {
     FOR_RENDER,
-    FOR_JOB, /* whose audio will be kept */
+    FOR_JOB,    /* whose audio will be kept */
+    FOR_REPEAT, /* of a job that exists, so nothing is refused: `take` gets NULL instead */
 };
 
 /* Takes over the upload, and answers the request. */

@@ -7,8 +7,10 @@
 
 #include <assert.h>
 #include <inttypes.h>
+#include <linux/sockios.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 uv_loop_t *request_loop(const struct request *request)
@@ -187,6 +189,15 @@ void request_suspend(struct request *request)
     request->suspended = true;
     MHD_suspend_connection(request->connection);
     watch_for_hang_up(request);
+}
+
+void request_probe_client(struct request *request)
+{
+    static const char INTERIM[] = "HTTP/1.1 100 Continue\r\n\r\n";
+    int unsent = 1; /* a client that reads nothing must never be sent half of one */
+    if (!request->reply.status && !is_http_1_0(request) &&
+        ioctl(request_socket(request), SIOCOUTQ, &unsent) == 0 && unsent == 0)
+        send(request_socket(request), INTERIM, strlen(INTERIM), MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
 void request_read_body(struct request *request, const struct body_reader *reader, void *context)

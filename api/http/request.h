@@ -81,6 +81,10 @@ void request_read_body(struct request *request, const struct body_reader *reader
 /* Lets a body reader or a stream that had to wait try again. Harmless at any other time. */
 void request_wake(struct request *request);
 
+/* For a body that is read so slowly that a hang-up would wait for hours behind it, in the client's
+ * own buffers. Sends an interim 100, to which a closed socket answers with a reset. */
+void request_probe_client(struct request *request);
+
 /* Runs when the request ends, however it ends; the last one registered runs first. */
 void request_add_cleanup(struct request *request, void (*run)(void *context), void *context);
 

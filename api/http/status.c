@@ -20,6 +20,7 @@ static const struct {
     [PROBLEM_TRANSIENT] = {HTTP_UNAVAILABLE, "Not ready"},
     [PROBLEM_OLD_PROTOCOL] = {HTTP_VERSION_NOT_SUPPORTED, "HTTP/1.1 needed"},
     [PROBLEM_DISK_FULL] = {HTTP_INSUFFICIENT_STORAGE, "Out of room"},
+    [PROBLEM_SYSTEM] = {HTTP_INTERNAL_ERROR, "Internal error"},
     [PROBLEM_NO_MEMORY] = {HTTP_INSUFFICIENT_STORAGE, "Out of room"},
 };
 

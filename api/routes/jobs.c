@@ -5,8 +5,10 @@
 #include "api/routes/routes.h"
 #include "proto/base/words.h"
 #include "proto/settings/fields.h"
+#include "proto/settings/row.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -47,6 +49,7 @@ struct job *job_of_request(struct request *request)
 
 struct submitting {
     struct request *request;
+    struct settings settings;
     struct admission *admission; /* until it is done */
 };
 
@@ -55,13 +58,38 @@ static bool wants_events(const struct request *request)
     return request_accepts(request, "text/event-stream");
 }
 
-static void reply_accepted(struct request *request, struct job *job)
+/* NULL if they are the same, or if it is not known what was `asked`. */
+static const char *first_difference(const struct settings *asked, const struct settings *kept)
+{
+    for (const struct row *row = ROWS; asked && row < ROWS + ROW_COUNT; row++)
+        if (!row_equal(row, asked, kept))
+            return row->name;
+    return NULL;
+}
+
+static void reply_accepted(struct request *request, struct job *job, const struct settings *asked)
 {
     reply_header(request, "Location", "/v1/jobs/%s", job_record(job)->id);
-    if (wants_events(request))
+    const char *other = first_difference(asked, &job_record(job)->settings);
+    char warning[WARNING_SIZE];
+    if (other) {
+        snprintf(warning, sizeof warning,
+                 "this Idempotency-Key belongs to an earlier job with other settings (%s differs); "
+                 "send a new key for a new job",
+                 other);
+        reply_header(request, "Phosphor-Warning", "%s", warning);
+    }
+    if (wants_events(request)) {
         reply_job_events(request, job);
-    else
-        reply_json(request, HTTP_ACCEPTED, job_describe(job));
+        return;
+    }
+    json_t *body = job_describe(job);
+    if (other) {
+        json_t *warnings = json_copy(json_object_get(body, "warnings")); /* not the job's own */
+        json_array_append_new(warnings, json_string(warning));
+        json_object_set_new(body, "warnings", warnings);
+    }
+    reply_json(request, HTTP_ACCEPTED, body);
 }
 
 static void on_admitted(void *context, struct job *job, const struct problem *problem)
@@ -69,7 +97,7 @@ static void on_admitted(void *context, struct job *job, const struct problem *pr
     struct submitting *submitting = context;
     submitting->admission = NULL;
     if (job)
-        reply_accepted(submitting->request, job);
+        reply_accepted(submitting->request, job, &submitting->settings);
     else
         reply_problem(submitting->request, problem);
 }
@@ -95,11 +123,44 @@ static void submit(struct request *request, const struct submission *submission)
                                  .idempotency_key = request_header(request, "Idempotency-Key"),
                                  .warning = submission->warning};
     submitting->request = request;
+    submitting->settings = submission->work.settings;
     submitting->admission =
         job_submit(request_service(request)->jobs, &wanted, on_admitted, submitting);
     request_add_cleanup(request, close_submitting, submitting);
     if (!submitting->admission)
         reply_no_memory(request);
+}
+
+static void take_repeat(struct request *request, const struct submission *submission)
+{
+    struct job *first =
+        job_find_by_key(request_service(request)->jobs, request_header(request, "Idempotency-Key"));
+    struct problem problem;
+    if (submission)
+        submit(request, submission);
+    else if (first)
+        reply_accepted(request, first, NULL);
+    else if (!problem_set(&problem, PROBLEM_CONFLICT, NULL,
+                          "the job with this Idempotency-Key was deleted meanwhile; send it again"))
+        reply_problem(request, &problem);
+}
+
+/* The body is read only if it may hold settings, and is small. */
+static void answer_repeat(struct request *request, struct job *first)
+{
+    bool holds_settings = request_has_type(request, "application/json") ||
+                          request_has_type(request, "multipart/form-data");
+    if (holds_settings &&
+        request_length(request) <= service_limits(request_service(request))->max_json) {
+        submission_read(request, FOR_REPEAT, take_repeat);
+        return;
+    }
+    struct fields query = {0};
+    struct settings asked;
+    struct problem ignored;
+    bool is_known = !holds_settings && request_read_query(request, fields_set, &query, &ignored) &&
+                    settings_resolve(&query.settings, &asked, &ignored);
+    reply_accepted(request, first, is_known ? &asked : NULL);
 }
 
 static bool check_key(const char *key, struct problem *problem)
@@ -123,7 +184,7 @@ void route_job_submit(struct request *request)
         (!key && !jobs_take_more(service->jobs, &problem)))
         reply_problem(request, &problem);
     else if (first)
-        reply_accepted(request, first);
+        answer_repeat(request, first);
     else
         submission_read(request, FOR_JOB, submit);
 }

@@ -9,6 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    LONG_BACKLOG_FRAMES = 3600,
+    PROBE_MS = 1000,
+};
+
 struct feeding {
     struct request *request;
     struct feed *feed; /* NULL once it is answered, unless with a tar */
@@ -16,6 +21,7 @@ struct feeding {
     enum pcm_encoding encoding;
     size_t taken; /* of the bytes that are being offered */
     struct curl_hints hints;
+    uint64_t probe_due_ms;
     struct stream *tar; /* once it is answered with one */
 };
 
@@ -67,12 +73,25 @@ static void on_news(void *context)
     request_wake(feeding->request);
 }
 
+/* At a very low rate, what a departed client has left in the kernel is hours of drawing. */
+static void watch_backlog(struct feeding *feeding, size_t waiting)
+{
+    uint64_t now_ms = uv_now(request_loop(feeding->request));
+    if (feed_frames_in(feeding->feed, waiting) < LONG_BACKLOG_FRAMES ||
+        now_ms < feeding->probe_due_ms)
+        return;
+    feeding->probe_due_ms = now_ms + PROBE_MS;
+    request_probe_client(feeding->request);
+}
+
 static bool on_bytes(void *context, const char *bytes, size_t size)
 {
     struct feeding *feeding = context;
     feeding->taken += feed_add(feeding->feed, bytes + feeding->taken, size - feeding->taken);
-    if (feeding->taken < size && !feed_problem(feeding->feed))
+    if (feeding->taken < size && !feed_problem(feeding->feed)) {
+        watch_backlog(feeding, size - feeding->taken);
         return false;
+    }
     feeding->taken = 0;
     curl_hints_watch(&feeding->hints, bytes, size);
     answer_if_due(feeding);

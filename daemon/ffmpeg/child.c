@@ -22,7 +22,9 @@ enum {
 
 enum {
     /* The most that Linux allows by default. A 1080p frame then takes 3 wake-ups, not 48. */
-    PIPE_SIZE = 1 << 20
+    PIPE_SIZE = 1 << 20,
+    /* Patience is counted in ticks, so that a daemon which stood still blames no child for it. */
+    TICK_MS = 250,
 };
 
 static const int FEEDS[] = {FEED_0, FEED_1};
@@ -47,7 +49,8 @@ struct child {
     int theirs[LAUNCHER_DESCRIPTORS]; /* until it is launched */
     uv_process_t process;
     uv_timer_t timer;
-    int handles; /* not yet closed; the last one frees the child */
+    int64_t ticks; /* since it began, or if it is fed, since its last progress */
+    int handles;   /* not yet closed; the last one frees the child */
 
     size_t log_size;
     struct child_end end;
@@ -75,8 +78,8 @@ static void tell(struct child *child)
 
 static void note_progress(struct child *child)
 {
-    if (child->spec.is_fed && child->phase == RUNNING)
-        uv_timer_again(&child->timer);
+    if (child->spec.is_fed)
+        child->ticks = 0;
 }
 
 /* Pipes */
@@ -136,6 +139,8 @@ static ssize_t write_some(int pipe, const char *bytes, size_t size)
 size_t child_write(struct child *child, int feed, const void *bytes, size_t size)
 {
     struct pipe_end *end = &child->ours[FEEDS[feed]];
+    if (end->descriptor < 0) /* it could not be started */
+        return 0;
     ssize_t written = write_some(end->descriptor, bytes, size);
     if (written > 0)
         note_progress(child);
@@ -207,8 +212,22 @@ static void quote_log(struct child_end *end)
 
 static void end_turn(struct child *child)
 {
+    child->ffmpeg->patient -= child->spec.waits;
     if (!child->spec.has_turn)
         ffmpeg_end_turn(child->ffmpeg);
+}
+
+/* ffmpeg answers SIGTERM and SIGINT by exiting with 255. */
+static enum problem_kind outside_cause(const struct child_end *end, int64_t status,
+                                       int signal_number)
+{
+    static const int LACKS[] = {ENOMEM, EMFILE, ENFILE, EAGAIN};
+    if (signal_number || status == 255)
+        return PROBLEM_SYSTEM;
+    for (size_t i = 0; status != 0 && i < sizeof LACKS / sizeof *LACKS; i++)
+        if (strstr(end->log, strerror(LACKS[i])))
+            return problem_kind_of_errno(LACKS[i]);
+    return PROBLEM_NONE;
 }
 
 static void on_process_exit(uv_process_t *process, int64_t status, int signal_number)
@@ -225,7 +244,7 @@ static void on_process_exit(uv_process_t *process, int64_t status, int signal_nu
         while (read_log(child))
             continue;
     end->succeeded = status == 0 && !signal_number;
-    end->killed = signal_number;
+    end->kind = outside_cause(end, status, signal_number);
     if (signal_number)
         snprintf(end->reason, sizeof end->reason, "it died of signal %d (%s)", signal_number,
                  strsignal(signal_number));
@@ -245,10 +264,12 @@ static bool waits_for_us(const struct child *child)
     return (feed->descriptor >= 0 && bytes_in(feed) == 0) || bytes_in(&child->ours[OUTPUT]) > 0;
 }
 
-static void on_overdue(uv_timer_t *timer)
+static void on_tick(uv_timer_t *timer)
 {
     struct child *child = timer->data;
     if (child->spec.is_fed && waits_for_us(child))
+        child->ticks = 0;
+    if (++child->ticks * TICK_MS <= child->spec.seconds * 1000)
         return;
     child->end.timed_out = true;
     uv_process_kill(&child->process, SIGKILL);
@@ -292,28 +313,50 @@ static int spawn(struct child *child)
     return uv_spawn(child->ffmpeg->loop, &child->process, &options);
 }
 
+static bool open_descriptors(struct child *child)
+{
+    if (child->spec.is_fed && !(open_pipe(child, FEED_0) && open_pipe(child, FEED_1)))
+        return false;
+    if (child->spec.file >= 0 &&
+        (child->theirs[GIVEN_FILE] = fcntl(child->spec.file, F_DUPFD_CLOEXEC, 0)) < 0)
+        return false;
+    return open_pipe(child, OUTPUT) && open_pipe(child, LOG);
+}
+
+/* The pipes are made only now, so that a child which waits holds no descriptor. */
 static void launch(struct child *child)
 {
-    int error = spawn(child);
+    bool has_pipes = open_descriptors(child);
+    int error = has_pipes ? spawn(child) : uv_translate_sys_error(errno);
     close_theirs(child);
     if (error) {
         child->phase = ENDED;
         snprintf(child->end.reason, sizeof child->end.reason, "it cannot be started: %s",
                  uv_strerror(error));
-        uv_close((uv_handle_t *)&child->process, on_handle_closed);
+        child->end.kind = problem_kind_of_errno(-error);
+        if (has_pipes)
+            uv_close((uv_handle_t *)&child->process, on_handle_closed);
         uv_timer_start(&child->timer, on_not_launched, 0, 0);
         return;
     }
     child->phase = RUNNING;
+    child->ffmpeg->patient += child->spec.waits;
     child->ffmpeg->running += !child->spec.has_turn;
     uv_poll_start(&child->ours[LOG].poll, UV_READABLE, on_log);
-    uint64_t patience_ms = child->spec.seconds * 1000;
-    uv_timer_start(&child->timer, on_overdue, patience_ms, patience_ms);
+    uv_poll_start(&child->ours[OUTPUT].poll, UV_READABLE, on_pipe_ready);
+    uv_timer_start(&child->timer, on_tick, TICK_MS, TICK_MS);
 }
 
-static bool has_room(const struct ffmpeg *ffmpeg)
+bool ffmpeg_has_room(const struct ffmpeg *ffmpeg)
 {
     return ffmpeg->running < ffmpeg->limits->max_ffmpeg;
+}
+
+/* Videos hold their turns for as long as their clients like. So that they cannot keep a job from
+ * being accepted, one child that waits may always run. */
+static bool may_launch(const struct ffmpeg *ffmpeg)
+{
+    return ffmpeg_has_room(ffmpeg) || ffmpeg->patient == 0;
 }
 
 static bool refuse_as_busy(const struct ffmpeg *ffmpeg, struct problem *problem)
@@ -327,7 +370,7 @@ static bool refuse_as_busy(const struct ffmpeg *ffmpeg, struct problem *problem)
 
 bool ffmpeg_take_turn(struct ffmpeg *ffmpeg, struct problem *problem)
 {
-    if (!has_room(ffmpeg))
+    if (!ffmpeg_has_room(ffmpeg))
         return refuse_as_busy(ffmpeg, problem);
     ffmpeg->running++;
     return true;
@@ -336,26 +379,16 @@ bool ffmpeg_take_turn(struct ffmpeg *ffmpeg, struct problem *problem)
 void ffmpeg_end_turn(struct ffmpeg *ffmpeg)
 {
     ffmpeg->running--;
-    for (struct child *child; has_room(ffmpeg) && (child = TAILQ_FIRST(&ffmpeg->waiting));) {
+    for (struct child *child; may_launch(ffmpeg) && (child = TAILQ_FIRST(&ffmpeg->waiting));) {
         TAILQ_REMOVE(&ffmpeg->waiting, child, link);
         launch(child);
     }
 }
 
-static bool open_descriptors(struct child *child)
-{
-    if (child->spec.is_fed && !(open_pipe(child, FEED_0) && open_pipe(child, FEED_1)))
-        return false;
-    if (child->spec.file >= 0 &&
-        (child->theirs[GIVEN_FILE] = fcntl(child->spec.file, F_DUPFD_CLOEXEC, 0)) < 0)
-        return false;
-    return open_pipe(child, OUTPUT) && open_pipe(child, LOG);
-}
-
 struct child *child_start(struct ffmpeg *ffmpeg, const struct child_spec *spec,
                           void (*on_news)(void *context), void *context, struct problem *problem)
 {
-    bool may_start = spec->has_turn || has_room(ffmpeg);
+    bool may_start = spec->has_turn || ffmpeg_has_room(ffmpeg);
     if (!may_start && !spec->waits) {
         refuse_as_busy(ffmpeg, problem);
         return NULL;
@@ -373,15 +406,8 @@ struct child *child_start(struct ffmpeg *ffmpeg, const struct child_spec *spec,
     uv_timer_init(ffmpeg->loop, &child->timer);
     adopt_handle(child, &child->timer);
 
-    if (!open_descriptors(child)) {
-        problem_set(problem, PROBLEM_TRANSIENT, NULL, "the server cannot make pipes for ffmpeg: %s",
-                    strerror(errno));
-        child_close(child);
-        return NULL;
-    }
-    uv_poll_start(&child->ours[OUTPUT].poll, UV_READABLE, on_pipe_ready);
     child->phase = WAITING;
-    if (may_start)
+    if (may_start || may_launch(ffmpeg))
         launch(child);
     else
         TAILQ_INSERT_TAIL(&ffmpeg->waiting, child, link);

@@ -48,7 +48,7 @@ ssize_t child_read(struct child *child, void *bytes, size_t size);
 struct child_end {
     bool succeeded;
     bool timed_out;
-    bool killed;                    /* by a signal */
+    enum problem_kind kind;         /* of a cause that lies outside its input, such as a signal */
     char log[CHILD_LOG_SIZE];       /* the beginning of its standard error */
     char reason[CHILD_REASON_SIZE]; /* for a failure */
 };

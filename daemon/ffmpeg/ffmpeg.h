@@ -21,6 +21,7 @@ struct ffmpeg {
 
     /* Loop thread only; child.c keeps these. */
     int running; /* turns: a request holds one, however many children it has */
+    int patient; /* running children that would have waited for their turn */
     TAILQ_HEAD(, child) waiting;
 
     int spare_children; /* that encode sound beside their request's first; see aac.c */
@@ -31,6 +32,9 @@ struct ffmpeg {
 void ffmpeg_find(struct ffmpeg *ffmpeg, uv_loop_t *loop, const char *program,
                  const struct limits *limits);
 void ffmpeg_free(struct ffmpeg *ffmpeg);
+
+/* Loop thread. Whether --max-ffmpeg allows one more. */
+bool ffmpeg_has_room(const struct ffmpeg *ffmpeg);
 
 /* Any thread. If the encoder is lacking, the detail says what to install, as the end of a sentence
  * that the caller begins. */

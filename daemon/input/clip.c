@@ -55,8 +55,8 @@ int clip_file_channels(const struct clip *clip)
 }
 
 /* A duplicate gets its reader here, since opening one may block. */
-static bool read_clip(struct source *source, struct span span, float *values,
-                      struct problem *problem)
+static bool read_samples(struct source *source, struct span span, float *values,
+                         struct problem *problem)
 {
     struct clip *clip = (struct clip *)source;
     const struct recording *recording = clip->recording;
@@ -73,6 +73,13 @@ static bool read_clip(struct source *source, struct span span, float *values,
     }
     clip->reader->cancelled = &source->abandoned;
     return clip->reader->read(clip->reader, span, values, problem);
+}
+
+static bool read_clip(struct source *source, struct span span, float *values,
+                      struct problem *problem)
+{
+    bool is_read = read_samples(source, span, values, problem);
+    return upload_is_intact(clip_upload((struct clip *)source), problem) && is_read;
 }
 
 static void release_clip(struct source *source)

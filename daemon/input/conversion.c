@@ -145,9 +145,9 @@ static bool judge_end(struct conversion *conversion, struct problem *problem)
                            "ffmpeg took longer to read the audio than the limit of %" PRId64
                            " s (--ffmpeg-timeout); send it as WAV or FLAC",
                            conversion->resources->limits.ffmpeg_timeout);
-    if (end->killed)
-        return problem_set(problem, PROBLEM_INTERNAL, NULL,
-                           "ffmpeg did not finish reading the audio: %s", end->reason);
+    if (end->kind)
+        return problem_set(problem, end->kind, NULL, "ffmpeg did not finish reading the audio: %s",
+                           end->reason);
     if (!end->succeeded || upload_size(conversion->audio.upload) == 0)
         return reader_refuse(problem, explain(conversion, end));
     return true;

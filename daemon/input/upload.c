@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,16 +26,42 @@ struct upload {
     int folder; /* that a kept file lies in */
     struct scratch file;
     struct task removal;
+
+    /* Giving way to a job. The lock keeps that from a write on another thread. */
+    pthread_mutex_t lock;
+    atomic_int_least64_t counted; /* bytes of scratch, against the state folder */
+    atomic_bool evicted;
+    bool is_listed, is_discarded;
+    struct task eviction;
+    LIST_ENTRY(upload) link;
 };
 
 struct upload *upload_open(struct resources *resources, struct problem *problem)
 {
     struct upload *upload = calloc(1, sizeof *upload);
-    if (upload)
-        upload->resources = resources;
-    else
+    if (!upload) {
         problem_no_memory(problem);
+        return NULL;
+    }
+    upload->resources = resources;
+    upload->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    upload->is_listed = true;
+    LIST_INSERT_HEAD(&resources->uploads, upload, link);
     return upload;
+}
+
+bool upload_could_fit(const struct upload *upload, int64_t size, struct problem *problem)
+{
+    return (size <= MEMORY_EACH && !upload->will_last) ||
+           state_has_room(&upload->resources->state, size, problem);
+}
+
+bool upload_is_intact(const struct upload *upload, struct problem *problem)
+{
+    return !upload || !upload->evicted ||
+           problem_set(problem, PROBLEM_DISK_FULL, NULL,
+                       "the server's state folder is full, and this audio had to give way to a job "
+                       "that was already accepted; try again later");
 }
 
 void upload_will_last(struct upload *upload)
@@ -72,8 +99,8 @@ static bool grow_memory(struct upload *upload, int64_t size)
     return true;
 }
 
-static bool append_to_file(struct upload *upload, const uint8_t *bytes, size_t size,
-                           struct problem *problem)
+static bool write_to_file(struct upload *upload, const uint8_t *bytes, size_t size,
+                          struct problem *problem)
 {
     struct state *state = &upload->resources->state;
     if (!state_reserve(state, (int64_t)size, problem))
@@ -93,7 +120,17 @@ static bool append_to_file(struct upload *upload, const uint8_t *bytes, size_t s
     if (upload->will_last && end > first)
         sync_file_range(upload->file.descriptor, first, end - first, SYNC_FILE_RANGE_WRITE);
     upload->size += (int64_t)size;
+    upload->counted += (int64_t)size;
     return true;
+}
+
+static bool append_to_file(struct upload *upload, const uint8_t *bytes, size_t size,
+                           struct problem *problem)
+{
+    pthread_mutex_lock(&upload->lock);
+    bool written = upload_is_intact(upload, problem) && write_to_file(upload, bytes, size, problem);
+    pthread_mutex_unlock(&upload->lock);
+    return written;
 }
 
 static bool move_to_disk(struct upload *upload, struct problem *problem)
@@ -146,8 +183,15 @@ bool upload_keep(struct upload *upload, int folder, const char *name, struct pro
 {
     if (upload_file(upload, problem) < 0)
         return false;
-    upload->kept = renameat(upload->resources->state.folder, upload->file.name, folder, name) == 0;
-    return upload->kept || state_write_failed(problem);
+    pthread_mutex_lock(&upload->lock);
+    upload->kept =
+        upload_is_intact(upload, problem) &&
+        (renameat(upload->resources->state.folder, upload->file.name, folder, name) == 0 ||
+         state_write_failed(problem));
+    if (upload->kept)
+        upload->counted = 0;
+    pthread_mutex_unlock(&upload->lock);
+    return upload->kept;
 }
 
 struct upload *upload_of_kept(struct resources *resources, int folder, const char *name)
@@ -166,7 +210,9 @@ bool upload_load(struct upload *upload, struct problem *problem)
         return true;
     upload->file.descriptor = openat(upload->folder, upload->file.name, O_RDONLY | O_CLOEXEC);
     if (upload->file.descriptor < 0)
-        return problem_set(problem, PROBLEM_INTERNAL, NULL, "the stored audio cannot be read: %m");
+        return problem_set(problem,
+                           errno == ENOENT ? PROBLEM_INTERNAL : problem_kind_of_errno(errno), NULL,
+                           "the stored audio cannot be read: %m");
     upload->on_disk = true;
     upload->size = lseek(upload->file.descriptor, 0, SEEK_END);
     return true;
@@ -182,21 +228,75 @@ static void remove_file(void *context)
         state_remove_scratch(&upload->resources->state, &upload->file);
 }
 
+static void note_room_made(struct resources *resources)
+{
+    resources->leaving--;
+    resources->clearings++;
+}
+
 static void on_removed(void *context)
 {
-    free(context);
+    struct upload *upload = context;
+    if (!upload->kept)
+        note_room_made(upload->resources);
+    free(upload);
+}
+
+void upload_protect(struct upload *upload)
+{
+    if (upload->is_listed)
+        LIST_REMOVE(upload, link);
+    upload->is_listed = false;
 }
 
 void upload_discard(struct upload *upload)
 {
     if (!upload)
         return;
+    upload_protect(upload);
+    upload->is_discarded = true;
+    if (upload->eviction.busy)
+        return;
     if (upload->on_disk) {
-        state_unreserve(&upload->resources->state, upload->kept ? 0 : upload->size);
+        upload->resources->leaving += !upload->kept;
+        state_unreserve(&upload->resources->state, upload->counted);
         task_start(&upload->removal, upload->resources->loop, TASK_CLEANUP, remove_file, on_removed,
                    upload);
     } else {
         drop_memory(upload);
         free(upload);
     }
+}
+
+/* Thread pool. The file is emptied and not removed, since its reader may be slow to let it go. */
+static void evict(void *context)
+{
+    struct upload *upload = context;
+    pthread_mutex_lock(&upload->lock);
+    if (upload->counted > 0 && ftruncate(upload->file.descriptor, 0) == 0)
+        state_unreserve(&upload->resources->state, atomic_exchange(&upload->counted, 0));
+    pthread_mutex_unlock(&upload->lock);
+}
+
+static void on_evicted(void *context)
+{
+    struct upload *upload = context;
+    note_room_made(upload->resources);
+    if (upload->is_discarded)
+        upload_discard(upload);
+}
+
+bool uploads_evict_one(struct resources *resources)
+{
+    struct upload *upload, *largest = NULL;
+    LIST_FOREACH (upload, &resources->uploads, link)
+        if (upload->counted > (largest ? largest->counted : 0))
+            largest = upload;
+    if (!largest)
+        return false;
+    upload_protect(largest);
+    largest->evicted = true;
+    resources->leaving++;
+    task_start(&largest->eviction, resources->loop, TASK_SYNC, evict, on_evicted, largest);
+    return true;
 }

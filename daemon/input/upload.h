@@ -8,7 +8,11 @@
  * and that may be any thread. */
 struct upload;
 
+/* Loop thread. */
 struct upload *upload_open(struct resources *resources, struct problem *problem);
+
+/* Refuses a size that was announced, and that the state folder has no room for now. */
+bool upload_could_fit(const struct upload *upload, int64_t size, struct problem *problem);
 
 /* For a job's audio: it heads for the disk as it comes, so that syncing it later is quick. */
 void upload_will_last(struct upload *upload);
@@ -37,5 +41,15 @@ struct upload *upload_of_kept(struct resources *resources, int folder, const cha
 
 /* Opens such a file, and does nothing for any other upload, or NULL. May block. */
 bool upload_load(struct upload *upload, struct problem *problem);
+
+/* Loop thread. Has the largest upload on disk give its room up, and returns whether there was any.
+ * It counts in `leaving` meanwhile. */
+bool uploads_evict_one(struct resources *resources);
+
+/* Loop thread. An accepted job needs it, so it is never evicted. */
+void upload_protect(struct upload *upload);
+
+/* Fails for one that was evicted, and then nothing that was read from it counts. Takes NULL too. */
+bool upload_is_intact(const struct upload *upload, struct problem *problem);
 
 #endif

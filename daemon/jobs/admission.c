@@ -1,5 +1,5 @@
 /* From a request to a job on disk: the audio is kept, checked and synced, and only then recorded.
- * A crash before that leaves a file without a record, which the next start clears. */
+ * A crash before that leaves only a file that is named as incoming, which the next start clears. */
 #include "daemon/input/upload.h"
 #include "daemon/jobs/job.h"
 #include "daemon/system/random_id.h"
@@ -42,23 +42,37 @@ static void finish(struct admission *admission, struct job *job, const struct pr
 static void give_up(struct admission *admission, struct job *first, const struct problem *problem)
 {
     if (admission->job->audio_room > 0)
-        job_remove(admission->job);
+        job_discard_unrecorded(admission->job);
     else
         job_free(admission->job);
     finish(admission, first, problem);
 }
 
-static void on_recorded(void *context, const struct problem *problem)
+/* Thread pool. If this fails, the job reads its audio under the old name. */
+static void accept_audio(void *context)
+{
+    struct job *job = ((struct admission *)context)->job;
+    if (file_accept_audio(job->jobs->folder, job->record.id))
+        job->audio_file = JOB_AUDIO;
+}
+
+static void on_accepted(void *context)
 {
     struct admission *admission = context;
     struct job *job = admission->job;
-    if (problem) {
-        give_up(admission, NULL, problem);
-        return;
-    }
     jobs_add(admission->jobs, job);
     job_set_state(job, JOB_QUEUED, *job->record.name ? job->record.name : NULL);
     finish(admission, job, NULL);
+}
+
+static void on_recorded(void *context, const struct problem *problem)
+{
+    struct admission *admission = context;
+    if (problem)
+        give_up(admission, NULL, problem);
+    else
+        task_start(&admission->task, admission->jobs->resources->loop, TASK_PROMPT, accept_audio,
+                   on_accepted, admission);
 }
 
 /* Returns whether the admission goes on after a task. */
@@ -76,7 +90,7 @@ static void sync_audio(void *context)
     struct admission *admission = context;
     const struct job *job = admission->job;
     admission->failed = job->record.audio && !file_sync(admission->jobs->folder, job->record.id,
-                                                        JOB_AUDIO, &admission->problem);
+                                                        JOB_INCOMING, &admission->problem);
 }
 
 static void on_audio_synced(void *context)
@@ -126,6 +140,7 @@ static void on_checked(void *context, const struct checked_work *work,
     }
     admission->failed = !queue_could_hold(resources->queue, &work->spec, &admission->problem) ||
                         !(fill_record(admission, work) || problem_no_memory(&admission->problem));
+    admission->job->need = queue_need(resources->queue, &work->spec);
     source_release(work->spec.source);
     if (goes_on(admission))
         task_start(&admission->task, resources->loop, TASK_SYNC, sync_audio, on_audio_synced,
@@ -140,8 +155,8 @@ static void keep_audio(void *context)
     struct jobs *jobs = admission->jobs;
     if (!admission->upload || upload_size(admission->upload) == 0)
         admission->failed = !state_reserve(&jobs->resources->state, 0, &admission->problem);
-    else if (upload_keep(admission->upload, jobs->folder, file_name(job->record.id, JOB_AUDIO).text,
-                         &admission->problem))
+    else if (upload_keep(admission->upload, jobs->folder,
+                         file_name(job->record.id, JOB_INCOMING).text, &admission->problem))
         job->audio_room = upload_size(admission->upload);
     else
         admission->failed = true;
@@ -222,6 +237,7 @@ static struct job *make_job(struct jobs *jobs, const struct job_request *request
     const char *key = request->idempotency_key;
     struct job_record *record = &job->record;
     job->jobs = jobs;
+    job->audio_file = JOB_INCOMING;
     record->idempotency_key = key ? strdup(key) : NULL;
     record->name = strdup(request->name);
     record->settings = request->work.settings;

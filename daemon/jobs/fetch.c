@@ -65,8 +65,10 @@ static void on_opened(void *context)
         if (!fetch->error)
             close(fetch->part.descriptor);
     } else if (fetch->error) {
-        problem_set(&problem, fetch->error == ENOENT ? PROBLEM_NOT_FOUND : PROBLEM_INTERNAL, NULL,
-                    "the result of job %s cannot be read: %s", fetch->id, strerror(fetch->error));
+        problem_set(
+            &problem,
+            fetch->error == ENOENT ? PROBLEM_NOT_FOUND : problem_kind_of_errno(fetch->error), NULL,
+            "the result of job %s cannot be read: %s", fetch->id, strerror(fetch->error));
         fetch->on_done(fetch->context, NULL, &problem);
     } else {
         fetch->on_done(fetch->context, &fetch->part, NULL);

@@ -2,13 +2,14 @@
 
 #include "daemon/system/state.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const ENDINGS[JOB_FILE_KINDS] = {".audio", ".result", ".index"};
+static const char *const ENDINGS[JOB_FILE_KINDS] = {".audio", ".result", ".index", ".incoming"};
 
 struct file_name file_name(const char *id, enum job_file kind)
 {
@@ -50,9 +51,17 @@ bool file_sync(int folder, const char *id, enum job_file kind, struct problem *p
     return synced;
 }
 
-void files_remove(int folder, const char *id, unsigned kinds)
+bool file_accept_audio(int folder, const char *id)
 {
+    return renameat(folder, file_name(id, JOB_INCOMING).text, folder,
+                    file_name(id, JOB_AUDIO).text) == 0;
+}
+
+bool files_remove(int folder, const char *id, unsigned kinds)
+{
+    bool gone = true;
     for (enum job_file kind = 0; kind < JOB_FILE_KINDS; kind++)
         if (kinds & 1U << kind)
-            unlinkat(folder, file_name(id, kind).text, 0);
+            gone &= unlinkat(folder, file_name(id, kind).text, 0) == 0 || errno == ENOENT;
+    return gone;
 }

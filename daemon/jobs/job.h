@@ -1,10 +1,11 @@
 /* The inside of daemon/jobs/. Loop thread only.
  *
  *   admission.c  from a request to a job on disk
- *   schedule.c   which jobs run, and what follows a worker's death or a full disk
+ *   schedule.c   which jobs run, and which wait or fail when something goes wrong
  *   run.c        one stretch of drawing, from a pipeline into a file
  *   job.c        a job's changes of state, and its watchers
- *   jobs.c       all the jobs: loading, finding and expiry
+ *   ending.c     a job's end or deletion, and the removal of its files
+ *   jobs.c       all the jobs: finding and expiry; recovery.c loads them
  *   store.c      their records, in schema.c's format; files.c has their files, and fetch.c reads
  * results
  *
@@ -15,24 +16,35 @@
 
 #include "daemon/jobs/jobs.h"
 #include "daemon/jobs/store.h"
+#include "daemon/system/task.h"
 
 struct job {
     struct job_record record;
     struct jobs *jobs;
+    enum job_file audio_file;        /* JOB_AUDIO, or JOB_INCOMING until it has been renamed */
     int64_t audio_room, output_room; /* what its files count against the state folder */
 
-    struct run *run;      /* NULL while it waits for its turn, and once it has ended */
-    double eta_seconds;   /* negative if unknown */
-    int64_t furthest;     /* the most frames that it ever had; a video's go back to 0 */
-    bool suspect;         /* it was running when a worker died, and has not advanced since */
-    int64_t workers_lost; /* when its run began; a run that has lost its worker ends by itself */
+    struct run *run;    /* NULL while it waits for its turn, and once it has ended */
+    double eta_seconds; /* negative if unknown */
     struct crash_record crashes;
-    uint64_t retry_ms; /* on the loop's clock: it does not start before this */
 
-    bool is_unfinished; /* it is in that list */
-    bool is_leaving;    /* its files are about to go */
+    /* schedule.c's */
+    struct problem waiting;     /* why it has no run, if not merely for its turn */
+    uint64_t retry_ms;          /* on the loop's clock: it does not start before this */
+    uint64_t pause_ms;          /* that led to that */
+    int faults, lone_shortages; /* that its runs have met since it last gained a frame */
+    int64_t furthest;           /* the most frames that it ever had; a video's go back to 0 */
+    struct memory_need need;    /* as far as it is known */
+
+    /* ending.c's */
+    bool is_unfinished;          /* it is in that list */
+    bool is_leaving;             /* its files are about to go */
+    bool is_ending, is_deleting; /* the store is recording that */
+    bool is_deleted, has_expired;
     enum job_state verdict;
     struct store_change ending, removal;
+    unsigned spent, sweeping; /* sets of files: those that are to go, and those that are going */
+    struct task sweep;
 
     bool changed; /* since its watchers last heard */
     LIST_HEAD(, job_watch) watches;
@@ -46,16 +58,17 @@ struct jobs {
     struct store *store;
     int folder; /* of their files */
     int64_t keep_ms;
-    bool started, stopping;
+    bool started;
+    atomic_bool stopping; /* any thread */
 
     struct job_list all;        /* oldest first, without the deleted */
     struct job_list unfinished; /* oldest first: those that have a run, or need one */
+    struct job_list expired;    /* no longer found, and deleted one at a time */
+    bool is_expiring;           /* one of them */
     void *by_id, *by_key;       /* trees of tsearch() */
     int64_t last_number;
+    int64_t runs; /* jobs that have one */
     TAILQ_HEAD(, admission) admissions;
-
-    int leaving;        /* jobs whose files are about to go */
-    uint64_t clearings; /* how often files have gone */
 
     uv_idle_t step;
     uv_timer_t tick; /* while anything is under way: tells watchers, and retries what waits */
@@ -76,13 +89,13 @@ void jobs_withdraw(struct job *job);
 /* Sees to it that a job which has just ended expires. */
 void jobs_plan_expiry(struct jobs *jobs);
 
-/* schedule.c */
+/* The expired job that was being deleted is gone, or else could not be. */
+void jobs_expire_next(struct jobs *jobs, struct job *failed);
 
-/* Has the jobs take a step before the loop next sleeps. */
-void jobs_wake(struct jobs *jobs);
+/* recovery.c */
 
-/* The job has a frame that it never had before. */
-void job_note_gain(struct job *job);
+/* Blocks. Reads the store, and clears what a crash left of jobs. */
+bool jobs_recover(struct jobs *jobs, struct problem *problem);
 
 /* job.c */
 
@@ -97,6 +110,8 @@ void job_set_state(struct job *job, enum job_state state, const char *why);
 /* Tells the watchers of any change since they last heard. */
 void job_tell(struct job *job);
 
+/* ending.c */
+
 /* Its files will go once its run is over, so whoever needs room should wait for that. */
 void job_mark_leaving(struct job *job);
 
@@ -104,8 +119,11 @@ void job_mark_leaving(struct job *job);
  * no longer needs go; and only then does its state change. */
 void job_end(struct job *job, const struct problem *problem);
 
-/* For a deleted job without a run. Its record and files go, and then it is freed. */
-void job_remove(struct job *job);
+/* For a job that has no record. Its files go, and then it is freed. */
+void job_discard_unrecorded(struct job *job);
+
+/* A deleted job's run has been closed. */
+void job_settle(struct job *job);
 
 /* admission.c */
 

@@ -1,15 +1,12 @@
 #include "daemon/jobs/job.h"
 #include "proto/base/log.h"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 enum {
     EXPIRY_SOONEST_MS = 250, /* each look goes through all the jobs */
@@ -95,6 +92,27 @@ void jobs_withdraw(struct job *job)
 
 /* Expiry */
 
+/* One at a time, so that no change which a client waits for queues behind a crowd of them. Those
+ * that are left at a stop expire at the next start. */
+static void delete_expired(struct jobs *jobs)
+{
+    struct job *job = TAILQ_FIRST(&jobs->expired);
+    if (!job || jobs->is_expiring || jobs->stopping)
+        return;
+    TAILQ_REMOVE(&jobs->expired, job, link);
+    jobs->is_expiring = true;
+    job_delete(job);
+}
+
+void jobs_expire_next(struct jobs *jobs, struct job *failed)
+{
+    jobs->is_expiring = false;
+    if (failed)
+        TAILQ_INSERT_TAIL(&jobs->expired, failed, link);
+    else
+        delete_expired(jobs);
+}
+
 static void expire(uv_timer_t *timer)
 {
     struct jobs *jobs = timer->data;
@@ -104,14 +122,15 @@ static void expire(uv_timer_t *timer)
         if (!record_has_ended(&job->record))
             continue;
         int64_t left = job_expires_ms(job) - now;
-        if (left > 0) {
+        if (left > 0 || job->is_deleting) {
             wait = MIN(wait, left);
         } else {
-            log_line("job %s expired", job->record.id);
             jobs_withdraw(job);
-            job_remove(job);
+            job->has_expired = true;
+            TAILQ_INSERT_TAIL(&jobs->expired, job, link);
         }
     }
+    delete_expired(jobs);
     uv_timer_start(timer, expire, MAX(wait, EXPIRY_SOONEST_MS), 0);
 }
 
@@ -119,73 +138,6 @@ void jobs_plan_expiry(struct jobs *jobs)
 {
     if (uv_timer_get_due_in(&jobs->expiry) > (uint64_t)jobs->keep_ms)
         uv_timer_start(&jobs->expiry, expire, jobs->keep_ms, 0);
-}
-
-/* What the last daemon left */
-
-/* Cuts the file back to what is safe. Returns false if it does not hold that much. */
-static bool cut_back(const struct job *job, enum job_file kind, int64_t size)
-{
-    int file = file_open(job->jobs->folder, job->record.id, kind, O_WRONLY);
-    if (file < 0)
-        return size == 0;
-    bool whole = lseek(file, 0, SEEK_END) >= size && ftruncate(file, size) == 0;
-    close(file);
-    return whole;
-}
-
-static void recover_output(struct job *job)
-{
-    struct job_record *record = &job->record;
-    int64_t entries = format_of(&record->settings)->has_index ? record->done.frames : 0;
-    if (!cut_back(job, JOB_RESULT, record->done.bytes) ||
-        !cut_back(job, JOB_INDEX, entries * (int64_t)sizeof(struct index_entry)))
-        record->done = (struct progress){0};
-    job->furthest = record->done.frames;
-}
-
-static bool take_record(void *context, struct job_record *record, struct problem *problem)
-{
-    struct jobs *jobs = context;
-    struct job *job = malloc(sizeof *job);
-    if (!job)
-        return problem_no_memory(problem);
-    *job = (struct job){.record = *record, .jobs = jobs};
-    if (!record_has_ended(record))
-        recover_output(job);
-    jobs->last_number = record->number;
-    jobs_add(jobs, job);
-    return true;
-}
-
-static unsigned files_needed(const struct job_record *record)
-{
-    if (record_has_ended(record))
-        return record->state == JOB_DONE ? OUTPUT_FILES : 0;
-    return record->done.frames > 0 ? ALL_FILES : AUDIO_FILE;
-}
-
-/* Counts the files that jobs need against the state folder, and removes the rest of ours. */
-static void review_files(struct jobs *jobs)
-{
-    DIR *folder = fdopendir(openat(jobs->folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    if (!folder)
-        return;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        char id[JOB_ID_SIZE];
-        enum job_file kind;
-        if (!file_name_parse(entry->d_name, id, &kind))
-            continue;
-        struct job *job = job_find(jobs, id);
-        if (job && files_needed(&job->record) & 1U << kind) {
-            int64_t size = file_size(jobs->folder, id, kind);
-            *(kind == JOB_AUDIO ? &job->audio_room : &job->output_room) += MAX(size, 0);
-            state_count(&jobs->resources->state, MAX(size, 0));
-        } else {
-            files_remove(jobs->folder, id, 1U << kind);
-        }
-    }
-    closedir(folder);
 }
 
 struct jobs *jobs_open(struct resources *resources, double keep_hours, struct problem *problem)
@@ -198,14 +150,13 @@ struct jobs *jobs_open(struct resources *resources, double keep_hours, struct pr
     *jobs = (struct jobs){.resources = resources, .keep_ms = llround(keep_hours * 3600e3)};
     TAILQ_INIT(&jobs->all);
     TAILQ_INIT(&jobs->unfinished);
+    TAILQ_INIT(&jobs->expired);
     TAILQ_INIT(&jobs->admissions);
     jobs->store = store_open(resources, problem);
     if (jobs->store) {
         jobs->folder = store_folder(jobs->store);
-        if (store_load(jobs->store, take_record, jobs, problem)) {
-            review_files(jobs);
+        if (jobs_recover(jobs, problem))
             return jobs;
-        }
     }
     jobs_close(jobs);
     return NULL;
@@ -237,12 +188,15 @@ void jobs_start(struct jobs *jobs)
 void jobs_stop(struct jobs *jobs)
 {
     jobs->stopping = true;
-    if (jobs->started)
-        jobs_wake(jobs);
+    jobs_wake(jobs);
 }
 
 void jobs_close(struct jobs *jobs)
 {
+    for (struct job *job = TAILQ_FIRST(&jobs->expired), *next; job; job = next) {
+        next = TAILQ_NEXT(job, link);
+        job_free(job);
+    }
     for (struct job *job = TAILQ_FIRST(&jobs->all), *next; job; job = next) {
         next = TAILQ_NEXT(job, link);
         jobs_withdraw(job);

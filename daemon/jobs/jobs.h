@@ -19,6 +19,10 @@ struct jobs *jobs_open(struct resources *resources, double keep_hours, struct pr
 /* Once the first worker is ready. */
 void jobs_start(struct jobs *jobs);
 
+/* Has the jobs take a step before the loop next sleeps, as when there is room for one that waits.
+ */
+void jobs_wake(struct jobs *jobs);
+
 /* After the server has stopped. Running jobs record how far they have come. */
 void jobs_stop(struct jobs *jobs);
 
@@ -35,6 +39,9 @@ const struct job_record *job_record(const struct job *job);
 
 /* Of a running job; negative if it is not known yet. */
 double job_eta_seconds(const struct job *job);
+
+/* Why a queued job has not started; NULL for any other, and for one that is starting. */
+const char *job_waits_for(const struct job *job);
 
 /* Of a job that has ended, on the wall clock. */
 int64_t job_expires_ms(const struct job *job);
@@ -91,7 +98,7 @@ void job_watch(struct job *job, struct job_watch *watch);
 /* Harmless if the watch has ended or never began. */
 void job_unwatch(struct job_watch *watch);
 
-/* Stops the job and removes it. From now on it is not found. */
+/* Removes the record, and then stops the job and removes its files; or else changes nothing. */
 void job_delete(struct job *job);
 
 /* The opening of a result, or of one frame in it. */

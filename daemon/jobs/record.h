@@ -7,6 +7,8 @@
 
 #include <jansson.h>
 
+#define JOB_FOLDER "jobs" /* of their files, in the state folder */
+
 enum {
     JOB_ID_SIZE = 33 /* 128 random bits in hex */
 };

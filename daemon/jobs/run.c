@@ -76,6 +76,7 @@ static void open_pipeline(struct run *run, const struct file_writer_status *stat
 static void mark_running(struct job *job)
 {
     job->eta_seconds = -1;
+    job->waiting.kind = PROBLEM_NONE;
     snprintf(job->record.backend, sizeof job->record.backend, "%s",
              queue_backend_name(job->jobs->resources->queue));
     job_set_state(job, JOB_RUNNING, NULL);
@@ -99,7 +100,8 @@ static void report_progress(struct run *run, struct progress done)
     }
     if (done.frames > job->furthest) {
         job->furthest = done.frames;
-        job_note_gain(job);
+        job->faults = job->lone_shortages = 0;
+        job->pause_ms = 0;
     }
 }
 
@@ -126,8 +128,8 @@ static void record_checkpoint(struct run *run, struct progress safe)
  * whether room has been made since. */
 static bool await_room(struct run *run, const struct problem *shortage)
 {
-    bool has_come = run->clearings_seen != run->job->jobs->clearings;
-    run->clearings_seen = run->job->jobs->clearings;
+    bool has_come = run->clearings_seen != run->job->jobs->resources->clearings;
+    run->clearings_seen = run->job->jobs->resources->clearings;
     run->shortage = has_come ? (struct problem){0} : *shortage;
     return has_come;
 }
@@ -165,7 +167,7 @@ static void go_on(struct run *run, const struct file_writer_status *status)
     if (run->pipeline->is_drawing && run->job->record.state == JOB_QUEUED)
         mark_running(run->job);
     if (!status->is_busy && !run->shortage.kind)
-        run->clearings_seen = run->job->jobs->clearings;
+        run->clearings_seen = run->job->jobs->resources->clearings;
     file_writer_advance(run->writer, &run->pipeline->stream);
     if (!status->problem.kind)
         follow_stream(run);

@@ -1,26 +1,78 @@
-/* Which jobs run, and what follows when a run is over. */
+/* Which jobs run, and what follows when a run is over. A job that cannot go on gives up its run, so
+ * that it holds nothing while it waits, and the next in line gets its turn. */
 #include "daemon/jobs/run.h"
 #include "proto/base/log.h"
 
+#include <string.h>
+#include <sys/param.h>
+
 enum {
     TICK_MS = 125, /* with the event that a stream begins with, still under ten a second */
-    RETRY_MS = 500,
+    FIRST_RETRY_MS = 100,
+    LAST_RETRY_MS = 5000,
+    FAULTS_MAX = 30,        /* which takes two minutes */
+    LONE_SHORTAGES_MAX = 8, /* of memory or disk, when no other work holds any */
 };
 
-void job_note_gain(struct job *job)
+static uint64_t now_ms(const struct jobs *jobs)
 {
-    job->suspect = false;
+    return uv_now(jobs->resources->loop);
 }
 
-/* Returns whether the problem is one to wait out. */
-static bool wait_out(struct job *job, const struct problem *problem)
+static void note_waiting(struct job *job, const struct problem *why)
 {
-    if (problem->kind != PROBLEM_BUSY && problem->kind != PROBLEM_DISK_FULL &&
-        problem->kind != PROBLEM_TRANSIENT)
+    if (job->waiting.kind && strcmp(job->waiting.detail, why->detail) == 0)
+        return;
+    job->waiting = *why;
+    job->changed = true;
+    log_line("job %s waits: %s", job->record.id, why->detail);
+}
+
+const char *job_waits_for(const struct job *job)
+{
+    if (job->record.state != JOB_QUEUED || job->verdict)
+        return NULL;
+    if (job->waiting.kind)
+        return job->waiting.detail;
+    bool is_full = job->jobs->runs >= job->jobs->resources->limits.max_running_jobs;
+    return !job->run && is_full ? "other jobs are running (--max-running-jobs)" : NULL;
+}
+
+/* Returns whether a job that has met this kind of problem may try again. `has_files` tells whether
+ * its run got as far as opening them. */
+static bool has_patience(struct job *job, enum problem_kind kind, bool has_files)
+{
+    const struct resources *resources = job->jobs->resources;
+    bool others_draw = queue_census(resources->queue).running > 0;
+    switch (kind) {
+    case PROBLEM_BUSY:
+        return true;
+    case PROBLEM_NO_MEMORY:
+        return others_draw || ++job->lone_shortages < LONE_SHORTAGES_MAX;
+    case PROBLEM_DISK_FULL:
+        /* If no job has taken the room, failing one after another would not bring it back. */
+        return !has_files || others_draw || resources->leaving > 0 ||
+               ++job->lone_shortages < LONE_SHORTAGES_MAX;
+    case PROBLEM_TRANSIENT:
+    case PROBLEM_SYSTEM:
+        return ++job->faults < FAULTS_MAX;
+    default:
         return false;
-    if (!job->retry_ms)
-        log_line("job %s waits: %s", job->record.id, problem->detail);
-    job->retry_ms = uv_now(job->jobs->resources->loop) + RETRY_MS;
+    }
+}
+
+/* Returns whether the job is to try again. */
+static bool put_off(struct job *job, const struct problem *problem, bool has_files)
+{
+    if (problem->kind == PROBLEM_DISK_FULL)
+        uploads_evict_one(job->jobs->resources);
+    if (!has_patience(job, problem->kind, has_files))
+        return false;
+    /* What is busy needs no pause of its own: is_ready() sees when there is room. */
+    job->pause_ms = problem->kind == PROBLEM_BUSY ? 0 : MIN(2 * job->pause_ms, LAST_RETRY_MS);
+    job->pause_ms = MAX(job->pause_ms, FIRST_RETRY_MS);
+    job->retry_ms = now_ms(job->jobs) + job->pause_ms;
+    note_waiting(job, problem);
     return true;
 }
 
@@ -29,24 +81,26 @@ static void conclude(struct job *job)
     struct run *run = job->run;
     enum run_outcome outcome = run->outcome;
     struct problem problem = run->problem;
-    job->suspect |= run->pipeline && run->pipeline->stream.state == STREAM_INTERRUPTED;
+    bool has_files = run->pipeline;
+    if (run->pipeline && run->pipeline->need.host > 0)
+        job->need = run->pipeline->need;
     run_close(run);
     job->run = NULL;
+    job->jobs->runs--;
 
-    if (job->record.state == JOB_CANCELLED)
-        job_remove(job);
+    if (job->is_deleted)
+        job_settle(job);
     else if (outcome == RUN_DONE)
         job_end(job, NULL);
-    else if (outcome == RUN_FAILED || (outcome == RUN_REFUSED && !wait_out(job, &problem)))
+    else if (outcome == RUN_FAILED ||
+             (outcome == RUN_REFUSED && !put_off(job, &problem, has_files)))
         job_end(job, &problem);
     else if (job->record.state == JOB_RUNNING)
         job_set_state(job, JOB_QUEUED, problem.detail);
 }
 
-/* Returns how many runs are left. */
-static int64_t advance_runs(struct jobs *jobs)
+static void advance_runs(struct jobs *jobs)
 {
-    int64_t runs = 0;
     for (struct job *job = TAILQ_FIRST(&jobs->unfinished), *next; job; job = next) {
         next = TAILQ_NEXT(job, unfinished_link);
         if (!job->run)
@@ -55,84 +109,60 @@ static int64_t advance_runs(struct jobs *jobs)
             run_pause(job->run, "the server is stopping");
         if (run_advance(job->run))
             conclude(job);
-        else
-            runs++;
     }
-    return runs;
 }
 
-/* When room runs out, the running job with the most output fails, whichever job met the limit. The
- * others wait until its files have gone, so that one shortage costs one job. */
+/* When the disk's room runs out, uploads and other scratch give way first. Then the running job
+ * with the most output fails, whichever job met the limit, unless another program has taken more
+ * than that would free. The others wait until those files have gone, so that one shortage costs one
+ * job at most. */
 static void make_room(struct jobs *jobs)
 {
-    const struct problem *shortage = NULL;
+    struct run *short_run = NULL;
     struct job *job, *largest = NULL;
     TAILQ_FOREACH (job, &jobs->unfinished, unfinished_link) {
         if (job->record.state != JOB_RUNNING || job->run->outcome)
             continue;
         if (job->run->shortage.kind)
-            shortage = &job->run->shortage;
+            short_run = job->run;
         if (!largest || job->record.done.bytes > largest->record.done.bytes)
             largest = job;
     }
-    if (shortage && jobs->leaving == 0)
-        run_end(largest->run, RUN_FAILED, shortage);
+    if (!short_run || jobs->resources->leaving > 0 || uploads_evict_one(jobs->resources))
+        return;
+    if (state_deficit(&jobs->resources->state) > largest->record.done.bytes)
+        run_pause(short_run, "the disk is full");
+    else
+        run_end(largest->run, RUN_FAILED, &short_run->shortage);
 }
 
-static int64_t workers_lost(const struct jobs *jobs)
+/* What is known to be lacking is not tried for, since a try may mean converting the audio. */
+static bool is_ready(struct job *job)
 {
-    return queue_census(jobs->resources->queue).totals.workers_lost;
-}
-
-static void start(struct job *job)
-{
-    job->workers_lost = workers_lost(job->jobs);
     const struct resources *resources = job->jobs->resources;
-    if (queue_ready(resources->queue) && uv_now(resources->loop) >= job->retry_ms)
-        job->run = run_start(job); /* without the memory for it, the next tick tries again */
+    struct problem lack;
+    bool needs_ffmpeg = format_of(&job->record.settings)->is_video;
+    if (job->is_deleting || now_ms(job->jobs) < job->retry_ms || !queue_ready(resources->queue))
+        return false;
+    if (needs_ffmpeg && !ffmpeg_has_room(resources->ffmpeg))
+        problem_set(&lack, PROBLEM_BUSY, NULL, "other work has all of ffmpeg (--max-ffmpeg)");
+    else if (queue_has_room(resources->queue, job->need, &lack) || lack.kind != PROBLEM_BUSY)
+        return true;
+    note_waiting(job, &lack);
+    return false;
 }
 
-/* The suspect that has the worker to itself, or is the next to. */
-static struct job *choose_suspect(const struct jobs *jobs)
-{
-    struct job *job, *first = NULL;
-    TAILQ_FOREACH (job, &jobs->unfinished, unfinished_link) {
-        if (job->suspect && job->run)
-            return job;
-        if (job->suspect && !first)
-            first = job;
-    }
-    return first;
-}
-
-static bool would_lose_frames(const struct job *job)
-{
-    return !format_of(&job->record.settings)->resumes && job->record.done.frames > 0;
-}
-
-/* The others step aside, except a video under way, which would have to start over. */
-static void run_alone(struct jobs *jobs, struct job *suspect, int64_t runs)
+static void start_runs(struct jobs *jobs)
 {
     struct job *job;
     TAILQ_FOREACH (job, &jobs->unfinished, unfinished_link) {
-        if (job != suspect && job->run && !would_lose_frames(job) &&
-            job->workers_lost == workers_lost(jobs))
-            run_pause(job->run, "another job must run alone");
+        if (jobs->runs >= jobs->resources->limits.max_running_jobs)
+            return;
+        if (job->run || !is_ready(job))
+            continue;
+        job->run = run_start(job); /* without the memory for it, the next tick tries again */
+        jobs->runs += job->run != NULL;
     }
-    if (runs == 0)
-        start(suspect);
-}
-
-static void start_runs(struct jobs *jobs, int64_t runs)
-{
-    struct job *job = choose_suspect(jobs);
-    if (job) {
-        run_alone(jobs, job, runs);
-        return;
-    }
-    TAILQ_FOREACH (job, &jobs->unfinished, unfinished_link)
-        if (!job->run && runs++ < jobs->resources->limits.max_running_jobs)
-            start(job);
 }
 
 static void on_tick(uv_timer_t *tick)
@@ -149,10 +179,10 @@ static void step(uv_idle_t *idle)
     struct jobs *jobs = idle->data;
     uv_idle_stop(idle);
     admissions_advance(jobs);
-    int64_t runs = advance_runs(jobs);
+    advance_runs(jobs);
     if (!jobs->stopping) {
         make_room(jobs);
-        start_runs(jobs, runs);
+        start_runs(jobs);
     }
 
     if (jobs->stopping || TAILQ_EMPTY(&jobs->unfinished))
@@ -163,5 +193,6 @@ static void step(uv_idle_t *idle)
 
 void jobs_wake(struct jobs *jobs)
 {
-    uv_idle_start(&jobs->step, step);
+    if (jobs->started)
+        uv_idle_start(&jobs->step, step);
 }

@@ -58,6 +58,10 @@ static const char *const MIGRATIONS[] = {
     /* 5: a job goes on with the samples that it began with. */
     "ALTER TABLE jobs ADD COLUMN verbatim INTEGER NOT NULL DEFAULT 0;"
     "UPDATE jobs SET verbatim = 1;",
+
+    /* 6: the files of a deleted job can be told from those of a job whose record is lost. */
+    "CREATE TABLE deleted (id TEXT PRIMARY KEY, deleted_ms INTEGER NOT NULL);"
+    "CREATE INDEX deleted_by_time ON deleted (deleted_ms);",
 };
 
 enum {
@@ -70,7 +74,8 @@ static const char *const KIND_NAMES[PROBLEM_KIND_COUNT] = {
     [PROBLEM_BAD_INPUT] = "bad_input", [PROBLEM_UNREADABLE] = "unreadable",
     [PROBLEM_TOO_LARGE] = "too_large", [PROBLEM_BUSY] = "busy",
     [PROBLEM_DISK_FULL] = "disk_full", [PROBLEM_NO_MEMORY] = "no_memory",
-    [PROBLEM_TRANSIENT] = "transient", [PROBLEM_INTERNAL] = "internal",
+    [PROBLEM_TRANSIENT] = "transient", [PROBLEM_SYSTEM] = "system",
+    [PROBLEM_INTERNAL] = "internal",
 };
 
 const char *schema_kind_name(enum problem_kind kind)
@@ -86,8 +91,17 @@ enum problem_kind schema_kind(const char *name)
     return PROBLEM_INTERNAL;
 }
 
+static bool is_known(const char *path, int64_t format, struct problem *problem)
+{
+    return format <= FORMAT ||
+           problem_set(problem, PROBLEM_INTERNAL, NULL,
+                       "the state folder %.300s has format %u, from a newer phosphord, and this "
+                       "one reads up to format %d; upgrade, or choose another with --state-dir",
+                       path, (unsigned)format, FORMAT);
+}
+
 /* Reads the header itself, since SQLite may write to a database merely to open it. */
-bool schema_check(const char *path, struct problem *problem)
+bool schema_check(const char *path, bool *is_blank, struct problem *problem)
 {
     static const char MAGIC[] = "SQLite format 3";
     struct {
@@ -101,12 +115,8 @@ bool schema_check(const char *path, struct problem *problem)
                        memcmp(header.magic, MAGIC, sizeof MAGIC) == 0;
     if (file >= 0)
         close(file);
-    if (!is_database || be32toh(header.format) <= FORMAT)
-        return true;
-    return problem_set(problem, PROBLEM_INTERNAL, NULL,
-                       "the state folder %.300s has format %u, from a newer phosphord, and this "
-                       "one reads up to format %d; upgrade, or choose another with --state-dir",
-                       path, be32toh(header.format), FORMAT);
+    *is_blank = !is_database || header.format == 0;
+    return !is_database || is_known(path, be32toh(header.format), problem);
 }
 
 /* -1 if it cannot be read. */
@@ -120,15 +130,18 @@ static int read_format(sqlite3 *database)
     return format;
 }
 
-bool schema_migrate(sqlite3 *database)
+bool schema_migrate(sqlite3 *database, const char *path, struct problem *problem)
 {
     int format = read_format(database);
-    bool good = format >= 0;
+    bool good = format >= 0 && is_known(path, format, problem);
     for (; good && format < FORMAT; format++) {
         char *sql = sqlite3_mprintf("BEGIN; %s PRAGMA user_version = %d; COMMIT;",
                                     MIGRATIONS[format], format + 1);
         good = sql && sqlite3_exec(database, sql, NULL, NULL, NULL) == SQLITE_OK;
         sqlite3_free(sql);
     }
+    /* Until then the header would not tell the format. */
+    if (good)
+        sqlite3_wal_checkpoint(database, NULL);
     return good;
 }

@@ -9,11 +9,13 @@
 
 #define DATABASE "jobs.db"
 
-/* Refuses a newer format in the state folder at `path`, without writing anything. */
-bool schema_check(const char *path, struct problem *problem);
+/* Refuses a newer format in the state folder at `path`, without writing anything. It `is_blank` if
+ * the database is missing, empty or no database at all. */
+bool schema_check(const char *path, bool *is_blank, struct problem *problem);
 
-/* Takes an empty or older database to today's format. A crash leaves it whole, in some format. */
-bool schema_migrate(sqlite3 *database);
+/* Takes an empty or older database to today's format. A crash leaves it whole, in some format.
+ * If it fails and leaves `problem` as it was, the database has the error. */
+bool schema_migrate(sqlite3 *database, const char *path, struct problem *problem);
 
 /* The names under which kinds of problem are stored. An unknown one is PROBLEM_INTERNAL. */
 const char *schema_kind_name(enum problem_kind kind);

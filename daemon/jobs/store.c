@@ -4,6 +4,7 @@
 #include "daemon/system/task.h"
 #include "proto/settings/parse.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -13,12 +14,20 @@
 #include <unistd.h>
 
 enum {
-    BUSY_TIMEOUT_MS = 5000 /* for someone who looks in with the sqlite3 program */
+    BUSY_TIMEOUT_MS = 5000, /* for someone who writes with the sqlite3 program */
+    LOG_ROOM = 1 << 20,
+    DELETED_KEPT_MS = 24 * 3600 * 1000, /* by when the files have long gone */
 };
 
-/* A journal that stays keeps its room, so a job can be failed or deleted on a full disk. And
- * without a write-ahead log, the file's header always tells the format. */
-static const char SETUP[] = "PRAGMA journal_mode = PERSIST; PRAGMA synchronous = FULL;";
+/* With a write-ahead log, no reader can hold a change up. The log is kept short and goes round in
+ * room that it holds already, so a job can be failed or deleted on a full disk. */
+static const char SETUP[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                            "PRAGMA wal_autocheckpoint = 64;";
+
+#define ADVICE                                                                                     \
+    "nothing was deleted. Put a backup of " DATABASE                                               \
+    " in its place; or, to start without the old "                                                 \
+    "jobs, move " DATABASE "* and " JOB_FOLDER "/ out of the folder"
 
 struct store {
     struct resources *resources;
@@ -35,22 +44,68 @@ struct store {
 
 static bool database_failed(const struct store *store, struct problem *problem)
 {
-    bool full = sqlite3_errcode(store->database) == SQLITE_FULL ||
-                sqlite3_system_errno(store->database) == ENOSPC;
-    return problem_set(problem, full ? PROBLEM_DISK_FULL : PROBLEM_INTERNAL, NULL,
-                       "the server cannot use " DATABASE " in its state folder: %s",
-                       sqlite3_errmsg(store->database));
+    int code = sqlite3_errcode(store->database);
+    const char *reason = sqlite3_errmsg(store->database);
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+        return problem_set(problem, PROBLEM_INTERNAL, NULL,
+                           DATABASE " in the state folder is damaged (%.100s); " ADVICE, reason);
+    bool full = code == SQLITE_FULL || sqlite3_system_errno(store->database) == ENOSPC;
+    return problem_set(problem,
+                       full                  ? PROBLEM_DISK_FULL
+                       : code == SQLITE_BUSY ? PROBLEM_TRANSIENT
+                                             : PROBLEM_SYSTEM,
+                       NULL, "the server cannot use " DATABASE " in its state folder: %s", reason);
 }
 
+/* A transaction that fails is undone. */
 static bool execute(const struct store *store, const char *sql, struct problem *problem)
 {
     if (!sql)
         return problem_no_memory(problem);
-    return sqlite3_exec(store->database, sql, NULL, NULL, NULL) == SQLITE_OK ||
-           database_failed(store, problem);
+    if (sqlite3_exec(store->database, sql, NULL, NULL, NULL) == SQLITE_OK)
+        return true;
+    database_failed(store, problem);
+    if (!sqlite3_get_autocommit(store->database))
+        sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
+    return false;
 }
 
 /* Opening */
+
+static bool has_job_files(const struct state *state)
+{
+    DIR *folder = fdopendir(openat(state->folder, JOB_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    bool found = false;
+    for (const struct dirent *entry; folder && !found && (entry = readdir(folder));) {
+        char id[JOB_ID_SIZE];
+        enum job_file kind;
+        found = file_name_parse(entry->d_name, id, &kind) && kind != JOB_INCOMING;
+    }
+    if (folder)
+        closedir(folder);
+    return found;
+}
+
+static bool check_folder(const struct state *state, struct problem *problem)
+{
+    bool is_blank;
+    if (!schema_check(state->path, &is_blank, problem))
+        return false;
+    return !is_blank || !has_job_files(state) ||
+           problem_set(problem, PROBLEM_INTERNAL, NULL,
+                       "the state folder %.200s holds files of jobs, but its " DATABASE
+                       " is missing, empty or damaged; " ADVICE,
+                       state->path);
+}
+
+static void reserve_log(const struct state *state)
+{
+    int log = openat(state->folder, DATABASE "-wal", O_WRONLY | O_CLOEXEC);
+    if (log < 0)
+        return;
+    fallocate(log, FALLOC_FL_KEEP_SIZE, 0, LOG_ROOM);
+    close(log);
+}
 
 static bool open_database(struct store *store, struct problem *problem)
 {
@@ -61,8 +116,14 @@ static bool open_database(struct store *store, struct problem *problem)
     if (sqlite3_open(path, &store->database) != SQLITE_OK)
         return database_failed(store, problem);
     sqlite3_busy_timeout(store->database, BUSY_TIMEOUT_MS);
-    return execute(store, SETUP, problem) &&
-           (schema_migrate(store->database) || database_failed(store, problem));
+    if (!execute(store, SETUP, problem))
+        return false;
+    sqlite3_file_control(store->database, NULL, SQLITE_FCNTL_PERSIST_WAL, &(int){true});
+    problem->kind = PROBLEM_NONE;
+    if (!schema_migrate(store->database, store->resources->state.path, problem))
+        return problem->kind ? false : database_failed(store, problem);
+    reserve_log(&store->resources->state);
+    return true;
 }
 
 static bool open_folder(struct store *store, struct problem *problem)
@@ -93,7 +154,7 @@ struct store *store_open(struct resources *resources, struct problem *problem)
         .folder = -1,
     };
     STAILQ_INIT(&store->changes);
-    if (schema_check(resources->state.path, problem) && open_database(store, problem) &&
+    if (check_folder(&resources->state, problem) && open_database(store, problem) &&
         open_folder(store, problem))
         return store;
     store_close(store);
@@ -217,20 +278,28 @@ bool store_load(struct store *store, record_taker *take, void *context, struct p
     return good;
 }
 
+bool store_has_deleted(struct store *store, const char *id)
+{
+    sqlite3_stmt *query = NULL;
+    sqlite3_prepare_v2(store->database, "SELECT 1 FROM deleted WHERE id = ?", -1, &query, NULL);
+    bool found = query && sqlite3_bind_text(query, 1, id, -1, SQLITE_STATIC) == SQLITE_OK &&
+                 sqlite3_step(query) == SQLITE_ROW;
+    sqlite3_finalize(query);
+    return found;
+}
+
 /* Changing */
 
-/* Thread pool. The record comes first, since a file without one is cleared at the next start. But
- * on a full disk the files may have to make room for it. */
+/* Thread pool. */
 static void make_change(void *context)
 {
     struct store *store = context;
     const struct store_change *change = store->making;
     store->made = execute(store, change->sql, &store->problem);
-    files_remove(store->folder, change->id, change->dropped);
-    if (!store->made && change->dropped)
+    if (!store->made && store->problem.kind == PROBLEM_DISK_FULL && change->makes_room) {
+        files_remove(store->folder, change->id, ALL_FILES);
         store->made = execute(store, change->sql, &store->problem);
-    if (store->made)
-        files_remove(store->folder, change->id, change->spent);
+    }
 }
 
 static void on_change_made(void *context);
@@ -288,14 +357,12 @@ void store_add(struct store *store, struct store_change *change, const struct jo
     free(settings);
     free(audio);
     free(warnings);
-    change->spent = change->dropped = 0;
     queue_change(store, change, record, sql);
 }
 
 void store_checkpoint(struct store *store, struct store_change *change,
                       const struct job_record *record, struct progress safe)
 {
-    change->spent = change->dropped = 0;
     queue_change(store, change, record,
                  sqlite3_mprintf("UPDATE jobs SET frames_done = %lld, bytes = %lld WHERE id = %Q",
                                  (long long)safe.frames, (long long)safe.bytes, record->id));
@@ -306,8 +373,7 @@ void store_end(struct store *store, struct store_change *change, const struct jo
 {
     const struct problem *error = &record->error;
     bool failed = state == JOB_FAILED;
-    change->spent = AUDIO_FILE;
-    change->dropped = failed ? ALL_FILES : 0;
+    change->makes_room = failed;
     queue_change(store, change, record,
                  sqlite3_mprintf("UPDATE jobs SET state = %Q, error = %Q, error_kind = %Q,"
                                  " error_field = %Q, backend = %Q, frames_done = %lld,"
@@ -319,10 +385,14 @@ void store_end(struct store *store, struct store_change *change, const struct jo
                                  (long long)record->ended_ms, record->id));
 }
 
-void store_remove(struct store *store, struct store_change *change, const struct job_record *record)
+void store_remove(struct store *store, struct store_change *change, const struct job_record *record,
+                  int64_t now_ms)
 {
-    change->spent = 0;
-    change->dropped = ALL_FILES;
+    change->makes_room = true;
     queue_change(store, change, record,
-                 sqlite3_mprintf("DELETE FROM jobs WHERE id = %Q", record->id));
+                 sqlite3_mprintf("BEGIN; DELETE FROM jobs WHERE id = %Q;"
+                                 "DELETE FROM deleted WHERE deleted_ms < %lld;"
+                                 "REPLACE INTO deleted (id, deleted_ms) VALUES (%Q, %lld); COMMIT;",
+                                 record->id, (long long)now_ms - DELETED_KEPT_MS, record->id,
+                                 (long long)now_ms));
 }

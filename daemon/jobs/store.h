@@ -12,7 +12,8 @@
 
 struct store;
 
-/* Blocks. Refuses a newer format before it writes anything; else makes whatever is missing. */
+/* Blocks. Refuses a newer format, and files of jobs whose database is gone, before it writes
+ * anything; else makes whatever is missing. */
 struct store *store_open(struct resources *resources, struct problem *problem);
 void store_close(struct store *store);
 
@@ -22,6 +23,9 @@ int store_folder(const struct store *store);
 /* Blocks. Hands over each record, oldest first, until `take` fails. */
 typedef bool record_taker(void *context, struct job_record *record, struct problem *problem);
 bool store_load(struct store *store, record_taker *take, void *context, struct problem *problem);
+
+/* Blocks, and only before the first change. Whether that job was deleted lately. */
+bool store_has_deleted(struct store *store, const char *id);
 
 /* `problem` is NULL if the change was made. */
 typedef void store_callback(void *context, const struct problem *problem);
@@ -33,8 +37,7 @@ struct store_change {
 
     char *sql;
     const char *id;
-    unsigned spent;   /* files that go once the change is made */
-    unsigned dropped; /* files that go in any case */
+    bool makes_room; /* on a full disk the job's files go first, if that is the only way */
     STAILQ_ENTRY(store_change) link;
 };
 
@@ -46,12 +49,11 @@ void store_add(struct store *store, struct store_change *change, const struct jo
 void store_checkpoint(struct store *store, struct store_change *change,
                       const struct job_record *record, struct progress safe);
 
-/* A job that is done loses its audio, and one that has failed all its files. */
 void store_end(struct store *store, struct store_change *change, const struct job_record *record,
                enum job_state state);
 
-/* The record, if there is one, and all the files. */
-void store_remove(struct store *store, struct store_change *change,
-                  const struct job_record *record);
+/* Leaves a note of the id for a while, which shows that its files are leftovers. */
+void store_remove(struct store *store, struct store_change *change, const struct job_record *record,
+                  int64_t now_ms);
 
 #endif

@@ -84,6 +84,13 @@ size_t feed_add(struct feed *feed, const char *bytes, size_t size)
     return feed_problem(feed) ? 0 : scope_add(feed->scope, bytes, size);
 }
 
+int64_t feed_frames_in(const struct feed *feed, size_t size)
+{
+    const struct drawing *drawing = &feed->scope->setup.drawing;
+    return timing_frames_filled((int64_t)(size / sample_ring_sample_size(&feed->scope->samples)),
+                                drawing->audio.rate, drawing->settings.fps);
+}
+
 void feed_end(struct feed *feed)
 {
     feed->whole = true;

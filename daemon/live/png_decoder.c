@@ -9,7 +9,6 @@ struct png_decoder {
     png_structp png;
     png_infop info;
     int rows_left;
-    uint8_t *row;
 };
 
 static void read_bytes(png_structp png, png_bytep bytes, size_t size)
@@ -35,8 +34,7 @@ static bool read_head(struct png_decoder *decoder, struct frame_shape *shape)
         (struct frame_shape){(int)png_get_image_width(png, info),
                              (int)png_get_image_height(png, info), png_get_channels(png, info)};
     decoder->rows_left = shape->height;
-    decoder->row = malloc(png_get_rowbytes(png, info));
-    return decoder->row;
+    return true;
 }
 
 struct png_decoder *png_decoder_open(struct iovec png, struct frame_shape *shape)
@@ -52,17 +50,22 @@ struct png_decoder *png_decoder_open(struct iovec png, struct frame_shape *shape
     return decoder;
 }
 
-bool png_decoder_next(struct png_decoder *decoder, struct iovec *row)
+bool png_decoder_read(struct png_decoder *decoder, struct iovec *rows)
 {
-    *row = (struct iovec){0};
-    if (decoder->rows_left == 0)
-        return true;
+    size_t room = rows->iov_len, row_size = png_get_rowbytes(decoder->png, decoder->info);
+    rows->iov_len = 0;
     if (setjmp(png_jmpbuf(decoder->png)))
         return false;
-    png_read_row(decoder->png, decoder->row, NULL);
-    decoder->rows_left--;
-    *row = (struct iovec){decoder->row, png_get_rowbytes(decoder->png, decoder->info)};
+    for (; decoder->rows_left > 0 && row_size <= room - rows->iov_len; decoder->rows_left--) {
+        png_read_row(decoder->png, (uint8_t *)rows->iov_base + rows->iov_len, NULL);
+        rows->iov_len += row_size;
+    }
     return true;
+}
+
+bool png_decoder_is_done(const struct png_decoder *decoder)
+{
+    return decoder->rows_left == 0;
 }
 
 void png_decoder_close(struct png_decoder **owner)
@@ -72,6 +75,5 @@ void png_decoder_close(struct png_decoder **owner)
         return;
     *owner = NULL;
     png_destroy_read_struct(&decoder->png, &decoder->info, NULL);
-    free(decoder->row);
     free(decoder);
 }

@@ -1,5 +1,5 @@
-/* A scope's PNG back to bare pixels. It goes row by row as the client reads, so it takes little
- * memory and never holds the loop for long. */
+/* A scope's PNG back to bare pixels. It goes some rows at a time as the client reads, so it
+ * takes little memory. Any one thread at a time. */
 #ifndef DAEMON_LIVE_PNG_DECODER_H
 #define DAEMON_LIVE_PNG_DECODER_H
 
@@ -10,8 +10,10 @@ struct png_decoder;
 /* `png` must outlive it. NULL if memory has run out. */
 struct png_decoder *png_decoder_open(struct iovec png, struct frame_shape *shape);
 
-/* Gives the next row, which is good until the next call. After the last one, it is empty. */
-bool png_decoder_next(struct png_decoder *decoder, struct iovec *row);
+/* Fills `rows` with as many as fit, and leaves their size in it. */
+bool png_decoder_read(struct png_decoder *decoder, struct iovec *rows);
+
+bool png_decoder_is_done(const struct png_decoder *decoder);
 
 /* Closes `*owner`, unless it is NULL, and sets it to NULL. */
 void png_decoder_close(struct png_decoder **owner);

@@ -70,6 +70,9 @@ struct feed *feed_open(struct scope *scope, struct feed_terms terms, scope_news 
 /* Returns how many of the bytes it had room for. If not all, news tells of more room. */
 size_t feed_add(struct feed *feed, const char *bytes, size_t size);
 
+/* How many frames so many bytes of it make. */
+int64_t feed_frames_in(const struct feed *feed, size_t size);
+
 /* The body is whole. */
 void feed_end(struct feed *feed);
 

@@ -2,10 +2,15 @@
 #include "daemon/live/png_decoder.h"
 #include "daemon/live/scope.h"
 #include "daemon/output/multipart.h"
+#include "daemon/system/task.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+
+enum {
+    BAND_BYTES = 512 << 10 /* more than the longest row */
+};
 
 struct viewer {
     struct stream stream;
@@ -16,9 +21,16 @@ struct viewer {
     struct frame_chunk frame; /* the last that was begun */
     int64_t next;             /* the first frame that it may yet get */
     bool has_chunk;
+
+    /* Bare frames are decoded a band of rows at a time. The thread pool has these while it is busy.
+     */
+    struct task decoding;
+    bool is_in_frame, failed;
     struct png_decoder *decoder;
-    struct chunk row;
-    struct iovec row_bytes;
+    struct frame_shape found;
+    uint8_t *band;
+    struct iovec rows;
+    struct chunk chunk;
 };
 
 static bool take_next_frame(struct viewer *viewer)
@@ -56,51 +68,66 @@ static bool is_shape_of(const struct viewer *viewer, struct frame_shape shape)
     return memcmp(&shape, &viewer->shape, sizeof shape) == 0;
 }
 
-static void fail(struct viewer *viewer)
+/* Thread pool. */
+static void decode_band(void *context)
 {
-    struct problem problem;
-    problem_no_memory(&problem);
-    stream_end(&viewer->stream, STREAM_FAILED, &problem);
+    struct viewer *viewer = context;
+    viewer->rows = (struct iovec){0};
+    if (!viewer->band)
+        viewer->band = malloc(BAND_BYTES);
+    if (!viewer->decoder && viewer->band)
+        viewer->decoder = png_decoder_open(viewer->frame.part, &viewer->found);
+    viewer->failed = !viewer->decoder;
+    if (viewer->decoder && is_shape_of(viewer, viewer->found)) {
+        viewer->rows = (struct iovec){viewer->band, BAND_BYTES};
+        viewer->failed = !png_decoder_read(viewer->decoder, &viewer->rows);
+    }
+    viewer->is_in_frame = viewer->rows.iov_len > 0 && !png_decoder_is_done(viewer->decoder);
+    if (!viewer->is_in_frame)
+        png_decoder_close(&viewer->decoder);
+}
+
+static void free_viewer(struct viewer *viewer)
+{
+    png_decoder_close(&viewer->decoder);
+    kept_frame_release(&viewer->frame.kept);
+    free(viewer->band);
+    free(viewer);
 }
 
 /* Bare frames have no framing, so a reader could not follow a change of shape. A frame of another
  * shape ends the stream, unless it is left over from before the stream began. */
-static void begin_decoding(struct viewer *viewer)
+static void on_decoded(void *context)
 {
-    struct frame_shape shape;
-    viewer->decoder = png_decoder_open(viewer->frame.part, &shape);
-    if (!viewer->decoder) {
-        fail(viewer);
-    } else if (!is_shape_of(viewer, shape)) {
-        png_decoder_close(&viewer->decoder);
-        if (!is_shape_of(viewer, scope_shape(viewer->scope)))
-            stream_end(&viewer->stream, STREAM_ENDED, NULL);
+    struct viewer *viewer = context;
+    struct problem problem;
+    if (viewer->decoding.cancelled) {
+        free_viewer(viewer);
+        return;
     }
-}
-
-static void decode_row(struct viewer *viewer)
-{
-    if (!png_decoder_next(viewer->decoder, &viewer->row_bytes))
-        fail(viewer);
-    viewer->row = (struct chunk){
-        .parts = &viewer->row_bytes, .part_count = 1, .size = viewer->row_bytes.iov_len};
-    viewer->has_chunk = viewer->row.size > 0;
-    if (!viewer->has_chunk)
-        png_decoder_close(&viewer->decoder);
+    viewer->has_chunk = viewer->rows.iov_len > 0;
+    viewer->chunk =
+        (struct chunk){.parts = &viewer->rows, .part_count = 1, .size = viewer->rows.iov_len};
+    if (viewer->failed && !problem_no_memory(&problem))
+        stream_end(&viewer->stream, STREAM_FAILED, &problem);
+    else if (!viewer->has_chunk && !is_shape_of(viewer, scope_shape(viewer->scope)))
+        stream_end(&viewer->stream, STREAM_ENDED, NULL);
+    viewer->subscriber.on_news(viewer->subscriber.context);
 }
 
 static const struct chunk *peek_rgb(struct stream *stream)
 {
     struct viewer *viewer = (struct viewer *)stream;
-    while (!viewer->has_chunk && stream->state == STREAM_OPEN) {
-        if (viewer->decoder)
-            decode_row(viewer);
-        else if (take_next_frame(viewer))
-            begin_decoding(viewer);
-        else
-            return scope_is_over(viewer->scope) ? stream_end(stream, STREAM_ENDED, NULL) : NULL;
-    }
-    return viewer->has_chunk ? &viewer->row : NULL;
+    if (viewer->has_chunk)
+        return &viewer->chunk;
+    if (viewer->decoding.busy)
+        return NULL;
+    if (viewer->is_in_frame || take_next_frame(viewer))
+        task_start(&viewer->decoding, viewer->scope->resources->loop, TASK_PROMPT, decode_band,
+                   on_decoded, viewer);
+    else if (scope_is_over(viewer->scope))
+        stream_end(stream, STREAM_ENDED, NULL);
+    return NULL;
 }
 
 static void consume(struct stream *stream)
@@ -113,9 +140,9 @@ static void close_viewer(struct stream *stream)
     struct viewer *viewer = (struct viewer *)stream;
     viewer->scope->viewers--;
     scope_unsubscribe(viewer->scope, &viewer->subscriber);
-    png_decoder_close(&viewer->decoder);
-    kept_frame_release(&viewer->frame.kept);
-    free(viewer);
+    task_cancel(&viewer->decoding);
+    if (!viewer->decoding.busy)
+        free_viewer(viewer);
 }
 
 struct stream *viewer_open(struct scope *scope, enum view view, scope_news *on_news, void *context)

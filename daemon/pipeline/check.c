@@ -148,6 +148,7 @@ static void finish(struct check *check)
 {
     stage_time_add(&check->resources->checking, seconds_since(check->began_ns));
     bool wanted = !check->task.cancelled;
+    check->accepted &= upload_is_intact(clip_upload(check->clip), &check->problem);
     if (!wanted || !check->accepted || !check->work.spec.source)
         check->clip->source.release(&check->clip->source);
     if (wanted)
@@ -168,6 +169,13 @@ static void on_converted(void *context, const struct converted *audio,
         finish(check);
         return;
     }
+    if (!upload_is_intact(clip_upload(check->clip), &check->problem)) {
+        upload_discard(audio->upload);
+        finish(check);
+        return;
+    }
+    if (check->request.is_accepted)
+        upload_protect(audio->upload);
     check->work.warnings = audio->warnings;
     clip_replace(check->clip, audio);
     begin_check(check);

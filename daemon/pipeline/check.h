@@ -10,6 +10,7 @@ struct work_request {
     struct settings settings; /* resolved, but not yet checked against the audio */
     struct upload *upload;    /* NULL if no audio was sent; the check takes it over */
     struct pcm_format pcm;    /* finished; PCM_NONE for an audio file */
+    bool is_accepted;         /* a promise was made for it, so its scratch does not give way */
     bool waits;    /* for a free ffmpeg child to convert the audio, as a job does; else 429 */
     bool verbatim; /* see struct job_record */
 };

@@ -225,22 +225,35 @@ static bool has_host_room(struct queue *queue, uint64_t host)
     return false;
 }
 
-/* Replaces the work's reservation with what the budget needs, or leaves it as it is. */
-static bool reserve(struct work *work, const struct budget *budget, struct problem *problem)
+/* `held` is reserved already, and would be given back. */
+static bool has_room(struct queue *queue, struct memory_need need, struct memory_need held,
+                     struct problem *problem)
 {
-    struct queue *queue = work->queue;
     const struct limits *limits = queue->limits;
-    struct memory_need need = need_of(&work->spec, budget);
     if (!within_limits(limits, need, problem))
         return false;
 
-    uint64_t host = queue->reserved.host - work->reserved.host + need.host;
-    uint64_t device = queue->reserved.device - work->reserved.device + need.device;
+    uint64_t host = queue->reserved.host - held.host + need.host;
+    uint64_t device = queue->reserved.device - held.device + need.device;
     bool host_full = !has_host_room(queue, host);
     if (host_full || device > (uint64_t)limits->max_gpu_memory)
         return problem_set(problem, PROBLEM_BUSY, NULL,
                            "other work holds the memory that this needs (%s); try again shortly",
                            host_full ? "--max-memory" : "--max-gpu-memory");
+    return true;
+}
+
+bool queue_has_room(struct queue *queue, struct memory_need need, struct problem *problem)
+{
+    return has_room(queue, need, (struct memory_need){0}, problem);
+}
+
+/* Replaces the work's reservation with what the budget needs, or leaves it as it is. */
+static bool reserve(struct work *work, const struct budget *budget, struct problem *problem)
+{
+    struct memory_need need = need_of(&work->spec, budget);
+    if (!has_room(work->queue, need, work->reserved, problem))
+        return false;
     set_reservation(work, need);
     return true;
 }

@@ -114,6 +114,9 @@ bool queue_allows(const struct limits *limits, const struct drawing *drawing,
 /* The memory that the work would reserve. */
 struct memory_need queue_need(const struct queue *queue, const struct work_spec *spec);
 
+/* Whether that much is free now. If not, it refuses as queue_add() does. */
+bool queue_has_room(struct queue *queue, struct memory_need need, struct problem *problem);
+
 /* Whether an idle queue would have the memory for the work. queue_add() checks this too. */
 bool queue_could_hold(const struct queue *queue, const struct work_spec *spec,
                       struct problem *problem);

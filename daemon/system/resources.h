@@ -8,14 +8,19 @@
 #include "daemon/system/state.h"
 #include "proto/base/limits.h"
 
+#include <sys/queue.h>
+
 struct resources {
     uv_loop_t *loop;
     struct limits limits; /* constant once the server runs, so any thread may read them */
     struct state state;
     struct ffmpeg *ffmpeg;
     struct queue *queue;
-    struct stage_time checking; /* of requests, before they are drawn */
-    struct ledger ledger;       /* any thread */
+    int leaving;                 /* jobs and uploads whose files are about to go */
+    uint64_t clearings;          /* how often files have gone */
+    LIST_HEAD(, upload) uploads; /* those that may have to give way to a job */
+    struct stage_time checking;  /* of requests, before they are drawn */
+    struct ledger ledger;        /* any thread */
 };
 
 #endif

@@ -9,11 +9,13 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <time.h>
 #include <unistd.h>
 
 /* Particular enough that no file of the user's is ever taken for one of ours. */
 #define SCRATCH_PREFIX "phosphord-scratch-"
 #define KEPT_FREE (INT64_C(1) << 30)
+#define DEFICIT_KEPT_S 2
 
 /* Returns the length, or 0 if the environment gives no hint. */
 static int default_path(char *path, size_t size)
@@ -84,23 +86,64 @@ void state_close(struct state *state)
         close(state->folder);
 }
 
-bool state_reserve(struct state *state, int64_t size, struct problem *problem)
+static bool refuse_past_limit(const struct state *state, struct problem *problem)
 {
-    struct statvfs disk;
-    if (fstatvfs(state->folder, &disk) != 0)
-        return state_write_failed(problem);
-    if ((int64_t)(disk.f_bavail * disk.f_frsize) - size < KEPT_FREE)
-        return problem_set(problem, PROBLEM_DISK_FULL, NULL,
-                           "the server's disk is full, except the 1 GiB that it leaves free; try "
-                           "again later, or with a smaller file");
-
-    if (atomic_fetch_add(&state->used, size) + size <= state->limit)
-        return true;
-    state_unreserve(state, size);
     return problem_set(problem, PROBLEM_DISK_FULL, NULL,
                        "the server's state folder is full at %.1f MiB (--max-state); try again "
                        "later, or with a smaller file",
                        (double)state->limit / (1 << 20));
+}
+
+bool state_has_room(const struct state *state, int64_t size, struct problem *problem)
+{
+    return size <= state->limit - state->used || refuse_past_limit(state, problem);
+}
+
+static bool disk_has_room(struct state *state, int64_t size, struct problem *problem)
+{
+    struct statvfs disk;
+    if (fstatvfs(state->folder, &disk) != 0)
+        return state_write_failed(problem);
+    int64_t room = (int64_t)(disk.f_bavail * disk.f_frsize) - KEPT_FREE;
+    if (room < 0) {
+        state->deficit = -room;
+        state->deficit_seen = time(NULL);
+    }
+    return size <= room ||
+           problem_set(problem, PROBLEM_DISK_FULL, NULL,
+                       "the server's disk is full, except for the 1 GiB that it leaves free; try "
+                       "again later, or with a smaller file");
+}
+
+int64_t state_deficit(struct state *state)
+{
+    struct problem ignored;
+    disk_has_room(state, 0, &ignored);
+    return time(NULL) - state->deficit_seen <= DEFICIT_KEPT_S ? state->deficit : 0;
+}
+
+bool state_is_usable(struct state *state, const char *inner, struct problem *problem)
+{
+    struct stat named, held;
+    if (stat(state->path, &named) != 0 || fstat(state->folder, &held) != 0 ||
+        named.st_ino != held.st_ino || faccessat(state->folder, inner, F_OK, 0) != 0)
+        return problem_set(problem, PROBLEM_SYSTEM, NULL,
+                           "the server's state folder has been moved or removed; put it back, and "
+                           "restart the server");
+    if (faccessat(state->folder, ".", W_OK, AT_EACCESS) != 0 ||
+        faccessat(state->folder, inner, W_OK, AT_EACCESS) != 0)
+        return state_write_failed(problem);
+    return disk_has_room(state, 0, problem);
+}
+
+bool state_reserve(struct state *state, int64_t size, struct problem *problem)
+{
+    if (!disk_has_room(state, size, problem))
+        return false;
+    if (atomic_fetch_add(&state->used, size) + size <= state->limit)
+        return true;
+    state_unreserve(state, size);
+    return refuse_past_limit(state, problem);
 }
 
 void state_unreserve(struct state *state, int64_t size)
@@ -115,8 +158,7 @@ void state_count(struct state *state, int64_t size)
 
 bool state_write_failed(struct problem *problem)
 {
-    bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
-    return problem_set(problem, full ? PROBLEM_DISK_FULL : PROBLEM_INTERNAL, NULL,
+    return problem_set(problem, problem_kind_of_errno(errno), NULL,
                        "the server cannot write to its state folder: %s", strerror(errno));
 }
 

@@ -14,12 +14,24 @@ struct state {
     int folder; /* a descriptor, which holds the lock */
     int64_t limit;
     atomic_int_least64_t used;
+    atomic_int_least64_t deficit, deficit_seen; /* see state_deficit() */
 };
 
 /* Makes the folder if it is missing and locks it, but alters nothing in it. A NULL `path` and a
  * `limit` of 0 stand for the defaults. */
 bool state_open(struct state *state, const char *path, int64_t limit, struct problem *problem);
 void state_close(struct state *state);
+
+/* Whether the folder is still in its place, it and the folder `inner` can be written, and the disk
+ * has room. */
+bool state_is_usable(struct state *state, const char *inner, struct problem *problem);
+
+/* By how much the disk is, or just was, short of the room that we leave free. We stop before that
+ * point, so it is mostly another program's doing. This only asks the kernel for a number. */
+int64_t state_deficit(struct state *state);
+
+/* Whether the limit leaves room for that much now. This one does not block. */
+bool state_has_room(const struct state *state, int64_t size, struct problem *problem);
 
 /* Counts bytes that are about to be written, or refuses them as PROBLEM_DISK_FULL. */
 bool state_reserve(struct state *state, int64_t size, struct problem *problem);

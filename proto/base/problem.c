@@ -2,6 +2,7 @@
 
 #include "proto/base/text.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -25,6 +26,15 @@ bool problem_no_memory(struct problem *problem)
 {
     return problem_set(problem, PROBLEM_NO_MEMORY, NULL,
                        "the server is out of memory; try again later, or with a smaller picture");
+}
+
+enum problem_kind problem_kind_of_errno(int error)
+{
+    if (error == ENOSPC || error == EDQUOT || error == EFBIG)
+        return PROBLEM_DISK_FULL;
+    if (error == EMFILE || error == ENFILE || error == EAGAIN)
+        return PROBLEM_TRANSIENT;
+    return error == ENOMEM ? PROBLEM_NO_MEMORY : PROBLEM_SYSTEM;
 }
 
 void warnings_add(struct warnings *warnings, const char *format, ...)

@@ -30,6 +30,7 @@ enum problem_kind {
     PROBLEM_DISK_FULL,
     PROBLEM_NO_MEMORY, /* on the host or the GPU */
     PROBLEM_TRANSIENT, /* a passing fault, such as a worker that is being replaced */
+    PROBLEM_SYSTEM,    /* the machine failed us: a disk that cannot be written, a killed child */
 
     PROBLEM_INTERNAL,
     PROBLEM_KIND_COUNT
@@ -61,6 +62,9 @@ __attribute__((format(printf, 4, 5))) bool problem_set(struct problem *problem,
 
 /* For a failed allocation. Returns false. */
 bool problem_no_memory(struct problem *problem);
+
+/* The kind that an errno stands for. */
+enum problem_kind problem_kind_of_errno(int error);
 
 /* Adds a warning, unless the list holds it already. */
 __attribute__((format(printf, 2, 3))) void warnings_add(struct warnings *warnings,

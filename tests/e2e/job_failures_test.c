@@ -171,19 +171,24 @@ START_TEST(a_job_that_keeps_killing_the_worker_fails_alone_and_says_why)
 }
 END_TEST
 
-START_TEST(after_a_death_jobs_run_one_at_a_time_until_each_has_advanced)
+START_TEST(deaths_that_are_nobodys_fault_fail_no_job_and_put_none_aside)
 {
     phosphord_start("");
     const char *ids[] = {POST_JOB(ENDLESS_JOB, .body = day_long_wav()),
                          POST_JOB(ENDLESS_JOB, .body = day_long_wav())};
-    for (int round = 1; round <= 4; round++) {
-        EACH (id, ids)
-            job_await_frames(*id);
-        WAIT_UNTIL(job_is(ids[0], "running") && job_is(ids[1], "running"));
+    for (int round = 1; round <= 5; round++) {
+        EACH (id, ids) {
+            int64_t before = job_number(*id, "frames_done");
+            WAIT_UNTIL(job_is(*id, "running") && job_number(*id, "frames_done") > before + 8);
+        }
         kill(phosphord_worker(), SIGKILL);
-        WAIT_UNTIL(times_logged("queued: another job must run alone") == round);
-        WAIT_UNTIL(times_logged(lasting_text("job %s running", ids[0])) == 1 + 2 * round);
+        WAIT_UNTIL(times_logged("queued: the worker stopped") == 2 * round);
     }
+    EACH (id, ids) {
+        WAIT_UNTIL(times_logged(lasting_text("job %s running", *id)) == 6);
+        job_await_frames(*id);
+    }
+    ck_assert_int_eq(times_logged("queued: "), 10);
 }
 END_TEST
 
@@ -288,7 +293,7 @@ SUITE(job_failures)
     tcase_add_test(tests, a_hung_worker_costs_one_restart_and_no_job);
     tcase_add_test(tests, a_real_cuda_fault_costs_one_worker_restart_and_no_job);
     tcase_add_test(tests, a_job_that_keeps_killing_the_worker_fails_alone_and_says_why);
-    tcase_add_test(tests, after_a_death_jobs_run_one_at_a_time_until_each_has_advanced);
+    tcase_add_test(tests, deaths_that_are_nobodys_fault_fail_no_job_and_put_none_aside);
     tcase_add_test(tests, a_video_outlasts_two_crashes_and_has_its_index_first);
     tcase_add_loop_test(tests, an_mp4_goes_on_from_its_last_safe_key_frame, 0, 2);
     tcase_add_test(tests, an_mp4_whose_header_would_now_differ_starts_over);

@@ -78,7 +78,7 @@ END_TEST
 START_TEST(a_lost_worker_and_a_hang_up_are_counted)
 {
     phosphord_start("");
-    http_hang_up(stream_open(scope_make(LIVE), ""));
+    http_hang_up(view_open(scope_make(LIVE), ""));
     WAIT_UNTIL(metric("requests_cut_total") == 1);
 
     ck_assert_double_eq(metric("worker_restarts_total"), 0);

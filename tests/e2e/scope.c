@@ -86,7 +86,7 @@ void pipe_send(int pipe, struct bytes pcm)
     wire_send(pipe, chunk);
 }
 
-struct answer *stream_open(const char *scope, const char *query)
+struct answer *view_open(const char *scope, const char *query)
 {
     struct answer *stream = HTTP_BEGIN(lasting_text("%s/stream%s", scope, query));
     http_read(stream, 0);
@@ -127,7 +127,7 @@ static int walk_parts(const struct answer *stream, struct still *frames)
     return count;
 }
 
-struct film stream_read(struct answer *stream, int count)
+struct film view_read(struct answer *stream, int count)
 {
     while (!stream->ended && walk_parts(stream, NULL) < count)
         http_read(stream, stream->size + 1);

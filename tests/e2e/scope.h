@@ -44,11 +44,11 @@ int pipe_open(const char *scope, const char *query);
 void pipe_send(int pipe, struct bytes pcm);
 
 /* Returns once the stream's headers are in. */
-struct answer *stream_open(const char *scope, const char *query);
+struct answer *view_open(const char *scope, const char *query);
 
 /* Reads until `count` pictures are whole, each with the next part's headers or the last boundary
  * behind it, or until the stream ends. Returns all that are whole. */
-struct film stream_read(struct answer *stream, int count);
+struct film view_read(struct answer *stream, int count);
 
 struct film render_of(const char *query, struct bytes pcm);
 

@@ -244,13 +244,13 @@ START_TEST(a_new_worker_costs_no_frame_sample_setting_stream_or_upload)
     struct bytes pcm = pcm_loop(12);
     const char *scope = scope_make(LIVE "&tau_ms=0&auto_gain=true");
     ASSERT_STATUS(scope_patch(scope, "{\"color\": \"f0f\"}"), 200);
-    struct answer *stream = stream_open(scope, "");
+    struct answer *stream = view_open(scope, "");
     int pipe = pipe_open(scope, "?end=true");
 
     /* Each time, the worker dies with frames in hand and a sample cut in two. */
     for (size_t at = 0, size = pcm.size / 4 + 1; at < pcm.size; at += size) {
         pipe_send(pipe, bytes_part(pcm, at, size / 2));
-        stream_read(stream, (int)(at / STEREO_FRAME_BYTES) + 1);
+        view_read(stream, (int)(at / STEREO_FRAME_BYTES) + 1);
         kill(phosphord_worker(), SIGSTOP);
         pipe_send(pipe, bytes_part(pcm, at + size / 2, MIN(size, pcm.size - at) - size / 2));
         kill_worker();
@@ -258,7 +258,7 @@ START_TEST(a_new_worker_costs_no_frame_sample_setting_stream_or_upload)
     }
     pipe_send(pipe, bytes_of(""));
     ASSERT_HOLDS(wire_read(pipe, "}"), "{\"frames_done\": 12}");
-    struct film seen = stream_read(stream, 12);
+    struct film seen = view_read(stream, 12);
     struct film due = render_of(LIVE "&tau_ms=0&auto_gain=true&color=f0f", pcm);
     ck_assert_int_eq(film_difference(seen, due), 0);
 }

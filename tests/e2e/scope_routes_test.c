@@ -138,7 +138,7 @@ START_TEST(after_its_end_a_scope_can_be_seen_but_not_fed_or_changed)
     ck_assert_str_eq(json_string_value(scope_member(scope, "state")), "ended");
     ASSERT_PROBLEM(HTTP(AT(scope, "/pcm"), .body = pcm_loop(1)), 409, NULL, "end=true");
     ASSERT_PROBLEM(scope_patch(scope, "{\"sigma\": 2}"), 409, NULL, "has ended");
-    struct film seen = stream_read(stream_open(scope, ""), 2);
+    struct film seen = view_read(view_open(scope, ""), 2);
     ck_assert_int_eq(film_difference(seen, film_part(render_of(LIVE, pcm_loop(3)), 2, 1)), 0);
 
     ck_assert_int_eq(scope_send(scope_make(LIVE), "?end=true", bytes_of("")), 0);
@@ -190,10 +190,10 @@ START_TEST(deleting_a_scope_ends_its_upload_and_its_streams)
 {
     phosphord_start("");
     const char *scope = scope_make(LIVE);
-    struct answer *png = stream_open(scope, ""), *rgb = stream_open(scope, "?format=rgb");
+    struct answer *png = view_open(scope, ""), *rgb = view_open(scope, "?format=rgb");
     int pipe = pipe_open(scope, "");
     pipe_send(pipe, pcm_loop(2));
-    stream_read(png, 1);
+    view_read(png, 1);
     ASSERT_STATUS(HTTP(scope, .method = "DELETE"), 204);
 
     const char *answer = wire_read(pipe, NULL);
@@ -239,10 +239,10 @@ START_TEST(an_idle_scope_ends_though_it_is_watched_but_not_while_it_is_fed)
     const char *fed = scope_make(LIVE);
     int pipe = pipe_open(fed, "");
     const char *watched = scope_make(LIVE);
-    http_whole(stream_open(watched, ""));
+    http_whole(view_open(watched, ""));
     ASSERT_STATUS(HTTP(watched), 404);
 
-    struct answer *stream = stream_open(fed, "");
+    struct answer *stream = view_open(fed, "");
     close(pipe);
     http_whole(stream);
     ASSERT_STATUS(HTTP(fed), 404);

@@ -1,14 +1,12 @@
 /* The state folder: its format, its leftovers and its room. */
 #include "tests/e2e/e2e.h"
+#include "tests/support/disk.h"
 #include "tests/support/job.h"
 #include "tests/support/media.h"
 
-#include <sched.h>
 #include <sndfile.h>
 #include <sqlite3.h>
-#include <sys/mount.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 
 #define DONE_ID "00000000000000000000000000000001"
 #define QUEUED_ID "00000000000000000000000000000002"
@@ -191,36 +189,9 @@ START_TEST(a_video_counts_against_the_folder_too)
 }
 END_TEST
 
-/* The state folder becomes a tmpfs that only this test and its daemon see. */
-static bool mount_small_disk(void)
-{
-    const char *users = lasting_text("0 %d 1", getuid()),
-               *groups = lasting_text("0 %d 1", getgid());
-    mkdir(phosphord_state_dir(), 0700);
-    if (unshare(CLONE_NEWUSER | CLONE_NEWNS) != 0)
-        return false;
-    bytes_to_file(bytes_of("deny"), "/proc/self/setgroups");
-    bytes_to_file(bytes_of(users), "/proc/self/uid_map");
-    bytes_to_file(bytes_of(groups), "/proc/self/gid_map");
-    return mount("tmpfs", phosphord_state_dir(), "tmpfs", 0, "size=1064m") == 0;
-}
-
-static void resize_disk(const char *size)
-{
-    ck_assert_int_eq(mount(NULL, phosphord_state_dir(), NULL, MS_REMOUNT, size), 0);
-}
-
-/* As if another program had taken the last block. */
-static void fill_disk(void)
-{
-    struct statvfs disk;
-    ck_assert_int_eq(statvfs(phosphord_state_dir(), &disk), 0);
-    resize_disk(lasting_text("size=%lu", (disk.f_blocks - disk.f_bfree) * disk.f_frsize));
-}
-
 START_TEST(a_full_disk_costs_one_job_and_the_daemon_recovers)
 {
-    if (!mount_small_disk()) {
+    if (!disk_mount_small()) {
         suite_skip("a disk that is really full", "this user may not mount a tmpfs");
         return;
     }
@@ -231,12 +202,14 @@ START_TEST(a_full_disk_costs_one_job_and_the_daemon_recovers)
     phosphord_start("--backend cpu --max-running-jobs 1");
     const char *first = POST_JOB(ENDLESS_JOB "&format=png&duration=all", .body = day_long_wav());
     const char *waiting = POST_JOB(SMALL_JOB, .body = clip_wav());
-    fill_disk();
+    disk_fill();
     ASSERT_PROBLEM(HTTP(SMALL_JOB, .body = clip_wav()), 507, NULL, "disk is full");
     job_discard(first);
     WAIT_UNTIL(phosphord_has_logged(lasting_text("job %s waits", waiting)));
+    ASSERT_IS_CLIP(HTTP(SMALL, .body = clip_wav()), "a render beside a full disk");
+    ASSERT_PROBLEM(HTTP("/healthz"), 503, NULL, "disk is full");
+    disk_resize("size=1064m");
     assert_carries_on();
-    resize_disk("size=1064m");
     ASSERT_IS_CLIP(job_result(waiting), "a job that waited for room");
 }
 END_TEST
@@ -260,10 +233,27 @@ START_TEST(a_stored_job_keeps_the_channels_that_it_began_with)
 }
 END_TEST
 
+START_TEST(a_running_job_waits_while_another_program_fills_the_disk)
+{
+    if (!disk_mount_small()) {
+        suite_skip("a disk that another program fills", "this user may not mount a tmpfs");
+        return;
+    }
+    phosphord_start("--backend cpu");
+    const char *id = POST_JOB(ENDLESS_JOB, .body = day_long_wav());
+    job_await_frames(id);
+    disk_fill();
+    WAIT_UNTIL(strstr(text_of(job_json(id), "waiting"), "disk is full"));
+    disk_resize("size=2g");
+    job_await_frames(id);
+}
+END_TEST
+
 SUITE(store)
 {
     phosphord_look_after(tests);
     tcase_add_test(tests, a_folder_of_format_1_is_read);
+    tcase_add_test(tests, a_running_job_waits_while_another_program_fills_the_disk);
     tcase_add_test(tests, a_stored_job_keeps_its_picture_though_its_preset_has_changed);
     tcase_add_test(tests, a_folder_of_a_newer_format_is_refused_untouched);
     tcase_add_test(tests, a_folder_in_use_is_refused_untouched);

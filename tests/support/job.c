@@ -4,6 +4,7 @@
 #include "tests/support/wait.h"
 
 #include <glob.h>
+#include <sqlite3.h>
 #include <string.h>
 
 const char *text_of(const json_t *object, const char *member)
@@ -75,6 +76,17 @@ void job_discard(const char *id)
 const char *job_file_path(const char *id, const char *kind)
 {
     return lasting_text("%s/jobs/%s.%s", phosphord_state_dir(), id, kind);
+}
+
+struct sqlite3 *store_connect(const char *sql)
+{
+    sqlite3 *database;
+    ck_assert_int_eq(sqlite3_open(lasting_text("%s/jobs.db", phosphord_state_dir()), &database),
+                     SQLITE_OK);
+    sqlite3_busy_timeout(database, WAIT_LIMIT_S * 1000);
+    ck_assert_msg(sqlite3_exec(database, sql, NULL, NULL, NULL) == SQLITE_OK, "%s",
+                  sqlite3_errmsg(database));
+    return database;
 }
 
 int stored_files(void)

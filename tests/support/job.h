@@ -43,6 +43,9 @@ const char *text_of(const json_t *object, const char *member);
 /* The path of one of its files, such as "audio". */
 const char *job_file_path(const char *id, const char *kind);
 
+/* Opens jobs.db as another program would, and runs `sql`, which may leave a transaction open. */
+struct sqlite3 *store_connect(const char *sql);
+
 /* The files of jobs and uploads in the state folder. */
 int stored_files(void);
 

@@ -8,6 +8,7 @@
 #include <ftw.h>
 #include <libgen.h>
 #include <limits.h>
+#include <linux/capability.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -96,6 +97,13 @@ void phosphord_pass_socket(int listener)
     passed_socket = listener;
 }
 
+static bool obeys_modes;
+
+void phosphord_obey_modes(void)
+{
+    obeys_modes = true;
+}
+
 static void inherit_socket(void)
 {
     dup2(passed_socket, SD_LISTEN_FDS_START);
@@ -120,6 +128,8 @@ static pid_t spawn(const char *words, const char *log_path)
     dup2(log, STDOUT_FILENO);
     dup2(log, STDERR_FILENO);
     forget_inherited_options();
+    if (obeys_modes)
+        prctl(PR_CAPBSET_DROP, CAP_DAC_OVERRIDE); /* which only root has, and may drop */
     if (passed_socket >= 0)
         inherit_socket();
     int count = 5;

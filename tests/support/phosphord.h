@@ -32,6 +32,9 @@ char *phosphord_neighbour(const char *name);
 /* Each later daemon of this test is phosphord-faulty; tests/tools/faults.c says how to steer it. */
 void phosphord_use_faulty(void);
 
+/* Each later daemon of this test is held to the modes of files, even if the test runs as root. */
+void phosphord_obey_modes(void);
+
 /* Returns when it takes requests. A second start in a test finds the same state folder. */
 void phosphord_start(const char *words);
 

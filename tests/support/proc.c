@@ -7,6 +7,7 @@
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 
 /* What follows the label, or "" if the process is gone. */
@@ -129,4 +130,13 @@ void proc_wait_for_rest(pid_t pid)
             used = proc_cpu_seconds(pid);
         }
     }
+}
+
+void proc_limit(pid_t pid, int resource, long long most)
+{
+    struct rlimit limit;
+    if (pid <= 0 || prlimit(pid, resource, NULL, &limit) != 0)
+        return;
+    limit.rlim_cur = most < 0 ? limit.rlim_max : (rlim_t)most;
+    prlimit(pid, resource, &limit, NULL);
 }

@@ -2,6 +2,8 @@
 #include "tests/laws/query.h"
 #include "tests/support/suite.h"
 
+#include <string.h>
+
 static const struct engine_info GPU = {
     .backend = BACKEND_CUDA, .threads = 4, .device_memory = UINT64_C(80) << 30};
 
@@ -42,6 +44,20 @@ START_TEST(a_batch_is_sized_by_the_time_and_bytes_that_were_measured)
 }
 END_TEST
 
+START_TEST(a_frames_work_counts_each_colour_and_each_sample)
+{
+    plan("sigma=20&fps=6&upsample=8", FRAME_PNG, 1);
+    double plain = plan_frame_work(&drawing);
+    drawing.audio.channels = 5;
+    strcpy(drawing.settings.map.letters, "xyrgb");
+    ck_assert_double_eq_tol(plan_frame_work(&drawing), 3 * plain, 1);
+
+    plan("width=16&height=16&fps=1&upsample=8", FRAME_PNG, 1);
+    drawing.audio.rate = 10000000;
+    ck_assert_double_gt(plan_frame_work(&drawing), 2e10);
+}
+END_TEST
+
 START_TEST(cheap_frames_never_make_a_batch_that_could_be_very_dear)
 {
     plan("width=2000&height=2000&sigma=20&fps=5", FRAME_PNG, 3600);
@@ -67,6 +83,7 @@ SUITE(budget)
 {
     tcase_add_test(tests, a_brief_batch_aims_at_two_milliseconds);
     tcase_add_test(tests, a_batch_is_sized_by_the_time_and_bytes_that_were_measured);
+    tcase_add_test(tests, a_frames_work_counts_each_colour_and_each_sample);
     tcase_add_test(tests, cheap_frames_never_make_a_batch_that_could_be_very_dear);
     tcase_add_test(tests, memory_follows_the_request_and_not_its_length);
 }

@@ -112,9 +112,13 @@ bool encoder_ended_well(const struct child_end *end, bool has_all, struct proble
             return state_write_failed(problem);
         }
     }
-    return (end->succeeded && has_all) ||
-           encoder_unfinished(problem, end->timed_out ? "it made no progress (--ffmpeg-timeout)"
-                                                      : end->reason);
+    if (end->succeeded && has_all)
+        return true;
+    encoder_unfinished(problem,
+                       end->timed_out ? "it made no progress (--ffmpeg-timeout)" : end->reason);
+    if (end->kind)
+        problem->kind = end->kind;
+    return false;
 }
 
 static void judge_end(struct encoder *encoder, const struct child_end *end)

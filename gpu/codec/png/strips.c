@@ -4,14 +4,20 @@
 #include "gpu/codec/png/stream.h"
 
 #include <endian.h>
+#include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <zlib.h>
 
+enum {
+    STREAM_PLACES = 4,
+    PLACE_STEP = 1 << 16,
+};
+
 /* What a thread works in. `rows` holds a filtered strip, and then two rows of pixels. */
 struct deflater {
-    struct isal_zstream stream;
+    uint8_t stream_places[sizeof(struct isal_zstream) + (STREAM_PLACES - 1) * PLACE_STEP];
     uint8_t level_memory[ISAL_DEF_LVL1_DEFAULT];
     uint8_t rows[];
 };
@@ -50,10 +56,31 @@ static struct deflated_strip *strip_at(const struct strip_memory *memory, int fr
     return (void *)(memory->strips + (frame * memory->strips_a_frame + strip) * memory->strip_size);
 }
 
+/* ISA-L's x86 code files the third byte under a hash of the stream's own address from bit 16 up,
+ * in place of a hash of the data. If that meets the true hash of one of the first three bytes,
+ * other matches are found, and the output would depend on the thread. So the stream lies where it
+ * does not. */
+static struct isal_zstream *place_stream(struct deflater *deflater, size_t size)
+{
+    const unsigned compared = 0xff; /* fewer bits than the smallest table has */
+    uint8_t *place = deflater->stream_places;
+    for (int tried = 1; tried < STREAM_PLACES && size >= 2 + sizeof(uint32_t); tried++) {
+        uint32_t address = (uint32_t)((uintptr_t)place / PLACE_STEP);
+        unsigned hash = crc32_iscsi((uint8_t *)&address, sizeof address, 0);
+        bool meets = false;
+        for (int i = 0; i < 3; i++)
+            meets |= ((hash ^ crc32_iscsi(deflater->rows + i, sizeof address, 0)) & compared) == 0;
+        if (!meets)
+            break;
+        place += PLACE_STEP;
+    }
+    return (struct isal_zstream *)place;
+}
+
 static void deflate_rows(struct deflater *deflater, size_t size, bool is_last,
                          struct deflated_strip *strip)
 {
-    struct isal_zstream *stream = &deflater->stream;
+    struct isal_zstream *stream = place_stream(deflater, size);
     isal_deflate_stateless_init(stream);
     /* ISA-L 2.30 leaves this as it finds it. 2 would save up to 9% of the bytes, for 5% more work.
      */

@@ -31,3 +31,4 @@ build/validator/bin/openapi-spec-validator: tests/openapi/requirements.txt
 
 openapi-test: all build/validator/bin/openapi-spec-validator
 	tests/tools/with-daemon $(BUILD)/phosphord build/validator/bin/python -B tests/openapi/validate.py
+	tests/tools/with-daemon $(BUILD)/phosphord build/validator/bin/python -B tests/openapi/generated_client.py

@@ -1,6 +1,7 @@
 #include "api/body/form_reader.h"
 
 #include <microhttpd.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/param.h>
@@ -61,7 +62,7 @@ static bool find_file_name(const char *disposition, char name[FORM_TEXT_SIZE])
         language_end = strchr(coded + 6, '\'');
     if (!language_end)
         return find_parameter(disposition, "filename", name);
-    memcpy(name, language_end + 1, strlen(language_end));
+    snprintf(name, FORM_TEXT_SIZE, "%s", language_end + 1);
     MHD_http_unescape(name);
     return true;
 }

@@ -281,7 +281,7 @@ struct speakers container_speakers(const struct container *container)
 bool container_opus_widens(const struct container *container, const atomic_bool *cancelled)
 {
     static const char HEAD[] = "OpusHead\1"; /* and then the number of channels */
-    if (!has_at(container, OGG_HEADER_SIZE + 1, "OpusHead") ||
+    if (!has_at(container, 0, "OggS") || !has_at(container, OGG_HEADER_SIZE + 1, "OpusHead") ||
         !has_at(container, OGG_HEADER_SIZE + 1 + (int64_t)strlen(HEAD), "\1"))
         return false;
     for (int64_t offset = 0; offset < container->size && !atomic_load(cancelled);

@@ -43,8 +43,8 @@ static const char *judge_container(struct container container, const uint8_t *in
         return "a surplus is a part of the file";
     if (container.surplus && (container.ends_early || container.blank_length))
         return "a length is too short, too long or blank, but only one of them";
-    if (container_opus_widens(&container, &NEVER) && container.size < 40)
-        return "two Opus streams have two headers";
+    if (container_opus_widens(&container, &NEVER) && container.kind != CONTAINER_OTHER)
+        return "only an Ogg holds Opus streams";
     struct speakers speakers = container_speakers(&container);
     if (!mixes_to_finite_values(&speakers))
         return "speakers are known ones";

@@ -199,7 +199,8 @@ SUITE(mp4)
     phosphord_look_after(tests);
     tcase_add_test(tests, auto_is_builtin_on_a_gpu_for_draft_and_good_and_else_x264);
     tcase_add_test(tests, a_job_names_its_encoder_for_good_and_keeps_the_setting_as_it_was_given);
-    tcase_add_loop_test(tests, a_higher_crf_gives_a_smaller_file, 0, 3);
+    tcase_add_loop_test(tests, a_higher_crf_gives_a_smaller_file, 0,
+                        2 + media_daemon_has_opus("crf in webm"));
     tcase_add_loop_test(tests, picture_and_sound_are_in_step_with_or_without_edit_lists, 0, 2);
     tcase_add_loop_test(tests, a_player_can_seek_to_key_frames_at_most_two_seconds_apart, 0, 4);
     tcase_add_loop_test(tests, no_seam_can_be_found_in_the_sound, 0, 3);

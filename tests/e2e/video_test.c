@@ -11,9 +11,9 @@ static const struct kind {
 } KINDS[] = {
     {"mp4&encoder=x264", "video/mp4", "h264", "yuv420p", "aac", "moov"},
     {"mp4&encoder=builtin", "video/mp4", "h264", "yuv420p", "aac", "moov"},
-    {"webm", "video/webm", "vp9", "yuv420p", "opus", "\x1c\x53\xbb\x6b"},
     {"mov", "video/quicktime", "prores", "yuv444p12le" /* as all 4444 decodes */, "pcm_s24le",
      "moov"},
+    {"webm", "video/webm", "vp9", "yuv420p", "opus", "\x1c\x53\xbb\x6b"},
 };
 
 enum {
@@ -251,6 +251,7 @@ SUITE(video)
     if (!media_installed("the tests of what videos hold"))
         return;
     phosphord_look_after(tests);
+    int kinds = KIND_COUNT - !media_daemon_has_opus("the tests of webm");
     const TTest *const for_each_kind[] = {
         ffprobe_finds_the_frames_duration_pixel_format_and_colour_tags,
         a_jobs_video_is_the_same_but_unfragmented_and_indexed,
@@ -264,8 +265,7 @@ SUITE(video)
         NULL,
     };
     for (const TTest *const *test = for_each_kind; *test; test++)
-        tcase_add_loop_test(tests, *test, 0, KIND_COUNT);
-    tcase_add_loop_test(tests, webm_and_mov_carry_transparency_at_an_odd_size, MP4_KINDS,
-                        KIND_COUNT);
+        tcase_add_loop_test(tests, *test, 0, kinds);
+    tcase_add_loop_test(tests, webm_and_mov_carry_transparency_at_an_odd_size, MP4_KINDS, kinds);
     tcase_add_test(tests, mov_holds_exactly_the_samples_of_its_frames_and_silence_past_the_end);
 }

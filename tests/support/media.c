@@ -70,6 +70,18 @@ bool media_installed(const char *what)
     return full;
 }
 
+bool media_daemon_has_opus(const char *what)
+{
+    const char *program = getenv("TEST_FFMPEG");
+    struct bytes encoders;
+    bool has =
+        run(lasting_text("%s -v error -encoders", program ? program : "ffmpeg"), &encoders) &&
+        strstr(encoders.data, " libopus ");
+    if (!has)
+        suite_skip(what, "the daemon's ffmpeg lacks libopus");
+    return has;
+}
+
 bool media_decodes_h264(const char *what)
 {
     struct bytes decoders;
@@ -157,7 +169,8 @@ static double time_heard(struct bytes video)
             loudest = i;
     ck_assert_float_gt(fabsf(heard.values[loudest]), 0.3F);
     size_t sample = loudest / heard.channels;
-    return media_number(video, "a", "frame=pts_time") + (double)sample / HEARD_RATE;
+    return media_number(video, "a", "frame=best_effort_timestamp_time") +
+           (double)sample / HEARD_RATE;
 }
 
 /* The only frame in which the beam leaves the centre. */
@@ -176,7 +189,7 @@ static int frame_seen(struct bytes video)
 
 static double time_of_frame(struct bytes video, int frame)
 {
-    char *times = media_probe_all(video, "v", "frame=pts_time", "-count_packets");
+    char *times = media_probe_all(video, "v", "frame=best_effort_timestamp_time", "-count_packets");
     double time = NAN;
     for (int i = 0; i <= frame; i++)
         time = strtod(times, &times);

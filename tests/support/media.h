@@ -10,6 +10,9 @@
 /* Whether a full ffmpeg is installed. If not, says aloud that `what` is skipped. */
 bool media_installed(const char *what);
 
+/* The same for the daemon's ffmpeg, which is another if the variable TEST_FFMPEG names one. */
+bool media_daemon_has_opus(const char *what);
+
 /* The same for any ffmpeg that decodes H.264. */
 bool media_decodes_h264(const char *what);
 

@@ -130,6 +130,9 @@ static pid_t spawn(const char *words, const char *log_path)
     forget_inherited_options();
     if (obeys_modes)
         prctl(PR_CAPBSET_DROP, CAP_DAC_OVERRIDE); /* which only root has, and may drop */
+    const char *ffmpeg = getenv("TEST_FFMPEG");
+    if (ffmpeg)
+        setenv("PHOSPHORD_FFMPEG", ffmpeg, true);
     if (passed_socket >= 0)
         inherit_socket();
     int count = 5;

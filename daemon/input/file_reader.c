@@ -84,6 +84,8 @@ static bool open_sound(struct file_reader *file, struct problem *problem)
 /* Decodes up to `count` samples and drops them. Returns whether there were any. */
 static bool skip_block(struct file_reader *file, int64_t count)
 {
+    if (atomic_load(file->reader.cancelled)) /* some decoders go on without bytes */
+        return false;
     float block[READER_BLOCK_BYTES / sizeof(float)];
     int64_t room = (int64_t)(sizeof block / sizeof *block) / file->info.channels;
     int64_t skipped = sf_readf_float(file->sound, block, MIN(count, room));

@@ -185,9 +185,38 @@ START_TEST(huge_samples_leave_the_screen_and_spoil_no_later_frame)
 }
 END_TEST
 
+/* An hour of GSM in a WAV, in which libsndfile cannot seek. */
+static struct bytes long_unseekable_wav(void)
+{
+    struct bytes wav = sound_file(sound_loop(8000, 1, 0.08), SF_FORMAT_WAV | SF_FORMAT_GSM610);
+    char *length = (char *)memmem(wav.data, wav.size, "data", 4) + 4;
+    memset(length, 0, 4); /* as if it were piped */
+    size_t header_size = length + 4 - wav.data;
+    struct bytes blocks = {0};
+    bytes_add(&blocks, length + 4, 130);
+    wav.size = header_size;
+    for (int i = 0; i < 3600 * 25 / 2; i++)
+        bytes_add(&wav, blocks.data, blocks.size);
+    return wav;
+}
+
+START_TEST(a_long_way_to_a_late_start_ends_when_its_client_hangs_up)
+{
+    phosphord_start("");
+    struct answer *answer = HTTP_BEGIN(SMALL "&start=3590", .body = long_unseekable_wav());
+    http_send_all(answer);
+    WAIT_UNTIL(strstr(HTTP("/metrics")->body.data, "\nphosphord_queue_depth 1\n"));
+    double whole_way = proc_cpu_seconds(phosphord_pid()); /* the check has gone it once */
+    http_hang_up(answer);
+    proc_wait_for_rest(phosphord_pid());
+    ck_assert_double_lt(proc_cpu_seconds(phosphord_pid()) - whole_way, whole_way / 4);
+}
+END_TEST
+
 SUITE(files)
 {
     phosphord_look_after(tests);
+    tcase_add_test(tests, a_long_way_to_a_late_start_ends_when_its_client_hangs_up);
     tcase_add_test(tests, every_lossless_file_gives_the_same_frames);
     tcase_add_test(tests, tags_before_and_after_the_samples_are_not_drawn);
     tcase_add_test(tests, a_piped_wav_is_read_to_its_end_whatever_its_header_claims);

@@ -12,7 +12,7 @@
 # make page-test    installs what is missing and tries the web page in headless Chromium
 # make openapi-test validates /openapi.json, holds the daemon's answers to it, and tries a generated client
 # make ffmpeg-test  runs the tests that need ffmpeg against other versions of it, from conda-forge
-# make http-test    does the same for libmicrohttpd
+# make library-test does the same for libmicrohttpd and ISA-L
 # make release-test holds the build to the answers and the stored jobs of each release
 # V=1 shows each command.
 
@@ -111,16 +111,18 @@ $(BUILD)/test-stress: $(call objects,tests/e2e/e2e.c) | $(BUILD)/phosphord-fault
 stress: all $(BUILD)/test-stress
 	$(BUILD)/test-stress
 
-# The versions of Ubuntu 22.04, Ubuntu 24.04 and Debian 13; for libmicrohttpd, Debian 13's and the newest.
+# The versions of Ubuntu 22.04, Ubuntu 24.04 and Debian 13; of the libraries, Debian 13's and the newest.
 FFMPEG_VERSIONS ?= 4.4 6.1 7.1
 HTTP_VERSIONS ?= 1.0.1 1.0.10
+ISAL_VERSIONS ?= 2.31 2.32
 
-.PHONY: ffmpeg-test http-test
+.PHONY: ffmpeg-test library-test
 ffmpeg-test: all $(BUILD)/test-e2e
 	tests/tools/other-versions $(BUILD) ffmpeg $(FFMPEG_VERSIONS)
 
-http-test: all $(BUILD)/test-e2e
+library-test: all $(BUILD)/test-e2e
 	tests/tools/other-versions $(BUILD) libmicrohttpd $(HTTP_VERSIONS)
+	tests/tools/other-versions $(BUILD) isa-l $(ISAL_VERSIONS)
 
 # Debian's own Python is the one that sees Debian's packages.
 .PHONY: release-test

@@ -5,6 +5,7 @@
 
 #define RUN_IN_MEMORIES 16 /* leaves 1e-7 of what came before */
 #define RUN_IN_MAX_S 8.0
+#define EPOCH_RUN_INS 2 /* more would save time, but each batch would bring more samples */
 #define EPOCH_MIN_SAMPLES 4096
 #define LOUDEST 1e36f
 
@@ -57,7 +58,7 @@ static struct chain chain_make(const struct drawing *drawing)
     if (filter_applies(settings->lowpass, rate))
         cascade_add_butterworth(&chain.filters, false, settings->lowpass / rate, 4);
     chain.run_in = run_in_of(&chain, rate);
-    chain.epoch = chain.run_in > 0 ? later(chain.run_in, EPOCH_MIN_SAMPLES) : INT64_MAX / 2;
+    chain.epoch = chain.run_in > 0 ? later(EPOCH_RUN_INS * chain.run_in, EPOCH_MIN_SAMPLES) : INT64_MAX / 2;
     return chain;
 }
 
@@ -89,6 +90,13 @@ static void read_points(const struct chain *chain, const float *values, int chan
 {
     int x = chain->channel[0], y = chain->channel[1];
     int mixed = chain->mixes_all ? channels : max_int((x >= 0) + (y >= 0), 1);
+    if (chain->mixes && channels == 2 && mixed == 2) { /* the usual song, in one pass */
+        for (int i = 0; i < count; i++) {
+            points[i][0] = 0;
+            points[i][1] = ((double)values[2 * i] + values[2 * i + 1]) / 2;
+        }
+        return;
+    }
     memset(points, 0, count * sizeof *points);
     for (int channel = 0; channel < channels; channel++) {
         if (channel != x && channel != y && !chain->mixes_all)

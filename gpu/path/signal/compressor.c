@@ -42,10 +42,11 @@ void compressor_run(const struct compressor *compressor, struct compressor_state
     if (only_listens)
         return;
 
-    /* With r the radius at the gain DRIVE / level, this gives r / (1 + r⁴)^¼. */
+    /* The level follows too closely for r⁴ to overflow a float, whose roots are far quicker. */
     for (int i = 0; i < count; i++) {
-        double size = larger(levels[i], floor) * (1 / DRIVE);
-        double gain = 1 / sqrt(sqrt(size * size * size * size + squares[i] * squares[i]));
+        double gain = DRIVE / larger(levels[i], floor);
+        float squared = (float)(squares[i] * gain * gain);
+        gain *= 1 / sqrtf(sqrtf(1 + squared * squared));
         points[i][0] *= gain;
         points[i][1] *= gain;
     }

@@ -58,7 +58,8 @@ static struct chain chain_make(const struct drawing *drawing)
     if (filter_applies(settings->lowpass, rate))
         cascade_add_butterworth(&chain.filters, false, settings->lowpass / rate, 4);
     chain.run_in = run_in_of(&chain, rate);
-    chain.epoch = chain.run_in > 0 ? later(EPOCH_RUN_INS * chain.run_in, EPOCH_MIN_SAMPLES) : INT64_MAX / 2;
+    chain.epoch =
+        chain.run_in > 0 ? later(EPOCH_RUN_INS * chain.run_in, EPOCH_MIN_SAMPLES) : INT64_MAX / 2;
     return chain;
 }
 

@@ -75,10 +75,11 @@ START_TEST(a_client_that_waits_for_100_continue_gets_it_or_its_error_at_once)
         ck_assert_mem_eq(wire_read(wire_open((*exchange)[0]), "\r\n\r\n"), (*exchange)[1],
                          strlen((*exchange)[1]));
 
-    /* From 1.0.10 on, libmicrohttpd refuses this itself, with the status of RFC 9112. */
+    /* libmicrohttpd 1.0 refuses this itself, and 1.0.10 with the 501 of RFC 9112. */
     const char *refusal = wire_read(
         wire_open(HEADERS("PUT /v1/render", EXPECT "Transfer-Encoding: gzip\r\n")), "\r\n\r\n");
-    ASSERT_HOLDS(refusal, strstr(refusal, "Phosphor-Error") ? "HTTP/1.1 400" : "HTTP/1.1 501");
+    if (strstr(refusal, "Phosphor-Error") || !strstr(refusal, "HTTP/1.1 501"))
+        ASSERT_HOLDS(refusal, "HTTP/1.1 400");
 }
 END_TEST
 

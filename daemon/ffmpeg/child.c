@@ -25,6 +25,7 @@ enum {
     PIPE_SIZE = 1 << 20,
     /* Patience is counted in ticks, so that a daemon which stood still blames no child for it. */
     TICK_MS = 250,
+    EXIT_ON_SIGNAL = 255, /* ffmpeg's answer to SIGTERM and SIGINT */
 };
 
 static const int FEEDS[] = {FEED_0, FEED_1};
@@ -217,12 +218,11 @@ static void end_turn(struct child *child)
         ffmpeg_end_turn(child->ffmpeg);
 }
 
-/* ffmpeg answers SIGTERM and SIGINT by exiting with 255. */
 static enum problem_kind outside_cause(const struct child_end *end, int64_t status,
                                        int signal_number)
 {
     static const int LACKS[] = {ENOMEM, EMFILE, ENFILE, EAGAIN};
-    if (signal_number || status == 255)
+    if (signal_number || status == EXIT_ON_SIGNAL)
         return PROBLEM_SYSTEM;
     for (size_t i = 0; status != 0 && i < sizeof LACKS / sizeof *LACKS; i++)
         if (strstr(end->log, strerror(LACKS[i])))
@@ -248,6 +248,8 @@ static void on_process_exit(uv_process_t *process, int64_t status, int signal_nu
     if (signal_number)
         snprintf(end->reason, sizeof end->reason, "it died of signal %d (%s)", signal_number,
                  strsignal(signal_number));
+    else if (status == EXIT_ON_SIGNAL)
+        snprintf(end->reason, sizeof end->reason, "a signal told it to stop");
     else if (*end->log)
         quote_log(end);
     else
@@ -347,7 +349,7 @@ static void launch(struct child *child)
     uv_timer_start(&child->timer, on_tick, TICK_MS, TICK_MS);
 }
 
-bool ffmpeg_has_room(const struct ffmpeg *ffmpeg)
+static bool has_room(const struct ffmpeg *ffmpeg)
 {
     return ffmpeg->running < ffmpeg->limits->max_ffmpeg;
 }
@@ -356,7 +358,7 @@ bool ffmpeg_has_room(const struct ffmpeg *ffmpeg)
  * being accepted, one child that waits may always run. */
 static bool may_launch(const struct ffmpeg *ffmpeg)
 {
-    return ffmpeg_has_room(ffmpeg) || ffmpeg->patient == 0;
+    return has_room(ffmpeg) || ffmpeg->patient == 0;
 }
 
 static bool refuse_as_busy(const struct ffmpeg *ffmpeg, struct problem *problem)
@@ -368,10 +370,15 @@ static bool refuse_as_busy(const struct ffmpeg *ffmpeg, struct problem *problem)
         ffmpeg->limits->max_ffmpeg);
 }
 
+bool ffmpeg_has_room(const struct ffmpeg *ffmpeg, struct problem *problem)
+{
+    return has_room(ffmpeg) || refuse_as_busy(ffmpeg, problem);
+}
+
 bool ffmpeg_take_turn(struct ffmpeg *ffmpeg, struct problem *problem)
 {
-    if (!ffmpeg_has_room(ffmpeg))
-        return refuse_as_busy(ffmpeg, problem);
+    if (!ffmpeg_has_room(ffmpeg, problem))
+        return false;
     ffmpeg->running++;
     return true;
 }
@@ -388,7 +395,7 @@ void ffmpeg_end_turn(struct ffmpeg *ffmpeg)
 struct child *child_start(struct ffmpeg *ffmpeg, const struct child_spec *spec,
                           void (*on_news)(void *context), void *context, struct problem *problem)
 {
-    bool may_start = spec->has_turn || ffmpeg_has_room(ffmpeg);
+    bool may_start = spec->has_turn || has_room(ffmpeg);
     if (!may_start && !spec->waits) {
         refuse_as_busy(ffmpeg, problem);
         return NULL;

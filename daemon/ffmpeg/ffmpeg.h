@@ -33,8 +33,8 @@ void ffmpeg_find(struct ffmpeg *ffmpeg, uv_loop_t *loop, const char *program,
                  const struct limits *limits);
 void ffmpeg_free(struct ffmpeg *ffmpeg);
 
-/* Loop thread. Whether --max-ffmpeg allows one more. */
-bool ffmpeg_has_room(const struct ffmpeg *ffmpeg);
+/* Loop thread. Refuses as busy unless --max-ffmpeg allows one more turn. */
+bool ffmpeg_has_room(const struct ffmpeg *ffmpeg, struct problem *problem);
 
 /* Any thread. If the encoder is lacking, the detail says what to install, as the end of a sentence
  * that the caller begins. */

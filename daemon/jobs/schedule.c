@@ -19,13 +19,18 @@ static uint64_t now_ms(const struct jobs *jobs)
     return uv_now(jobs->resources->loop);
 }
 
+/* A problem's advice is for a client that was refused, which this job's was not. */
 static void note_waiting(struct job *job, const struct problem *why)
 {
-    if (job->waiting.kind && strcmp(job->waiting.detail, why->detail) == 0)
+    struct problem reason = *why;
+    char *advice = strstr(reason.detail, "; try again");
+    if (advice)
+        *advice = '\0';
+    if (job->waiting.kind && strcmp(job->waiting.detail, reason.detail) == 0)
         return;
-    job->waiting = *why;
+    job->waiting = reason;
     job->changed = true;
-    log_line("job %s waits: %s", job->record.id, why->detail);
+    log_line("job %s waits: %s", job->record.id, reason.detail);
 }
 
 const char *job_waits_for(const struct job *job)
@@ -144,9 +149,9 @@ static bool is_ready(struct job *job)
     bool needs_ffmpeg = format_of(&job->record.settings)->is_video;
     if (job->is_deleting || now_ms(job->jobs) < job->retry_ms || !queue_ready(resources->queue))
         return false;
-    if (needs_ffmpeg && !ffmpeg_has_room(resources->ffmpeg))
-        problem_set(&lack, PROBLEM_BUSY, NULL, "other work has all of ffmpeg (--max-ffmpeg)");
-    else if (queue_has_room(resources->queue, job->need, &lack) || lack.kind != PROBLEM_BUSY)
+    if (((!needs_ffmpeg || ffmpeg_has_room(resources->ffmpeg, &lack)) &&
+         queue_has_room(resources->queue, job->need, &lack)) ||
+        lack.kind != PROBLEM_BUSY)
         return true;
     note_waiting(job, &lack);
     return false;

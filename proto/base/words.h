@@ -25,7 +25,7 @@ bool word_whole(const char *text, double low, double high, double *number);
 /* How unlike two names are; 0 if they are the same. */
 int word_distance(const struct word *typed, const char *name);
 
-/* The largest such distance at which `typed` may well be a slip for a name. */
+/* The largest such distance at which `typed` may well be a mistyped name. */
 int word_near_distance(const struct word *typed);
 
 /* Refuses the value of `name` as bad input, and quotes it. `right` completes "it must be", and

@@ -5,6 +5,8 @@
 #include "tests/support/job.h"
 #include "tests/support/media.h"
 
+#include <fcntl.h>
+#include <math.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,7 +22,7 @@ enum {
     FAULTS = 2000,
     WIDTH = 64,
     HEIGHT = 48,
-    VIDEO_CODES = 3, /* on average: a resumed encoder may choose otherwise */
+    FRAME_BYTES = WIDTH * HEIGHT * 3,
 };
 
 struct slot {
@@ -29,7 +31,8 @@ struct slot {
     const char *id; /* NULL until the job is accepted */
     int serial, finished;
     struct answer *post; /* while one is under way */
-    struct bytes due;
+    struct bytes due;    /* the result of an undisturbed job */
+    struct bytes drawn;  /* a video's frames before any encoder */
 };
 
 /* Long afterglows, so that a frame drawn without its pre-roll shows. */
@@ -60,18 +63,26 @@ static const char *job_query(const struct slot *slot)
     return lasting_text("/v1/jobs?width=%d&height=%d&%s", WIDTH, HEIGHT, slot->query);
 }
 
-static void assert_same_video(struct bytes got, struct bytes due)
+static double frame_error(struct bytes a, struct bytes b, size_t first)
 {
-    struct bytes seen = media_pixels(got, "rgb24"), wanted = media_pixels(due, "rgb24");
-    ck_assert_uint_eq(seen.size, wanted.size);
-    const size_t frame = (size_t)WIDTH * HEIGHT * 3;
-    for (size_t first = 0; first < seen.size; first += frame) {
-        size_t error = 0;
-        for (size_t i = first; i < first + frame; i++)
-            error += abs((uint8_t)seen.data[i] - (uint8_t)wanted.data[i]);
-        ck_assert_uint_le(error, VIDEO_CODES * frame);
-    }
-    ck_assert_uint_eq(media_sound(got).count, media_sound(due).count);
+    double sum = 0;
+    for (size_t i = first; i < first + FRAME_BYTES; i++)
+        sum += abs((uint8_t)a.data[i] - (uint8_t)b.data[i]);
+    return sum / FRAME_BYTES;
+}
+
+/* A resumed encoder may choose otherwise, but each frame must be about as near to the drawing as
+ * the undisturbed video's worst. */
+static void assert_as_good(const struct slot *slot, struct bytes got)
+{
+    struct bytes seen = media_pixels(got, "rgb24"), due = media_pixels(slot->due, "rgb24");
+    ck_assert_uint_eq(seen.size, slot->drawn.size);
+    double worst = 0;
+    for (size_t first = 0; first < due.size; first += FRAME_BYTES)
+        worst = fmax(worst, frame_error(due, slot->drawn, first));
+    for (size_t first = 0; first < seen.size; first += FRAME_BYTES)
+        ck_assert_double_le(frame_error(seen, slot->drawn, first), 1.25 * worst);
+    ck_assert_uint_eq(media_sound(got).count, media_sound(slot->due).count);
 }
 
 static struct film frames_of(const struct slot *slot, struct bytes result)
@@ -87,15 +98,16 @@ static void judge_and_clear(struct slot *slot)
     struct bytes got = job_result(slot->id)->body;
     if (got.size != slot->due.size || memcmp(got.data, slot->due.data, got.size) != 0) {
         ck_assert_msg(!strstr(slot->query, "=png"), "an exposure differs");
-        if (strstr(slot->query, "=mp4") || strstr(slot->query, "=webm"))
-            assert_same_video(got, slot->due);
+        if (slot->drawn.size > 0)
+            assert_as_good(slot, got);
         else
             ck_assert_int_le(film_difference(frames_of(slot, got), frames_of(slot, slot->due)),
                              RESUMED_CODES);
     }
     job_discard(slot->id);
-    *slot = (struct slot){slot->query, slot->is_mp3, .serial = serials++,
-                          .finished = slot->finished + 1, .due = slot->due};
+    slot->id = NULL;
+    slot->serial = serials++;
+    slot->finished++;
 }
 
 /* The load */
@@ -150,9 +162,21 @@ static void bother(void)
 
 /* The faults. Each is over when it returns. */
 
+static const char *memory_switch(void)
+{
+    return lasting_text("%s.memory", phosphord_state_dir());
+}
+
+static void make_short_of_memory(pid_t pid)
+{
+    int file = open(memory_switch(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    ck_assert_int_eq(write(file, &pid, sizeof pid), sizeof pid);
+    close(file);
+}
+
 static void start(void)
 {
-    phosphord_start(FLAGS " --scope-timeout 1");
+    phosphord_start(lasting_text(FLAGS " --scope-timeout 1 FAULT_MEMORY=%s", memory_switch()));
     worker_faults = 0;
 }
 
@@ -202,22 +226,20 @@ static void kill_worker(void)
         signal_process(phosphord_worker(), SIGKILL);
 }
 
-static void between_signals(pid_t pid, int first, int last)
-{
-    signal_process(pid, first);
-    pause_for(0.2);
-    signal_process(pid, last);
-}
-
 static void pause_process(void)
 {
     const pid_t pids[] = {phosphord_pid(), phosphord_worker(), some_ffmpeg()};
-    between_signals(pids[lrand48() % 3], SIGSTOP, SIGCONT);
+    pid_t pid = pids[lrand48() % 3];
+    signal_process(pid, SIGSTOP);
+    pause_for(0.2);
+    signal_process(pid, SIGCONT);
 }
 
 static void fail_allocations(void)
 {
-    between_signals(drand48() < 0.7 ? phosphord_pid() : phosphord_worker(), SIGUSR1, SIGUSR2);
+    make_short_of_memory(drand48() < 0.7 ? phosphord_pid() : phosphord_worker());
+    pause_for(0.2);
+    make_short_of_memory(0);
 }
 
 static void take_descriptors(void)
@@ -328,12 +350,18 @@ START_TEST(two_thousand_mixed_faults_lose_no_job_and_leak_nothing)
         suite_skip("a full disk among the mixed faults", "this user may not mount a tmpfs");
     phosphord_use_faulty();
     phosphord_obey_modes();
+    make_short_of_memory(0);
     start();
     EACH (slot, slots) {
         slot->serial = (int)(slot - slots);
         const char *id = POST_JOB(job_query(slot), .body = slot->is_mp3 ? mp3 : wav);
         slot->due = job_result(id)->body;
         job_discard(id);
+        if (strstr(slot->query, "=mp4") || strstr(slot->query, "=webm"))
+            slot->drawn = HTTP(lasting_text("/v1/render?width=%d&height=%d&format=rgb%s", WIDTH,
+                                            HEIGHT, strchr(slot->query, '&')),
+                               .body = slot->is_mp3 ? mp3 : wav)
+                              ->body;
     }
     int descriptors = proc_descriptors(phosphord_pid());
 

@@ -4,8 +4,8 @@
  *   FAULT        crash, hang, or device for a real illegal address on the GPU
  *   FAULT_FRAME  the frame that brings it on, by its number in the whole audio
  *   FAULT_ONCE   if set, the path of a file that the first fault makes, and that prevents others
- *
- * In the daemon or its worker, our own allocations fail now and then from SIGUSR1 until SIGUSR2.
+ *   FAULT_MEMORY the path of a file that holds an int: the process in which some of our own
+ *                allocations fail
  */
 #include "gpu/cuda/probe.h"
 #include "gpu/engine.h"
@@ -16,6 +16,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 __typeof__(engine_begin) __real_engine_begin, __wrap_engine_begin;
@@ -47,25 +48,23 @@ __typeof__(calloc) __real_calloc, __wrap_calloc;
 __typeof__(realloc) __real_realloc, __wrap_realloc;
 __typeof__(strdup) __real_strdup, __wrap_strdup;
 
-static atomic_bool is_short_of_memory;
+static const atomic_int *short_process;
 
-static void on_signal(int number)
+__attribute__((constructor)) static void map_switch(void)
 {
-    is_short_of_memory = number == SIGUSR1;
-}
-
-__attribute__((constructor)) static void watch_signals(void)
-{
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
-    sigaction(SIGUSR1, &action, NULL);
-    sigaction(SIGUSR2, &action, NULL);
+    const char *path = getenv("FAULT_MEMORY");
+    int file = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (file < 0)
+        return;
+    short_process = mmap(NULL, sizeof *short_process, PROT_READ, MAP_SHARED, file, 0);
+    close(file);
 }
 
 /* About one in five, so that work gets some way before it meets one. */
 static bool allocation_fails(void)
 {
     static atomic_uint count;
-    if (!is_short_of_memory || (count++ * 2654435761U >> 16) % 5 != 0)
+    if (!short_process || *short_process != getpid() || (count++ * 2654435761U >> 16) % 5 != 0)
         return false;
     errno = ENOMEM;
     return true;

@@ -1,5 +1,6 @@
 """The web page in headless Chromium: page_test.py PHOSPHORD [unittest's arguments]"""
 
+import json
 import os
 import re
 import subprocess
@@ -221,6 +222,71 @@ class PageTest(unittest.TestCase):
             key.click()
             page.await_picture(lambda pixels: pixels.max() > 100 and not np.array_equal(pixels, before))
             self.assertEqual(page.text(".messages").strip(), "")
+
+
+# Seeks to each time, then plays on from the last. Gives the duration, the bytes of sound decoded,
+# and for each stop the time of the frame shown and the column of its dot.
+WATCH = """
+const [path, body, asFragments, times, done] = arguments;
+const event = (target, name) => new Promise((resolve) => target.addEventListener(name, resolve, { once: true }));
+const video = Object.assign(document.createElement("video"), { muted: true });
+video.onerror = () => done({ error: video.error.message });
+const screen = Object.assign(document.createElement("canvas"), { width: 240, height: 240 }).getContext("2d");
+
+const shown = () => new Promise((resolve) => video.requestVideoFrameCallback((_, frame) => {
+  screen.drawImage(video, 0, 0);
+  const light = [...screen.getImageData(0, 120, 240, 1).data].filter((_, i) => i % 4 == 1).map((g) => g > 40 ? g : 0);
+  resolve([frame.mediaTime, light.reduce((sum, g, x) => sum + g * (x + 0.5), 0) / light.reduce((a, b) => a + b)]);
+}));
+
+async function watch() {
+  const answer = await fetch(path, body ? { method: "PUT", body: new Uint8Array(body) } : {});
+  const bytes = await answer.arrayBuffer(), source = new MediaSource();
+  const first = shown();
+  document.body.prepend(video);
+  video.src = URL.createObjectURL(asFragments ? source : new Blob([bytes], { type: "video/mp4" }));
+  if (asFragments) {
+    await event(source, "sourceopen");
+    const buffer = source.addSourceBuffer('video/mp4; codecs="avc1.64001f, mp4a.40.2"');
+    buffer.appendBuffer(bytes);
+    await event(buffer, "updateend");
+    source.endOfStream();
+  }
+  const stops = [await first];
+  for (const time of times) {
+    video.currentTime = time;
+    stops.push(await shown());
+  }
+  await video.play();
+  await event(video, "ended");
+  video.remove();
+  return { duration: video.duration, sound: video.webkitAudioDecodedByteCount, stops };
+}
+watch().then(done, (error) => done({ error: String(error) }));
+"""
+
+
+class VideoTest(unittest.TestCase):
+    def test_the_browser_plays_an_mp4_of_either_encoder_and_seeks_in_it(self):
+        # A dot whose place tells the time: it crosses most of the screen in 8 seconds.
+        t = np.arange(8 * 1000) / 1000
+        wav = wav_bytes(np.stack([t / 5 - 0.8, 0 * t], axis=1), 1000)
+        page.open()
+        for encoder in "builtin", "x264":
+            query = f"format=mp4&encoder={encoder}&width=240&height=240&fps=25&scale=1&glow=0&sigma=10&tau_ms=0"
+            job = "/v1/jobs/" + json.loads(daemon.ask(f"/v1/jobs?{query}", wav))["id"]
+            until(lambda job=job: json.loads(daemon.ask(job))["state"] == "done", "a video")
+            render = f"/v1/render?{query}", list(wav)
+            for way, request in {"job": (f"{job}/result", None, False), "render": (*render, False),
+                                 "fragments": (*render, True)}.items():
+                with self.subTest(encoder=encoder, way=way):
+                    seen = page.browser.execute_async_script(WATCH, *request, [5.3, 1.1, 7.5])
+                    self.assertNotIn("error", seen)
+                    self.assertAlmostEqual(seen["duration"], 8, delta=0.03)
+                    self.assertGreater(seen["sound"], 0)
+                    for (time, column), due in zip(seen["stops"], [0, 5.28, 1.08, 7.48], strict=True):
+                        self.assertAlmostEqual(time, due, delta=0.001)
+                        self.assertAlmostEqual((column - 24) / 24, due + 0.02, delta=0.02)
 
 
 if __name__ == "__main__":

@@ -70,8 +70,10 @@ static bool add_packet(struct mp4_stream *mp4, enum track track, struct iovec pa
 {
     struct problem problem;
     uint8_t *room = backlog_room(&mp4->packets, packet.iov_len);
-    if (!room && !problem_no_memory(&problem))
+    if (!room) {
+        problem_no_memory(&problem);
         return fail(mp4, STREAM_FAILED, &problem);
+    }
     memcpy(room, packet.iov_base, packet.iov_len);
     mp4->packets.size += packet.iov_len;
     mp4->slice.sizes[track][mp4->slice.packets[track].count++] = packet.iov_len;

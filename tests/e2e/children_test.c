@@ -194,11 +194,11 @@ END_TEST
 
 START_TEST(a_videos_further_children_stay_within_the_threads_and_cause_no_429)
 {
-    phosphord_start(lasting_text("%s --max-ffmpeg 2 --threads 4", STUCK));
+    phosphord_start(lasting_text("%s --max-ffmpeg 2 --threads 3", STUCK));
     const char *path = SMALL "&format=mp4&encoder=builtin&fps=1";
     int idle = proc_children(phosphord_pid());
     sent(path, day_long_wav());
-    WAIT_UNTIL(proc_children(phosphord_pid()) == idle + 2);
+    WAIT_UNTIL(proc_children(phosphord_pid()) == idle + 3);
     sent(path, day_long_wav());
     WAIT_UNTIL(proc_children(phosphord_pid()) == idle + 4);
     ASSERT_PROBLEM(HTTP(path, .body = clip_wav()), 429, NULL, "--max-ffmpeg");

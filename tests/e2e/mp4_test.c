@@ -126,18 +126,16 @@ END_TEST
 
 enum {
     PACKET = 1024,
-    PIECE = 256 * PACKET, /* of a sound this short */
-    SEAMS = 3,
+    PIECE = 80 * PACKET, /* at the beginning of a video from the builtin encoder */
+    SEAMS = 4,
 };
 
-/* Tones that swell and never repeat, so that a packet out of place shows. */
+/* Pure tones, which show an encoder that has not settled. They never repeat, so a packet out of
+ * place shows too. */
 static double chord(double time_s, int channel)
 {
-    double sum = 0;
-    for (int i = 1; i <= 5; i++)
-        sum += sin(2 * M_PI * (97.3 + 31.7 * channel) * i * i * time_s) *
-               (0.1 + 0.05 * sin(time_s * (2.1 + i)));
-    return sum;
+    return 0.6 * sin(2 * M_PI * (220.3 + 110.4 * channel) * time_s) +
+           0.2 * sin(2 * M_PI * 701.7 * time_s);
 }
 
 static struct bytes chord_wav(int rate)
@@ -169,8 +167,8 @@ START_TEST(no_seam_can_be_found_in_the_sound)
     ck_assert_uint_gt(heard.count, SEAMS * PIECE + 20 * PACKET);
 
     double at_seams = -INFINITY, elsewhere = -INFINITY;
-    for (size_t packet = 8; packet < SEAMS * PIECE / PACKET + 16; packet++) {
-        double *worst = (packet + 2) % (PIECE / PACKET) < 4 ? &at_seams : &elsewhere;
+    for (size_t packet = 20; packet < SEAMS * PIECE / PACKET + 16; packet++) {
+        double *worst = (packet + 2) % (PIECE / PACKET) < 16 ? &at_seams : &elsewhere;
         *worst = fmax(*worst, error_of_packet(heard, packet));
     }
     ck_assert_double_lt(elsewhere, -40);
@@ -178,10 +176,25 @@ START_TEST(no_seam_can_be_found_in_the_sound)
 }
 END_TEST
 
+/* Oscilloscope music is full of these, and ffmpeg's quicker AAC coder distorts them. */
+START_TEST(a_loud_pure_tone_keeps_its_shape)
+{
+    struct sound sound = sound_silence(HEARD_RATE, 2, 1);
+    for (size_t k = 0; k < sound.count; k++)
+        sound.values[2 * k] = sound.values[2 * k + 1] = 0.9 * sin(2 * M_PI * 440 * k / HEARD_RATE);
+    phosphord_start("");
+    struct heard heard = media_sound(media_from_job("mp4", SIZE "&fps=2", sound_wav(sound, 1)));
+    double error = 0;
+    for (size_t i = 2 * sound.count / 4; i < 2 * sound.count * 3 / 4; i++)
+        error += pow(heard.values[i] - sound.values[i], 2) / (double)sound.count;
+    ck_assert_double_lt(sqrt(error), 0.02);
+}
+END_TEST
+
 START_TEST(no_byte_depends_on_how_many_children_encode_the_sound)
 {
     const char *query = SIZE "&fps=5&encoder=builtin";
-    struct bytes wav = sound_wav(sound_loop(8000, 2, 17), 1);
+    struct bytes wav = sound_wav(sound_loop(8000, 2, 6), 1);
     phosphord_start("--threads 1 --max-ffmpeg 1");
     struct bytes alone = media_from_render("mp4", query, wav);
     phosphord_stop(SIGTERM);
@@ -204,5 +217,6 @@ SUITE(mp4)
     tcase_add_loop_test(tests, picture_and_sound_are_in_step_with_or_without_edit_lists, 0, 2);
     tcase_add_loop_test(tests, a_player_can_seek_to_key_frames_at_most_two_seconds_apart, 0, 4);
     tcase_add_loop_test(tests, no_seam_can_be_found_in_the_sound, 0, 3);
+    tcase_add_test(tests, a_loud_pure_tone_keeps_its_shape);
     tcase_add_test(tests, no_byte_depends_on_how_many_children_encode_the_sound);
 }

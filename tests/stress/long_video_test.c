@@ -23,7 +23,7 @@ static double peak_megabytes(media_maker *make, const char *format, int minutes)
     return proc_megabytes(phosphord_pid(), "VmHWM") + proc_megabytes(phosphord_worker(), "VmHWM");
 }
 
-/* Both lengths have the longest pieces of sound. An index in memory would grow by 7 MB, and the
+/* An index in memory would grow by 7 MB, and the
  * sound by 60. */
 START_TEST(an_mp4s_memory_does_not_grow_with_its_length)
 {

@@ -11,16 +11,19 @@
 #include <sys/param.h>
 
 enum {
-    /* A piece, in packets. A short one spends its time starting ffmpeg, and a long one memory. */
-    PIECES_WANTED = 16,
-    PIECE_LEAST = 256,
-    PIECE_MOST = 2048,
+    /* A piece, in packets. A short one spends its time starting ffmpeg, but quick pictures would
+     * wait for a long one. So for them the pieces begin short, and double after each round. */
+    PIECE_SHORTEST = 80,
+    PIECE_LONGEST = 640,
+    PIECES_A_ROUND = 16,
 
-    /* The packets in which an encoder settles, and those that it looks ahead. */
-    RUN_IN = 8,
+    /* The packets in which an encoder settles, and those that it looks ahead. On pure tones its
+     * error is up to 35 dB too high for the first 13. */
+    RUN_IN = 20,
     RUN_OUT = 4,
 
-    PIECE_MAX_BYTES = 4 << 20, /* with every packet as large as AAC allows */
+    LANES_MAX = 24,
+    PIECE_MAX_BYTES = 2 << 20, /* more than with every packet as large as AAC allows */
     READ_SIZE = 32 << 10,
     LANE_BYTES = 2 << 20,
     CHILD_BYTES = 24 << 20,
@@ -43,9 +46,10 @@ struct aac_stream {
     const struct movie *movie;
     struct audio_format source; /* as the soundtrack gives it */
 
-    int64_t packets, piece_packets;
-    int64_t next_packet; /* to give */
-    int64_t next_piece;  /* to start */
+    int64_t packets;
+    bool is_hurried;
+    int64_t next_packet, piece; /* to give, and the piece that holds it */
+    int64_t next_piece;         /* to start */
     int children;
 
     struct chunk chunk;
@@ -60,9 +64,29 @@ struct audio_format aac_format(const struct drawing *drawing)
     return (struct audio_format){format.rate == 44100 ? 44100 : USUAL_RATE, format.channels};
 }
 
-uint64_t aac_memory(int lanes)
+/* x264 is slower than one AAC encoder, so there a second lane only has the next piece ready. */
+static bool is_hurried(const struct settings *settings)
 {
-    return CHILD_BYTES + (uint64_t)lanes * LANE_BYTES;
+    return settings->encoder == ENCODER_BUILTIN;
+}
+
+/* A few cores are left to the worker and the daemon. */
+static int lanes_for(const struct settings *settings, int cores)
+{
+    return is_hurried(settings) ? MAX(2, MIN(cores - cores / 8, LANES_MAX)) : 2;
+}
+
+uint64_t aac_memory(const struct settings *settings, int cores)
+{
+    return CHILD_BYTES + (uint64_t)lanes_for(settings, cores) * LANE_BYTES;
+}
+
+static int64_t first_packet_of(const struct aac_stream *aac, int64_t piece)
+{
+    int64_t first = 0, size = aac->is_hurried ? PIECE_SHORTEST : PIECE_LONGEST;
+    for (; size < PIECE_LONGEST && piece > PIECES_A_ROUND; size *= 2, piece -= PIECES_A_ROUND)
+        first += PIECES_A_ROUND * size;
+    return first + piece * size;
 }
 
 static struct lane *lane_of(struct aac_stream *aac, int64_t piece)
@@ -102,9 +126,10 @@ static int64_t greatest_common_divisor(int64_t a, int64_t b)
     return a;
 }
 
-/* The child resamples, so its input begins where a sample of both rates does. The fast coder costs
- * a quarter of the default's time, and without noise substitution and intensity stereo it keeps
- * the waveform, which is the picture. */
+/* The child resamples, so its input begins where a sample of both rates does. Noise substitution
+ * and intensity stereo would not keep the waveform, which is the picture. `-aac_coder fast` would
+ * take half the time, but it clips the spectrum of a loud, pure tone, which leaves an SNR of 11 dB.
+ */
 static void prepare_piece(const struct aac_stream *aac, struct lane *lane, struct span samples,
                           struct arguments *arguments)
 {
@@ -120,7 +145,8 @@ static void prepare_piece(const struct aac_stream *aac, struct lane *lane, struc
     arguments_add_option(arguments, "-af",
                          "aresample=%" PRId64 ",atrim=start_sample=%" PRId64 ":end_sample=%" PRId64,
                          rate, skipped, skipped + samples.count);
-    ARGUMENTS_ADD(arguments, "-c:a", "aac", "-aac_coder", "fast", "-aac_pns", "0", "-aac_is", "0");
+    ARGUMENTS_ADD(arguments, "-c:a", "aac", "-aac_coder", "twoloop", "-aac_pns", "0", "-aac_is",
+                  "0");
     arguments_add_option(arguments, "-b:a", "%d", AAC_BIT_RATE);
     ARGUMENTS_ADD(arguments, "-flush_packets", "0", "-f", "adts", CHILD_OUTPUT);
 }
@@ -131,13 +157,13 @@ static void advance(void *context);
  * packet n first. */
 static bool start_piece(struct aac_stream *aac, struct problem *problem)
 {
-    int64_t first = aac->next_piece * aac->piece_packets;
+    int64_t first = first_packet_of(aac, aac->next_piece);
     struct lane *lane = lane_of(aac, aac->next_piece++);
     lane->next_packet = later(first - RUN_IN, 0);
     lane->is_fed = false;
     backlog_take(&lane->output, lane->output.size);
 
-    int64_t end = earlier((first + aac->piece_packets + RUN_OUT) * AAC_PACKET_SAMPLES,
+    int64_t end = earlier((first_packet_of(aac, aac->next_piece) + RUN_OUT) * AAC_PACKET_SAMPLES,
                           movie_samples(aac->movie, aac->movie->frames.count));
     struct child_spec spec = {.is_fed = true,
                               .has_turn = true,
@@ -181,9 +207,8 @@ static bool tend(struct aac_stream *aac, struct lane *lane, struct problem *prob
 
 static bool start_pieces(struct aac_stream *aac, struct problem *problem)
 {
-    int64_t end = earlier(aac->next_packet / aac->piece_packets + aac->lane_count,
-                          howmany(aac->packets, aac->piece_packets));
-    while (aac->next_piece < end) {
+    while (aac->next_piece < aac->piece + aac->lane_count &&
+           first_packet_of(aac, aac->next_piece) < aac->packets) {
         struct lane *lane = lane_of(aac, aac->next_piece);
         if (lane->child || !may_start_child(aac))
             break;
@@ -228,13 +253,15 @@ static const struct chunk *peek(struct stream *stream)
     if (aac->next_packet == aac->packets)
         return stream_end(stream, STREAM_ENDED, NULL);
     struct problem problem;
-    int64_t piece = aac->next_packet / aac->piece_packets;
-    if (aac->next_packet % aac->piece_packets == 0 && !start_pieces(aac, &problem))
-        return fail(aac, &problem);
-    if (piece >= aac->next_piece)
+    if (aac->next_packet == first_packet_of(aac, aac->piece + 1)) {
+        aac->piece++;
+        if (!start_pieces(aac, &problem))
+            return fail(aac, &problem);
+    }
+    if (aac->piece == aac->next_piece)
         return NULL;
 
-    struct lane *lane = lane_of(aac, piece);
+    struct lane *lane = lane_of(aac, aac->piece);
     for (;; lane->next_packet++) {
         struct framed packet = framing_adts(lane->output.bytes, lane->output.size);
         if (packet.verdict == FRAMED_PARTLY && lane->child)
@@ -270,11 +297,10 @@ static void close_aac(struct stream *stream)
 }
 
 struct stream *aac_open(const struct mux_request *request, const struct movie *movie,
-                        int64_t first_packet, int lanes, struct problem *problem)
+                        int64_t first_packet, struct problem *problem)
 {
-    int64_t packets = movie_packets(movie, movie->frames.count);
-    int64_t piece_packets = MIN(MAX(howmany(packets, PIECES_WANTED), PIECE_LEAST), PIECE_MOST);
-    lanes = (int)MIN(lanes, howmany(packets, piece_packets));
+    const struct settings *settings = &request->spec.drawing.settings;
+    int lanes = lanes_for(settings, queue_engine(request->resources->queue)->threads);
     struct aac_stream *aac = calloc(1, sizeof *aac + lanes * sizeof *aac->lanes);
     if (!aac) {
         problem_no_memory(problem);
@@ -287,12 +313,15 @@ struct stream *aac_open(const struct mux_request *request, const struct movie *m
         .context = request->context,
         .movie = movie,
         .source = soundtrack_format(&request->spec.drawing),
-        .packets = packets,
-        .piece_packets = piece_packets,
+        .packets = movie_packets(movie, movie->frames.count),
+        .is_hurried = is_hurried(settings),
         .next_packet = first_packet,
-        .next_piece = first_packet / piece_packets,
         .lane_count = lanes,
     };
+    while (first_packet_of(aac, aac->piece + 1) <= first_packet)
+        aac->piece++;
+    aac->next_piece = aac->piece;
+
     bool good = true;
     for (int i = 0; good && i < lanes; i++) {
         aac->lanes[i].soundtrack =

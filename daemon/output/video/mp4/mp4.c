@@ -15,7 +15,6 @@
 
 enum {
     SLICE_FULL_BYTES = 8 << 20, /* it takes no more frames */
-    SOUND_LANES_MAX = 8,
 };
 
 struct mp4_stream {
@@ -203,12 +202,6 @@ static struct movie plan_movie(const struct mux_request *request)
     return movie;
 }
 
-/* x264 is slower than one AAC encoder. A second lane only has the next piece ready in time. */
-static int sound_lanes(const struct settings *settings, int cores)
-{
-    return settings->encoder == ENCODER_BUILTIN ? MAX(2, MIN(cores / 2, SOUND_LANES_MAX)) : 2;
-}
-
 /* The pictures come first, so that no child is started for work that then finds no memory. The
  * queue keeps their source until its next step at least. */
 static bool start_parts(struct mp4_stream *mp4, const struct mux_request *request,
@@ -223,10 +216,8 @@ static bool start_parts(struct mp4_stream *mp4, const struct mux_request *reques
     }
     mp4->pictures = settings->encoder == ENCODER_BUILTIN ? raw_open(request, problem)
                                                          : x264_open(request, &mp4->movie, problem);
-    int lanes = sound_lanes(settings, queue_engine(request->resources->queue)->threads);
     if (mp4->pictures)
-        mp4->sound =
-            aac_open(request, &mp4->movie, mp4->slice.packets[SOUND_TRACK].first, lanes, problem);
+        mp4->sound = aac_open(request, &mp4->movie, mp4->slice.packets[SOUND_TRACK].first, problem);
     return mp4->sound;
 }
 
@@ -284,7 +275,7 @@ static bool prepare(const struct resources *resources, struct work_spec *spec,
     struct drawing *drawing = &spec->drawing;
     struct settings *settings = &drawing->settings;
     settings->encoder = choose_encoder(drawing, engine);
-    spec->sink_memory = SLICE_FULL_BYTES + aac_memory(sound_lanes(settings, engine->threads));
+    spec->sink_memory = SLICE_FULL_BYTES + aac_memory(settings, engine->threads);
     if (settings->encoder == ENCODER_X264) {
         spec->sink_memory += x264_memory(settings, engine->threads);
         return true;

@@ -41,6 +41,7 @@ static void finish(struct admission *admission, struct job *job, const struct pr
 /* Ends without a job of its own. */
 static void give_up(struct admission *admission, struct job *first, const struct problem *problem)
 {
+    job_drop_converted(admission->job);
     if (admission->job->audio_room > 0)
         job_discard_unrecorded(admission->job);
     else
@@ -141,7 +142,10 @@ static void on_checked(void *context, const struct checked_work *work,
     admission->failed = !queue_could_hold(resources->queue, &work->spec, &admission->problem) ||
                         !(fill_record(admission, work) || problem_no_memory(&admission->problem));
     admission->job->need = queue_need(resources->queue, &work->spec);
-    source_release(work->spec.source);
+    if (work->is_converted && (admission->job->converted = malloc(sizeof *work)))
+        *admission->job->converted = *work;
+    else
+        source_release(work->spec.source);
     if (goes_on(admission))
         task_start(&admission->task, resources->loop, TASK_SYNC, sync_audio, on_audio_synced,
                    admission);

@@ -4,8 +4,17 @@
 
 #include <stdlib.h>
 
+void job_drop_converted(struct job *job)
+{
+    if (job->converted)
+        source_release(job->converted->spec.source);
+    free(job->converted);
+    job->converted = NULL;
+}
+
 void job_free(struct job *job)
 {
+    job_drop_converted(job);
     record_release(&job->record);
     free(job);
 }

@@ -28,6 +28,10 @@ struct job {
     double eta_seconds; /* negative if unknown */
     struct crash_record crashes;
 
+    /* Audio that was converted for its admission, until the next step, or if it then starts, until
+     * its run takes it. Else NULL: a job that waits holds no scratch. */
+    struct checked_work *converted;
+
     /* schedule.c's */
     struct problem waiting;     /* why it has no run, if not merely for its turn */
     uint64_t retry_ms;          /* on the loop's clock: it does not start before this */
@@ -100,6 +104,7 @@ bool jobs_recover(struct jobs *jobs, struct problem *problem);
 /* job.c */
 
 void job_free(struct job *job);
+void job_drop_converted(struct job *job);
 
 /* The work that the job asks for, on its stored audio. Returns false if memory has run out. */
 bool job_request_work(const struct job *job, struct work_request *work);

@@ -66,8 +66,14 @@ static void open_pipeline(struct run *run, const struct file_writer_status *stat
         .samples = json_integer_value(json_object_get(record->audio, "samples")),
         .crashes = &job->crashes,
     };
-    if (job_request_work(job, &request.work))
+    if (job->converted && !checked_work_accept(job->converted))
+        job_drop_converted(job);
+    request.checked = job->converted;
+    if (request.checked || job_request_work(job, &request.work))
         run->pipeline = pipeline_open(job->jobs->resources, &request, on_news, run);
+    free(job->converted);
+    job->converted = NULL;
+
     struct problem problem;
     if (!run->pipeline && !problem_no_memory(&problem))
         run_end(run, RUN_REFUSED, &problem);
@@ -191,6 +197,7 @@ bool run_advance(struct run *run)
 
 void run_close(struct run *run)
 {
+    job_drop_converted(run->job);
     if (run->outcome < RUN_DONE)
         run->job->record.done = file_writer_status(run->writer)->safe;
     if (run->pipeline)

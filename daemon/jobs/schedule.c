@@ -189,6 +189,10 @@ static void step(uv_idle_t *idle)
         make_room(jobs);
         start_runs(jobs);
     }
+    struct job *job;
+    TAILQ_FOREACH (job, &jobs->unfinished, unfinished_link)
+        if (!job->run)
+            job_drop_converted(job);
 
     if (jobs->stopping || TAILQ_EMPTY(&jobs->unfinished))
         uv_timer_stop(&jobs->tick);

@@ -176,6 +176,7 @@ static void on_converted(void *context, const struct converted *audio,
     }
     if (check->request.is_accepted)
         upload_protect(audio->upload);
+    check->work.is_converted = true;
     check->work.warnings = audio->warnings;
     clip_replace(check->clip, audio);
     begin_check(check);
@@ -225,4 +226,11 @@ void check_cancel(struct check *check)
         conversion_cancel(check->conversion);
         finish(check);
     }
+}
+
+bool checked_work_accept(const struct checked_work *work)
+{
+    struct upload *upload = clip_upload((struct clip *)work->spec.source);
+    upload_protect(upload);
+    return upload_is_intact(upload, &(struct problem){0});
 }

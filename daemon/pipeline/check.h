@@ -19,6 +19,7 @@ struct check;
 
 struct checked_work {
     struct work_spec spec; /* its source holds the upload, or what that was converted to */
+    bool is_converted;     /* by ffmpeg, so that checking it again would take a while */
     int64_t result_frames;
     enum encoder_choice encoder; /* that makes an mp4; ENCODER_AUTO for any other format */
     int file_channels;           /* more than the drawing's after a downmix */
@@ -35,5 +36,9 @@ struct check *check_start(struct resources *resources, const struct work_request
 
 /* Before on_done, which is then never called. */
 void check_cancel(struct check *check);
+
+/* For work that was checked before a promise was made for it: its scratch no longer gives way.
+ * Returns false if it already has. */
+bool checked_work_accept(const struct checked_work *work);
 
 #endif

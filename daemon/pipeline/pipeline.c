@@ -69,15 +69,21 @@ static bool open_result(struct stages *stages, const struct checked_work *work,
     return stages->result;
 }
 
+static void begin_result(struct stages *stages, const struct checked_work *work,
+                         const struct problem *problem)
+{
+    struct problem refusal;
+    stages->pipeline.is_drawing = work && open_result(stages, work, &refusal);
+    if (!stages->pipeline.is_drawing)
+        stream_end(&stages->pipeline.stream, STREAM_FAILED, work ? &refusal : problem);
+}
+
 static void on_checked(void *context, const struct checked_work *work,
                        const struct problem *problem)
 {
     struct stages *stages = context;
-    struct problem refusal;
     stages->check = NULL;
-    stages->pipeline.is_drawing = work && open_result(stages, work, &refusal);
-    if (!stages->pipeline.is_drawing)
-        stream_end(&stages->pipeline.stream, STREAM_FAILED, work ? &refusal : problem);
+    begin_result(stages, work, problem);
     stages->muxing.on_news(stages->muxing.context);
 }
 
@@ -87,6 +93,7 @@ struct pipeline *pipeline_open(struct resources *resources, const struct pipelin
     struct stages *stages = calloc(1, sizeof *stages);
     if (!stages) {
         upload_discard(request->work.upload);
+        source_release(request->checked ? request->checked->spec.source : NULL);
         return NULL;
     }
     stages->pipeline.stream =
@@ -98,6 +105,10 @@ struct pipeline *pipeline_open(struct resources *resources, const struct pipelin
                                           .file = request->file,
                                           .on_news = on_news,
                                           .context = context};
+    if (request->checked) {
+        begin_result(stages, request->checked, NULL);
+        return &stages->pipeline;
+    }
     stages->check = check_start(resources, &request->work, on_checked, stages);
     if (stages->check)
         return &stages->pipeline;

@@ -9,7 +9,8 @@
 
 struct pipeline_request {
     struct work_request work;
-    int file; /* that the stream will go to, or TO_SOCKET */
+    const struct checked_work *checked; /* in place of `work`, if that is done already */
+    int file;                           /* that the stream will go to, or TO_SOCKET */
 
     /* For a result that was promised earlier; all zero for a new one. */
     struct span frames; /* those to make, counted from the result's first */
@@ -30,7 +31,8 @@ struct pipeline {
     struct memory_need need;
 };
 
-/* Takes over the request's upload, even when memory has run out and it returns NULL. */
+/* Takes over the request's upload or source, even when memory has run out and it returns NULL. No
+ * news tells that work which was checked already is drawing, or was refused. */
 struct pipeline *pipeline_open(struct resources *resources, const struct pipeline_request *request,
                                void (*on_news)(void *context), void *context);
 

@@ -1,5 +1,7 @@
 /* The values of /metrics. .ci/check-metrics has promtool judge their form. */
 #include "tests/e2e/scope.h"
+#include "tests/support/job.h"
+#include "tests/support/media.h"
 
 #include <stdlib.h>
 
@@ -88,9 +90,32 @@ START_TEST(a_lost_worker_and_a_hang_up_are_counted)
 }
 END_TEST
 
+START_TEST(a_job_converts_its_audio_once_unless_it_waits_for_its_turn)
+{
+    if (!media_installed("the count of conversions"))
+        return;
+    const char *checks = "stage_seconds_count{stage=\"check\"}";
+    struct bytes mp3 = media_convert(clip_wav(), "-f mp3");
+    phosphord_start("--max-running-jobs 1");
+    struct bytes at_once = job_result(POST_JOB(SMALL_JOB, .body = mp3))->body;
+    ck_assert_double_eq(metric(checks), 1);
+
+    const char *endless = POST_JOB(ENDLESS_JOB, .body = day_long_wav());
+    job_await_frames(endless);
+    double before = metric(checks);
+    const char *waiting = POST_JOB(SMALL_JOB, .body = mp3);
+    job_discard(endless);
+    struct bytes later = job_result(waiting)->body;
+    ck_assert_double_eq(metric(checks), before + 2);
+    ck_assert_uint_eq(later.size, at_once.size);
+    ck_assert_mem_eq(later.data, at_once.data, later.size);
+}
+END_TEST
+
 SUITE(metrics)
 {
     phosphord_look_after(tests);
+    tcase_add_test(tests, a_job_converts_its_audio_once_unless_it_waits_for_its_turn);
     tcase_add_test(tests, renders_and_refusals_are_counted);
     tcase_add_test(tests, gauges_rise_with_work_and_fall_back_after_it);
     tcase_add_test(tests, a_lost_worker_and_a_hang_up_are_counted);

@@ -63,7 +63,7 @@ static const struct option_row ROWS[] = {
     {LIMIT(max_memory), SIZE, "SIZE", NULL, 1, VAST, "Memory for all running work. Default: half of the host's."},
     {LIMIT(max_gpu_memory), SIZE, "SIZE", NULL, 1, VAST, "GPU memory for all running work. Default: half of the GPU's."},
     {LIMIT(max_state), SIZE, "SIZE", NULL, 1, VAST, "The most in the state folder. Default: half of its disk."},
-    {LIMIT(max_ffmpeg), NUMBER, "N", "4", 1, 1024, "The most ffmpeg children at once."},
+    {LIMIT(max_ffmpeg), NUMBER, "N", "4", 1, 1024, "The most requests that use ffmpeg at once."},
     {LIMIT(ffmpeg_timeout), SECONDS, "SECONDS", "600", 1, 1000000, "The longest that ffmpeg may take to convert an audio file, or make no progress on a video."},
     {LIMIT(max_scopes), NUMBER, "N", "32", 1, 100000, "The most live scopes."},
     {LIMIT(scope_timeout), SECONDS, "SECONDS", "600", 1, 100000000, "End a live scope that is idle for this long."},

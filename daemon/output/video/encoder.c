@@ -58,6 +58,8 @@ static void fail(struct encoder *encoder, enum stream_state outcome, const struc
     encoder->outcome = outcome;
     encoder->problem = *problem;
     close_parts(encoder);
+    if (!encoder->to_file) /* else a writer may be at work on the last chunk */
+        stream_end(&encoder->stream, outcome, problem);
 }
 
 /* The frames of a batch lie back to back, so they go to the pipe as one. */

@@ -104,7 +104,7 @@ static bool may_start_child(const struct aac_stream *aac)
     return aac->children == 0 ||
            (spare < queue_engine(resources->queue)->threads &&
             (int64_t)queue_census(resources->queue).host_reserved + spare * CHILD_BYTES <=
-                resources->limits.max_memory);
+                ledger_room_for_work(&resources->ledger, &resources->limits));
 }
 
 static void close_child(struct aac_stream *aac, struct lane *lane)

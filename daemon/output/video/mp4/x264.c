@@ -32,7 +32,7 @@ static const struct picture_recipe X264 = {
                    "me=dia:subme=1:weightp=0"},
                   {"-preset", "medium", "-aq-mode", "3"}},
     .crfs = {23, 19, 14},
-    .bytes_a_pixel = {30, 70, 165},
+    .bytes_a_pixel = {30, 55, 165},
 };
 
 struct x264_stream {
@@ -127,6 +127,9 @@ static bool take_step(struct x264_stream *x264, struct problem *problem)
 static const struct chunk *peek(struct stream *stream)
 {
     struct x264_stream *x264 = (struct x264_stream *)stream;
+    /* What is read may be hours of small frames, whose sound is not worth waiting for. */
+    if (x264->output->state > STREAM_ENDED)
+        return stream_follow(stream, x264->output);
     struct problem problem;
     problem.kind = PROBLEM_NONE;
     while (x264->chunk.frames == 0)

@@ -4,7 +4,7 @@
 
 PAGE_FILES := $(sort $(wildcard $(addprefix api/page/*.,html css js svg)))
 
-%/routes/page.c.o tidy/api/route_page.c: C_OPTIONS += -DPAGE_FILES='"$(notdir $(PAGE_FILES))"'
+%/routes/page.c.o tidy/api/routes/page.c: C_OPTIONS += -DPAGE_FILES='"$(notdir $(PAGE_FILES))"'
 
 # The folder itself changes when a file is removed.
 $(call objects,api/routes/page.c): $(PAGE_FILES) api/page

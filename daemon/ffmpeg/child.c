@@ -28,6 +28,9 @@ enum {
     EXIT_ON_SIGNAL = 255, /* ffmpeg's answer to SIGTERM and SIGINT */
 };
 
+/* With -xerror, what ffmpeg says if such a signal finds it writing; it then exits with 1. */
+#define STOPPED_IN_A_WRITE "Immediate exit requested"
+
 static const int FEEDS[] = {FEED_0, FEED_1};
 
 struct pipe_end {
@@ -222,7 +225,7 @@ static enum problem_kind outside_cause(const struct child_end *end, int64_t stat
                                        int signal_number)
 {
     static const int LACKS[] = {ENOMEM, EMFILE, ENFILE, EAGAIN};
-    if (signal_number || status == EXIT_ON_SIGNAL)
+    if (signal_number || status == EXIT_ON_SIGNAL || strstr(end->log, STOPPED_IN_A_WRITE))
         return PROBLEM_SYSTEM;
     for (size_t i = 0; status != 0 && i < sizeof LACKS / sizeof *LACKS; i++)
         if (strstr(end->log, strerror(LACKS[i])))

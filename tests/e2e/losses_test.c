@@ -282,14 +282,16 @@ START_TEST(a_key_that_comes_again_with_other_settings_gets_a_warning)
         HTTP(SMALL_JOB, .body = clip_wav(), .form = {"audio=@a.wav", "color=00f"},
              .headers = {key}),
     };
-    EACH (answer, same) {
-        ck_assert_str_eq(accepted_id(*answer), id);
-        ck_assert_str_eq(http_header(*answer, "Phosphor-Warning"), "");
+    for (int i = 0; i < 3; i++) {
+        const struct answer *answer = same[i];
+        ck_assert_str_eq(accepted_id(answer), id);
+        ck_assert_str_eq(http_header(answer, "Phosphor-Warning"), "");
     }
-    EACH (answer, others) {
-        ck_assert_str_eq(accepted_id(*answer), id);
-        ASSERT_HOLDS(http_header(*answer, "Phosphor-Warning"), "color differs");
-        ASSERT_HOLDS((*answer)->body.data, "color differs");
+    for (int i = 0; i < 2; i++) {
+        const struct answer *answer = others[i];
+        ck_assert_str_eq(accepted_id(answer), id);
+        ASSERT_HOLDS(http_header(answer, "Phosphor-Warning"), "color differs");
+        ASSERT_HOLDS(answer->body.data, "color differs");
     }
     ck_assert_uint_eq(json_array_size(json_object_get(job_json(id), "warnings")), 0);
 }

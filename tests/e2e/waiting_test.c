@@ -54,8 +54,8 @@ START_TEST(a_video_that_waits_for_memory_starts_no_child_and_holds_no_turn)
     proc_wait_for_rest(phosphord_pid());
     ck_assert_int_eq(proc_children(phosphord_pid()), 1);
     ck_assert_int_eq(times_logged(" waits: "), 1);
-    EACH (hog, hogs)
-        http_hang_up(*hog);
+    http_hang_up(hogs[0]);
+    http_hang_up(hogs[1]);
     job_await(id, "done");
 }
 END_TEST

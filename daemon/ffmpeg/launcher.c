@@ -28,15 +28,14 @@ static bool lower_limit(int resource, long long most)
     return setrlimit(resource, &limit) == 0;
 }
 
-static bool confine(long long parent, long long memory, long long file_size)
+static bool confine(long long parent, long long file_size)
 {
     closefrom(LAUNCHER_DESCRIPTORS);
     signal(SIGXFSZ, SIG_IGN); /* so that the write fails, and ffmpeg says why */
     /* Its own session keeps a terminal's Ctrl-C from it. The daemon may have died already. */
     return prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent && setsid() >= 0 &&
            prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && lower_limit(RLIMIT_CORE, 0) &&
-           lower_limit(RLIMIT_NOFILE, OPEN_FILES_MAX) && lower_limit(RLIMIT_FSIZE, file_size) &&
-           lower_limit(RLIMIT_DATA, memory);
+           lower_limit(RLIMIT_NOFILE, OPEN_FILES_MAX) && lower_limit(RLIMIT_FSIZE, file_size);
 }
 
 /* As execvp() would, but before the sandbox, which has to know the file. */
@@ -70,8 +69,10 @@ int launcher_main(char *argv[])
     char **words = argv + 6, path[PATH_MAX];
 
     const char *program = find_program(words[0], path);
-    if (program && confine(parent, memory, file_size) &&
-        (!sandboxed || sandbox_enter(program, LAUNCHER_DESCRIPTORS - 1, file_size != 0)))
+    /* Memory comes last, since a sanitizer could not allocate under that limit. */
+    if (program && confine(parent, file_size) &&
+        (!sandboxed || sandbox_enter(program, LAUNCHER_DESCRIPTORS - 1, file_size != 0)) &&
+        lower_limit(RLIMIT_DATA, memory))
         execvpe(program, words, ENVIRONMENT);
     fprintf(stderr, "cannot run %s: %s\n", words[0], strerror(errno));
     return EXIT_FAILURE;

@@ -82,10 +82,10 @@ START_TEST(many_json_bodies_at_once_stay_within_the_limit_and_give_their_memory_
     double before = proc_megabytes(phosphord_pid(), "VmRSS");
     struct bytes json = json_of("[0.25,-0.5]", 2 << 20);
     struct answer *answers[CLIENTS];
-    EACH (answer, answers)
-        http_send_all(*answer = HTTP_BEGIN(SMALL "&format=png", .body = json, .type = JSON));
-    EACH (answer, answers)
-        ASSERT_STATUS(http_whole(*answer), 200);
+    for (int i = 0; i < CLIENTS; i++)
+        http_send_all(answers[i] = HTTP_BEGIN(SMALL "&format=png", .body = json, .type = JSON));
+    for (int i = 0; i < CLIENTS; i++)
+        ASSERT_STATUS(http_whole(answers[i]), 200);
     ASSERT_PROBLEM(HTTP(SMALL, .body = json_of("{}", 2 << 20), .type = JSON), 413, NULL,
                    "--max-memory");
     ck_assert_double_lt(proc_megabytes(phosphord_pid(), "VmHWM") - before, 128);

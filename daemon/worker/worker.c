@@ -6,6 +6,7 @@
 #include "proto/worker/message.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,9 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define LONG_BATCH_SECONDS 0.005
+#define ORDER_WAIT_MS 2
 
 /* A canvas under the daemon's number for it. */
 struct numbered_canvas {
@@ -33,6 +37,7 @@ struct worker {
     LIST_HEAD(, numbered_canvas) canvases;
     struct numbered_canvas *begun[ENGINE_DEPTH]; /* of each unfinished batch, oldest first */
     int begun_count;
+    double last_seconds; /* that the last finished batch cost */
 };
 
 /* A daemon that has gone is noticed at the next receive. */
@@ -73,7 +78,7 @@ static void finish_oldest(struct worker *worker)
     }
     struct worker_reply reply = {.kind = REPLY_DRAWN};
     reply.drawn.frame_count = result.frame_count;
-    reply.drawn.seconds = result.seconds;
+    reply.drawn.seconds = worker->last_seconds = result.seconds;
     memcpy(reply.drawn.frame_size, result.frame_size, result.frame_count * sizeof(uint32_t));
     memcpy(reply.drawn.frame_flags, result.frame_flags, result.frame_count);
     send_reply(&reply);
@@ -212,8 +217,18 @@ static enum receipt receive(const struct worker *worker, bool wait, struct order
     return ENDED;
 }
 
+/* The daemon answers a finished batch with the next order, but not at once. Behind long batches a
+ * GPU would stand idle if the worker did not wait for it. */
+static void await_order(const struct worker *worker)
+{
+    struct pollfd socket = {.fd = WORKER_SOCKET_FD, .events = POLLIN};
+    if (worker->info.backend == BACKEND_CUDA && worker->begun_count > 0 &&
+        worker->last_seconds > LONG_BATCH_SECONDS)
+        poll(&socket, 1, ORDER_WAIT_MS);
+}
+
 /* Begins a waiting batch before finishing the last, so that the device always has the next one,
- * but never sleeps on the socket while a batch is unfinished. */
+ * but hardly sleeps on the socket while a batch is unfinished. */
 static void serve(struct worker *worker)
 {
     for (;;) {
@@ -223,10 +238,12 @@ static void serve(struct worker *worker)
                                    : receive(worker, worker->begun_count == 0, &order);
         if (receipt == ENDED)
             break;
-        if (receipt == RECEIVED)
+        if (receipt == RECEIVED) {
             obey(worker, &order);
-        else if (worker->begun_count > 0)
+        } else if (worker->begun_count > 0) {
             finish_oldest(worker);
+            await_order(worker);
+        }
     }
     finish_all(worker);
     for (struct numbered_canvas *entry = LIST_FIRST(&worker->canvases), *next; entry;

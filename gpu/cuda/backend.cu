@@ -22,22 +22,39 @@ static bool succeeded(cuda_device &device, cudaError_t error, problem *problem)
 }
 
 /* cudaFree() waits for the kernels that still use the memory. */
-static cudaError_t release(device_buffer &buffer)
+static cudaError_t shrink(device_buffer &buffer)
 {
-    cudaError_t error = cudaFree(buffer.bytes);
-    buffer.bytes = nullptr;
-    buffer.size = 0;
+    cudaError_t error = buffer.larger ? cudaFree(buffer.larger) : cudaSuccess;
+    buffer.larger = nullptr;
+    buffer.larger_size = 0;
     return error;
+}
+
+static cudaError_t keep(device_buffer &buffer, size_t size)
+{
+    buffer.kept_size = size;
+    return cudaMalloc(&buffer.kept, size);
+}
+
+static bool is_outgrown(const device_buffer &buffer)
+{
+    return buffer.bytes != buffer.kept;
+}
+
+static void release(device_buffer &buffer)
+{
+    shrink(buffer);
+    cudaFree(buffer.kept);
 }
 
 cudaError_t device_buffer_reserve(device_buffer &buffer, size_t size)
 {
-    size = size > buffer.kept ? size : buffer.kept;
-    if (size <= buffer.size)
-        return cudaSuccess;
-    RETURN_IF_FAILED(release(buffer));
-    RETURN_IF_FAILED(cudaMalloc(&buffer.bytes, size));
-    buffer.size = size;
+    if (size > buffer.kept_size && size > buffer.larger_size) {
+        RETURN_IF_FAILED(shrink(buffer));
+        RETURN_IF_FAILED(cudaMalloc(&buffer.larger, size));
+        buffer.larger_size = size;
+    }
+    buffer.bytes = size > buffer.kept_size ? buffer.larger : buffer.kept;
     return cudaSuccess;
 }
 
@@ -70,14 +87,14 @@ static cudaError_t equip(cuda_device &device, int index, const engine_info &info
     int lowest, highest;
     RETURN_IF_FAILED(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
     RETURN_IF_FAILED(cudaStreamCreateWithPriority(&device.late, cudaStreamNonBlocking, highest));
-    device.scratch.kept = device_scratch_bytes(info.device_memory);
-    RETURN_IF_FAILED(device_buffer_reserve(device.scratch, 0));
+    size_t scratch = device_scratch_bytes(info.device_memory);
+    RETURN_IF_FAILED(keep(device.scratch, scratch));
+    RETURN_IF_FAILED(keep(device.late_scratch, scratch / 16));
     for (device_slot &slot : device.slots) {
         RETURN_IF_FAILED(cudaEventCreateWithFlags(&slot.uploaded, cudaEventDisableTiming));
         RETURN_IF_FAILED(
             cudaEventCreateWithFlags(&slot.drawn, cudaEventDisableTiming | cudaEventBlockingSync));
-        slot.memory.kept = device.scratch.kept / 6;
-        RETURN_IF_FAILED(device_buffer_reserve(slot.memory, 0));
+        RETURN_IF_FAILED(keep(slot.memory, scratch / 6));
     }
     for (uint8_t *&staging : device.staging)
         RETURN_IF_FAILED(cudaMallocHost(&staging, STAGING_BYTES));
@@ -186,15 +203,13 @@ static void close_canvas(backend_device *opened, backend_canvas *closed)
     auto *canvas = static_cast<device_canvas *>(closed);
     release_memory(opened, canvas->stored);
     release_memory(opened, canvas->exposure);
+    if (canvas->is_large && --device.large_canvases == 0) {
+        shrink(device.scratch);
+        shrink(device.late_scratch);
+        for (device_slot &slot : device.slots)
+            shrink(slot.memory);
+    }
     free(canvas);
-
-    if (device.scratch.size > device.scratch.kept)
-        release(device.scratch);
-    if (device.late_scratch.bytes)
-        release(device.late_scratch);
-    for (device_slot &slot : device.slots)
-        if (!slot.is_busy && slot.memory.size > slot.memory.kept)
-            release(slot.memory);
 }
 
 static backend_canvas *open_canvas(backend_device *opened, const look *look, const float *stored,
@@ -234,7 +249,10 @@ static bool begin(backend_device *opened, int index, const pass *pass, problem *
         error = allocate_planes(device, *pass->look, pass->look->planes, canvas.exposure);
     if (error == cudaSuccess)
         error = batch_queue(device, device.slots[index], *pass);
-    device.slots[index].is_busy = error == cudaSuccess;
+    bool outgrew = error != cudaSuccess || is_outgrown(device.scratch) ||
+                   is_outgrown(device.late_scratch) || is_outgrown(device.slots[index].memory);
+    device.large_canvases += outgrew && !canvas.is_large;
+    canvas.is_large |= outgrew;
     return succeeded(device, error, problem);
 }
 
@@ -242,7 +260,6 @@ static bool finish(backend_device *opened, int index, const pass *pass, packets 
                    problem *problem)
 {
     auto &device = *static_cast<cuda_device *>(opened);
-    device.slots[index].is_busy = false;
     return succeeded(device, batch_collect(device, device.slots[index], *pass, packets), problem);
 }
 

@@ -6,10 +6,12 @@
 
 constexpr size_t STAGING_BYTES = 8 << 20;
 
-/* Device memory that never shrinks below `kept`, since allocating stalls the device. */
+/* Device memory. A part of it is kept for good, since allocating is slow and freeing waits for
+ * every kernel. A batch that needs more gets a larger block in its place. */
 struct device_buffer {
-    uint8_t *bytes;
-    size_t size, kept;
+    uint8_t *bytes; /* one of the two */
+    uint8_t *kept, *larger;
+    size_t kept_size, larger_size;
 };
 
 /* What a batch holds from its beginning to its finish. */
@@ -17,7 +19,6 @@ struct device_slot {
     device_buffer memory;
     device_frames frames; /* as its encoder was given them */
     cudaEvent_t uploaded, drawn;
-    bool is_busy;
 };
 
 /* All drawing runs on one stream, so the batches can share their scratch. The same goes for an
@@ -28,11 +29,12 @@ struct cuda_device {
     device_slot slots[ENGINE_DEPTH];
     uint8_t *staging[2]; /* STAGING_BYTES of pinned host memory each */
     int threads;
-    bool has_pool; /* Maxwell and some virtual GPUs have no cudaMallocAsync() */
+    int large_canvases; /* open ones that have needed the larger blocks */
+    bool has_pool;      /* Maxwell and some virtual GPUs have no cudaMallocAsync() */
     bool is_lost;
 };
 
-/* The contents are lost if it grows. */
+/* Sets `bytes` to a block of that size or more. */
 cudaError_t device_buffer_reserve(device_buffer &buffer, size_t size);
 
 /* Uploads a pass and queues all its kernels. */

@@ -48,6 +48,7 @@ struct device_trace {
 struct device_canvas {
     float *stored;    /* each of look_stores() in tiles */
     double *exposure; /* each plane in tiles, or null */
+    bool is_large;    /* it has needed more memory than the device keeps */
 };
 
 /* Each array holds one part for each lightmap. */

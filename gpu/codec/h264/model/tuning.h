@@ -33,7 +33,7 @@ enum {
     MOTION_BITS_WEIGHT = 2, /* the levels mend part of a vector's error, so its bits count more */
 
     /* In sixteenths. Intra modes are costed on the source, which is cleaner than the picture. */
-    SOURCE_EDGE_BIAS = 19,
+    SOURCE_EDGE_BIAS = 21,
 
     /* 64 in theory, but a difference of neighbours underrates the slope of a thin line. */
     CURVATURE_DIVISOR = 56,

@@ -44,6 +44,20 @@ START_TEST(a_batch_is_sized_by_the_time_and_bytes_that_were_measured)
 }
 END_TEST
 
+START_TEST(h264_gets_whole_batches_as_far_as_a_quarter_of_the_gpu_holds_them)
+{
+    plan("", FRAME_H264, 3600);
+    ck_assert_int_eq(budget_frames(&budget, BATCH_SHOW, false), BATCH_MAX_FRAMES);
+    ck_assert_int_eq(frames_after(BATCH_SHOW, 0.005, 30000), BATCH_MAX_FRAMES);
+
+    struct engine_info small = GPU;
+    small.device_memory = UINT64_C(8) << 30;
+    uint64_t frame = plan_memory(&drawing, &small).device;
+    ck_assert_uint_ge(plan_max_batch(&drawing, &small) * frame, small.device_memory / 5);
+    ck_assert_uint_le(plan_max_batch(&drawing, &small) * frame, small.device_memory / 3);
+}
+END_TEST
+
 START_TEST(a_frames_work_counts_each_colour_and_each_sample)
 {
     plan("sigma=20&fps=6&upsample=8", FRAME_PNG, 1);
@@ -83,6 +97,7 @@ SUITE(budget)
 {
     tcase_add_test(tests, a_brief_batch_aims_at_two_milliseconds);
     tcase_add_test(tests, a_batch_is_sized_by_the_time_and_bytes_that_were_measured);
+    tcase_add_test(tests, h264_gets_whole_batches_as_far_as_a_quarter_of_the_gpu_holds_them);
     tcase_add_test(tests, a_frames_work_counts_each_colour_and_each_sample);
     tcase_add_test(tests, cheap_frames_never_make_a_batch_that_could_be_very_dear);
     tcase_add_test(tests, memory_follows_the_request_and_not_its_length);

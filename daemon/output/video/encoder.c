@@ -59,7 +59,7 @@ static void fail(struct encoder *encoder, enum stream_state outcome, const struc
     encoder->problem = *problem;
     close_parts(encoder);
     if (!encoder->to_file) /* else a writer may be at work on the last chunk */
-        stream_end(&encoder->stream, outcome, problem);
+        stream_end(&encoder->stream, outcome, &encoder->problem);
 }
 
 /* The frames of a batch lie back to back, so they go to the pipe as one. */

@@ -186,7 +186,8 @@ START_TEST(past_the_limit_comes_429_until_a_hang_up_which_leaves_no_child_or_fil
         ASSERT_PROBLEM(HTTP(SMALL, .body = UNKNOWN_AUDIO), 429, NULL, "--max-ffmpeg");
         assert_carries_on();
         http_hang_up(first);
-        WAIT_UNTIL(is_reaped(child) && !has_scratch_files());
+        WAIT_UNTIL(is_reaped(child) && !proc_child(phosphord_pid(), "1000") &&
+                   !has_scratch_files());
     }
     WAIT_UNTIL(proc_descriptors(phosphord_pid()) <= descriptors);
 }
@@ -291,6 +292,10 @@ START_TEST(a_video_whose_encoder_or_worker_is_ended_is_broken_off)
         pid_t child = proc_child_with(phosphord_pid(), "libx264");
         ck_assert_int_gt(child, 0);
         kill(*number ? child : phosphord_worker(), *number ? *number : SIGKILL);
+        if (*number == SIGTERM) { /* ffmpeg 7.1 reads its pipe on after one */
+            usleep(200000);
+            kill(child, SIGTERM);
+        }
         http_finish(answer);
         ck_assert(answer->broken);
         WAIT_UNTIL(is_reaped(child));

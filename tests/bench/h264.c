@@ -12,7 +12,7 @@
 
 enum {
     COMPARED_FRAMES = 120,
-    GOOD_CRF = 18,
+    PEER_CRF = 18,
     CRF_STEP = 3,
 
     /* The glow is the luma's blocks that are lit, but no brighter than this. */
@@ -163,7 +163,6 @@ static struct result judge(const struct bench *bench, const struct settings *set
                            psnr(errors.glow)};
 }
 
-/* With the options of quality=good. */
 static struct result try_x264(const struct bench *bench, const struct settings *settings, int crf)
 {
     struct path source = bench_path(bench, "source.yuv"), stream = bench_path(bench, "coded.h264");
@@ -206,23 +205,23 @@ static void measure_size(const struct bench *bench, struct engine_run *run, cons
 
     /* x264's size at our PSNR lies between two of its own, on a line in the logarithm. */
     struct result ours = try_builtin(bench, run, frames),
-                  good = try_x264(bench, settings, GOOD_CRF);
+                  peer = try_x264(bench, settings, PEER_CRF);
     struct result other =
-        try_x264(bench, settings, GOOD_CRF + (ours.luma_db > good.luma_db ? -CRF_STEP : CRF_STEP));
-    double share = (ours.luma_db - good.luma_db) / (other.luma_db - good.luma_db);
-    double equal_bytes = good.bytes * pow(other.bytes / good.bytes, share);
+        try_x264(bench, settings, PEER_CRF + (ours.luma_db > peer.luma_db ? -CRF_STEP : CRF_STEP));
+    double share = (ours.luma_db - peer.luma_db) / (other.luma_db - peer.luma_db);
+    double equal_bytes = peer.bytes * pow(other.bytes / peer.bytes, share);
     double to_mbits = 8 * 60 / 1e6 / (double)frames.count;
     remove(bench_path(bench, "source.yuv").text);
 
     report_figure(100 * ours.bytes / equal_bytes, "%", (struct target){AT_MOST, 170},
-                  "%s, size at equal luma PSNR (%.1f Mbit/s; good has %.1f)", name,
-                  ours.bytes * to_mbits, good.bytes * to_mbits);
-    report_figure(ours.luma_db, "dB", (struct target){AT_LEAST, good.luma_db - 0.5},
-                  "%s, luma PSNR (x264 has %.1f)", name, good.luma_db);
+                  "%s, size at equal luma PSNR (%.1f Mbit/s; x264 has %.1f)", name,
+                  ours.bytes * to_mbits, peer.bytes * to_mbits);
+    report_figure(ours.luma_db, "dB", (struct target){AT_LEAST, peer.luma_db - 0.5},
+                  "%s, luma PSNR (x264 has %.1f)", name, peer.luma_db);
     report_figure(ours.chroma_db, "dB", UNTARGETED, "%s, chroma PSNR (x264 has %.1f)", name,
-                  good.chroma_db);
+                  peer.chroma_db);
     report_figure(ours.glow_db, "dB", UNTARGETED, "%s, PSNR in the dark glow (x264 has %.1f)", name,
-                  good.glow_db);
+                  peer.glow_db);
 }
 
 void bench_compression(struct bench *bench)

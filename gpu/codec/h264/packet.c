@@ -1,5 +1,6 @@
 #include "gpu/codec/h264/packet.h"
 
+#include "gpu/codec/h264/model/tuning.h"
 #include "gpu/codec/h264/nal.h"
 #include "gpu/codec/h264/stream.h"
 
@@ -36,6 +37,9 @@ static struct nal_header slice_header(const struct h264_batch *batch, int frame,
         nal_put_unsigned(&header, 0); /* cabac_init_idc */
     }
     nal_put_signed(&header, shape->flat_qp - H264_PICTURE_QP);
+    nal_put_unsigned(&header, 0); /* disable_deblocking_filter_idc: every edge is filtered */
+    nal_put_signed(&header, DEBLOCK_ALPHA_OFFSET / 2);
+    nal_put_signed(&header, DEBLOCK_BETA_OFFSET / 2);
     nal_put_bits(&header, -header.bits & 7, 0xff); /* cabac_alignment_one_bit */
     return header;
 }

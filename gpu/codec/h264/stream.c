@@ -145,7 +145,7 @@ struct h264_parameter_set h264_pps(const struct drawing *drawing)
     nal_put_signed(&pps, H264_PICTURE_QP - 26);
     nal_put_signed(&pps, 0);  /* pic_init_qs_minus26 */
     nal_put_signed(&pps, 0);  /* chroma_qp_index_offset */
-    nal_put_bits(&pps, 1, 0); /* deblocking_filter_control_present_flag */
+    nal_put_bits(&pps, 1, 1); /* deblocking_filter_control_present_flag */
     nal_put_bits(&pps, 1, 0); /* constrained_intra_pred_flag */
     nal_put_bits(&pps, 1, 0); /* redundant_pic_cnt_present_flag */
     nal_put_bits(&pps, 1, 1); /* transform_8x8_mode_flag */

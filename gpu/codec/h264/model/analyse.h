@@ -327,7 +327,8 @@ WARP_FN void analyse_macroblock(const struct h264_batch *batch, struct mb_place 
     bool is_key = is_key_frame(batch, at.frame);
     struct glance glance = glance_at(source, source - frame_macroblocks(shape), is_key, work);
 
-    int rise = clip((glance.activity - ACTIVITY_FLAT) / 2, 0, min_int(QP_RISE_MAX, shape->flat_qp));
+    int rise =
+        clip((glance.activity - ACTIVITY_FLAT) * 3 / 4, 0, min_int(QP_RISE_MAX, shape->flat_qp));
     int qp = min_int(shape->flat_qp + rise, QP_MAX);
     bool is_unchanged = glance.is_unchanged;
     bool has_detail = !is_unchanged && glance.activity >= ACTIVITY_DETAIL;

@@ -4,6 +4,7 @@
 #define GPU_CODEC_H264_MODEL_DEBLOCK_H
 
 #include "gpu/codec/h264/model/tables.h"
+#include "gpu/codec/h264/model/tuning.h"
 
 /* Each plane with four more pixels to its left and above it. */
 enum {
@@ -73,7 +74,8 @@ WARP_FN void filter_strongly(uint8_t *pixel, int step, const int *near, const in
 /* One line across an edge, which lies just before `pixel`. */
 WARP_FN void filter_line(uint8_t *pixel, int step, int strength, int qp, bool is_luma)
 {
-    int alpha = DEBLOCK_ALPHA[qp], beta = DEBLOCK_BETA[qp], p[4], q[4];
+    int index = min_int(qp + DEBLOCK_ALPHA_OFFSET, QP_MAX), alpha = DEBLOCK_ALPHA[index];
+    int beta = DEBLOCK_BETA[min_int(qp + DEBLOCK_BETA_OFFSET, QP_MAX)], p[4], q[4];
     UNROLL
     for (int i = 0; i < 4; i++) {
         p[i] = pixel[-(i + 1) * step];
@@ -89,7 +91,7 @@ WARP_FN void filter_line(uint8_t *pixel, int step, int strength, int qp, bool is
         filter_strongly(pixel, step, q, p, q_is_smooth && is_small);
         return;
     }
-    int limit = DEBLOCK_CLIP[strength - 1][qp], mean = (p[0] + q[0] + 1) >> 1;
+    int limit = DEBLOCK_CLIP[strength - 1][index], mean = (p[0] + q[0] + 1) >> 1;
     int wider = limit + (is_luma ? p_is_smooth + q_is_smooth : 1);
     int change = clip((4 * (q[0] - p[0]) + p[1] - q[1] + 4) >> 3, -wider, wider);
     pixel[-step] = clip_pixel(p[0] + change);

@@ -5,15 +5,20 @@
 
 enum {
     /* The QP. An error shows far more in the smooth glow than beside the trace, so the QP rises by
-     * 1 with each doubling of a macroblock's variance. Together these make a crf look like x264's.
+     * 1.5 with each doubling of a macroblock's variance. A crf then looks much as it does in x264.
      */
     QP_UNDER_CRF = 2,
-    QP_RISE_MAX = 10,
+    QP_RISE_MAX = 9,
     QP_RISE_UNPREDICTED = 3, /* more, where the last frame was no help, as this one will not be */
     QP_TOLERANCE = 1,        /* a change as small as this is not worth its bits */
     QP_WITHOUT_ROOM = 36,    /* toward which the QP rises as a row uses up its bins */
     ACTIVITY_FLAT = 16,      /* as glance.activity; up to here the QP does not rise */
     ACTIVITY_DETAIL = 18,    /* from here on, motion and the modes of quadrants are searched */
+
+    /* Added to the QP for the deblocking filter's thresholds; even, and 12 at most. These pictures
+     * are smoother than the standard expects. */
+    DEBLOCK_ALPHA_OFFSET = 4,
+    DEBLOCK_BETA_OFFSET = 6,
 
     /* The price of a bit, in 256ths: of SATD for each sixteenth of the quantiser's step, and of the
      * step's square. */

@@ -120,9 +120,8 @@ void h264_encode(const struct h264_batch *batch, struct mb_pixels *state, int th
     memcpy(batch->source - each, state, each * sizeof *state);
     memcpy(batch->picture - each, state + each, each * sizeof *state);
 
-    threads = batch->frames * each >= THREADS_PAY_MACROBLOCKS ? threads : 1;
-
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
+#pragma omp parallel for schedule(dynamic)                                                         \
+    num_threads(threads) if (rows * shape->columns >= THREADS_PAY_MACROBLOCKS)
     for (int row = 0; row < rows; row++)
         analyse_row(batch, row / shape->rows, row % shape->rows);
 
@@ -132,7 +131,8 @@ void h264_encode(const struct h264_batch *batch, struct mb_pixels *state, int th
         for (int row = rows - 1; row >= 0; row--)
             advance_row(batch, step, row / shape->rows, row % shape->rows);
 
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
+#pragma omp parallel for schedule(dynamic)                                                         \
+    num_threads(threads) if (rows * shape->columns >= THREADS_PAY_MACROBLOCKS)
     for (int slice = 0; slice < batch->frames * shape->slices; slice++)
         write_slice(batch, slice / shape->slices, slice % shape->slices);
 

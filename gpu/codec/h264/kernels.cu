@@ -114,8 +114,7 @@ static void copy_frame(const h264_shape &shape, mb_pixels *to, const mb_pixels *
 
 static void launch_wavefront(const h264_batch &batch, cudaStream_t stream)
 {
-    /* From Hopper on, a step's blocks may start, and the idle ones end, before the last step has.
-     */
+    /* From Hopper on, a step's blocks may start, and its idle ones end, during the last step. */
     cudaFuncAttributes compiled = {};
     cudaFuncGetAttributes(&compiled, advance);
     cudaLaunchAttribute overlap = {};

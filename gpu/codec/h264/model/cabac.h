@@ -174,7 +174,7 @@ WARP_FN void settle_ranges(struct cabac_scratch *work, const struct bin_round *r
         work->start_range[run] = first_range;
     for (uint32_t stale = ~0u; stale; stale = warp_or(stale)) {
         FOR_LANES (run, runs) {
-            if (!(stale >> run & 1))
+            if (!(stale >> run % LANES & 1))
                 continue;
             uint32_t range = work->start_range[run];
             int bits = 0;
@@ -188,14 +188,14 @@ WARP_FN void settle_ranges(struct cabac_scratch *work, const struct bin_round *r
         }
         stale = 0;
         FOR_LANES (run, runs - 1) {
-            stale |= (uint32_t)(work->start_range[run + 1] != work->end_range[run]) << (run + 1);
+            stale |= (uint32_t)(work->start_range[run + 1] != work->end_range[run])
+                     << (run + 1) % LANES;
             work->start_range[run + 1] = work->end_range[run];
         }
     }
 }
 
-/* Adds a run's part of the code to the digits. `low` has `pending` bits above those of the range.
- */
+/* Adds a run's part of the code to the digits. `low` has `pending` bits above the range's. */
 WARP_FN void add_run(struct cabac_scratch *work, const uint16_t *bins, int run, int position)
 {
     uint32_t *digit = work->digits + position / DIGIT_BITS, range = work->start_range[run];

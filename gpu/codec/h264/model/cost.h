@@ -1,5 +1,4 @@
-/* The measures by which choices are compared: an error, plus bits at a price that follows the QP.
- */
+/* How choices are compared: by an error, plus bits at a price that follows the QP. */
 #ifndef GPU_CODEC_H264_MODEL_COST_H
 #define GPU_CODEC_H264_MODEL_COST_H
 

@@ -1,12 +1,11 @@
-/* The numbers behind the encoder's choices. Any values give a valid stream. These were fitted to
+/* The numbers behind the encoder's choices. They were fitted to
  * the pictures of `make bench BENCH=compression`, which also shows what a change does. */
 #ifndef GPU_CODEC_H264_MODEL_TUNING_H
 #define GPU_CODEC_H264_MODEL_TUNING_H
 
 enum {
     /* The QP. An error shows far more in the smooth glow than beside the trace, so the QP rises by
-     * 1.5 with each doubling of a macroblock's variance. A crf then looks much as it does in x264.
-     */
+     * 1.5 with each doubling of a macroblock's variance. A crf then looks much like x264's. */
     QP_UNDER_CRF = 2,
     QP_RISE_MAX = 9,
     QP_RISE_UNPREDICTED = 3, /* more, where the last frame was no help, as this one will not be */

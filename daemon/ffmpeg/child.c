@@ -225,7 +225,8 @@ static enum problem_kind outside_cause(const struct child_end *end, int64_t stat
                                        int signal_number)
 {
     static const int LACKS[] = {ENOMEM, EMFILE, ENFILE, EAGAIN};
-    if (signal_number || status == EXIT_ON_SIGNAL || strstr(end->log, STOPPED_IN_A_WRITE))
+    if (signal_number || status == EXIT_ON_SIGNAL || status == LAUNCHER_FAILED ||
+        strstr(end->log, STOPPED_IN_A_WRITE))
         return PROBLEM_SYSTEM;
     for (size_t i = 0; status != 0 && i < sizeof LACKS / sizeof *LACKS; i++)
         if (strstr(end->log, strerror(LACKS[i])))

@@ -75,5 +75,5 @@ int launcher_main(char *argv[])
         lower_limit(RLIMIT_DATA, memory))
         execvpe(program, words, ENVIRONMENT);
     fprintf(stderr, "cannot run %s: %s\n", words[0], strerror(errno));
-    return EXIT_FAILURE;
+    return LAUNCHER_FAILED;
 }

@@ -12,7 +12,8 @@
 #define LAUNCHER_SANDBOXED "sandboxed"
 
 enum {
-    LAUNCHER_ARGC = 9, /* before the first ARGUMENT */
+    LAUNCHER_FAILED = 127, /* an exit status, which the loader gives too if a library is missing */
+    LAUNCHER_ARGC = 9,     /* before the first ARGUMENT */
     LAUNCHER_DESCRIPTORS =
         5, /* the first so many are passed on, and the last of them may be a file */
 };

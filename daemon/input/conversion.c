@@ -141,10 +141,11 @@ static bool judge_end(struct conversion *conversion, struct problem *problem)
 {
     const struct child_end *end = child_end(conversion->child);
     if (end->timed_out)
-        return problem_set(problem, PROBLEM_TOO_LARGE, NULL,
-                           "ffmpeg took longer to read the audio than the limit of %" PRId64
-                           " s (--ffmpeg-timeout); send it as WAV or FLAC",
-                           conversion->resources->limits.ffmpeg_timeout);
+        return problem_set(
+            problem, conversion->order.is_accepted ? PROBLEM_TRANSIENT : PROBLEM_TOO_LARGE, NULL,
+            "ffmpeg took longer to read the audio than the limit of %" PRId64
+            " s (--ffmpeg-timeout); send it as WAV or FLAC",
+            conversion->resources->limits.ffmpeg_timeout);
     if (end->kind)
         return problem_set(problem, end->kind, NULL, "ffmpeg did not finish reading the audio: %s",
                            end->reason);
@@ -307,6 +308,8 @@ static bool begin_pass(struct conversion *conversion, struct problem *problem)
     conversion->drained = false;
     conversion->transcript = (struct transcript){0};
     conversion->audio = (struct converted){.upload = upload_open(resources, problem)};
+    if (conversion->audio.upload && conversion->order.is_accepted)
+        upload_protect(conversion->audio.upload);
 
     struct child_spec spec = {.file = conversion->order.file,
                               .waits = conversion->order.waits,

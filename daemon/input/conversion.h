@@ -9,8 +9,9 @@
 struct conversion;
 
 struct conversion_order {
-    bool waits;    /* for a turn when --max-ffmpeg children run, rather than be refused as busy */
-    bool verbatim; /* the first track in its first format, without regard to its timestamps */
+    bool waits; /* for a turn when --max-ffmpeg children run, rather than be refused as busy */
+    bool is_accepted; /* for a job, whose audio was converted in time before */
+    bool verbatim;    /* the first track in its first format, without regard to its timestamps */
 
     /* From conversion_prepare(). */
     int file; /* a descriptor that stays the upload's */

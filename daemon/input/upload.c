@@ -31,6 +31,7 @@ struct upload {
     pthread_mutex_t lock;
     atomic_int_least64_t counted; /* bytes of scratch, against the state folder */
     atomic_bool evicted;
+    atomic_int read_error; /* the errno of a read that failed */
     bool is_listed, is_discarded;
     struct task eviction;
     LIST_ENTRY(upload) link;
@@ -58,6 +59,10 @@ bool upload_could_fit(const struct upload *upload, int64_t size, struct problem 
 
 bool upload_is_intact(const struct upload *upload, struct problem *problem)
 {
+    if (upload && upload->read_error)
+        return problem_set(problem, problem_kind_of_errno(upload->read_error), NULL,
+                           "the server cannot read the audio back from its disk: %s",
+                           strerror(upload->read_error));
     return !upload || !upload->evicted ||
            problem_set(problem, PROBLEM_DISK_FULL, NULL,
                        "the server's state folder is full, and this audio had to give way to a job "
@@ -173,8 +178,12 @@ ssize_t upload_read(const struct upload *upload, int64_t offset, void *bytes, si
     if (offset < 0 || offset >= upload->size)
         return 0;
     size = MIN(size, (size_t)(upload->size - offset));
-    if (upload->on_disk)
-        return TEMP_FAILURE_RETRY(pread(upload->file.descriptor, bytes, size, offset));
+    if (upload->on_disk) {
+        ssize_t got = TEMP_FAILURE_RETRY(pread(upload->file.descriptor, bytes, size, offset));
+        if (got < 0)
+            ((struct upload *)upload)->read_error = errno;
+        return got;
+    }
     memcpy(bytes, upload->memory + offset, size);
     return (ssize_t)size;
 }

@@ -49,7 +49,8 @@ bool uploads_evict_one(struct resources *resources);
 /* Loop thread. An accepted job needs it, so it is never evicted. */
 void upload_protect(struct upload *upload);
 
-/* Fails for one that was evicted, and then nothing that was read from it counts. Takes NULL too. */
+/* Fails for one that was evicted, or whose disk failed a read. Nothing that was read from it then
+ * counts. Takes NULL too. */
 bool upload_is_intact(const struct upload *upload, struct problem *problem);
 
 #endif

@@ -69,11 +69,13 @@ static void on_accepted(void *context)
 static void on_recorded(void *context, const struct problem *problem)
 {
     struct admission *admission = context;
-    if (problem)
+    if (problem) {
+        jobs_unindex(admission->job);
         give_up(admission, NULL, problem);
-    else
-        task_start(&admission->task, admission->jobs->resources->loop, TASK_PROMPT, accept_audio,
-                   on_accepted, admission);
+        return;
+    }
+    task_start(&admission->task, admission->jobs->resources->loop, TASK_PROMPT, accept_audio,
+               on_accepted, admission);
 }
 
 /* Returns whether the admission goes on after a task. */
@@ -99,6 +101,10 @@ static void on_audio_synced(void *context)
     struct admission *admission = context;
     if (!goes_on(admission))
         return;
+    if (!jobs_index(admission->jobs, admission->job) && !problem_no_memory(&admission->problem)) {
+        give_up(admission, NULL, &admission->problem);
+        return;
+    }
     struct job_record *record = &admission->job->record;
     record->number = ++admission->jobs->last_number;
     record->created_ms = jobs_now_ms();
@@ -141,6 +147,7 @@ static void on_checked(void *context, const struct checked_work *work,
     }
     admission->failed = !queue_could_hold(resources->queue, &work->spec, &admission->problem) ||
                         !(fill_record(admission, work) || problem_no_memory(&admission->problem));
+    admission->job->scratch_need = work->converted_size;
     admission->job->need = queue_need(resources->queue, &work->spec);
     if (work->is_converted && (admission->job->converted = malloc(sizeof *work)))
         *admission->job->converted = *work;

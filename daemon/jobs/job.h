@@ -39,8 +39,10 @@ struct job {
     int faults, lone_shortages; /* that its runs have met since it last gained a frame */
     int64_t furthest;           /* the most frames that it ever had; a video's go back to 0 */
     struct memory_need need;    /* as far as it is known */
+    int64_t scratch_need;       /* bytes for its converted audio, likewise */
 
     /* ending.c's */
+    bool is_listed;              /* in `all`, and so found */
     bool is_unfinished;          /* it is in that list */
     bool is_leaving;             /* its files are about to go */
     bool is_ending, is_deleting; /* the store is recording that */
@@ -83,6 +85,10 @@ struct jobs {
 
 /* The wall clock, in milliseconds since 1970. */
 int64_t jobs_now_ms(void);
+
+/* Reserves its places in the trees, for jobs_add(). Returns false if memory has run out. */
+bool jobs_index(struct jobs *jobs, struct job *job);
+void jobs_unindex(struct job *job);
 
 /* Takes over the job, which is then found and, unless it has ended, run. */
 void jobs_add(struct jobs *jobs, struct job *job);

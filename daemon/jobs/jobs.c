@@ -22,6 +22,12 @@ int64_t jobs_now_ms(void)
 
 /* Finding. The trees hold jobs, each of which begins with its record. */
 
+static struct job *listed(void **node)
+{
+    struct job *job = node ? *node : NULL;
+    return job && job->is_listed ? job : NULL;
+}
+
 static int compare_ids(const void *a, const void *b)
 {
     return strcmp(((const struct job_record *)a)->id, ((const struct job_record *)b)->id);
@@ -39,14 +45,14 @@ struct job *job_find(const struct jobs *jobs, const char *id)
     if (snprintf(wanted.id, sizeof wanted.id, "%s", id) >= (int)sizeof wanted.id)
         return NULL;
     void **node = tfind(&wanted, &jobs->by_id, compare_ids);
-    return node ? *node : NULL;
+    return listed(node);
 }
 
 struct job *job_find_by_key(const struct jobs *jobs, const char *idempotency_key)
 {
     struct job_record wanted = {.idempotency_key = (char *)idempotency_key};
     void **node = tfind(&wanted, &jobs->by_key, compare_keys);
-    return node ? *node : NULL;
+    return listed(node);
 }
 
 struct job *job_newest(const struct jobs *jobs)
@@ -70,24 +76,37 @@ struct job_counts jobs_count(const struct jobs *jobs)
     return counts;
 }
 
+bool jobs_index(struct jobs *jobs, struct job *job)
+{
+    if (!tsearch(job, &jobs->by_id, compare_ids))
+        return false;
+    if (!job->record.idempotency_key || tsearch(job, &jobs->by_key, compare_keys))
+        return true;
+    tdelete(job, &jobs->by_id, compare_ids);
+    return false;
+}
+
 void jobs_add(struct jobs *jobs, struct job *job)
 {
     TAILQ_INSERT_TAIL(&jobs->all, job, link);
-    tsearch(job, &jobs->by_id, compare_ids);
-    if (job->record.idempotency_key)
-        tsearch(job, &jobs->by_key, compare_keys);
+    job->is_listed = true;
     job->is_unfinished = !record_has_ended(&job->record);
     if (job->is_unfinished)
         TAILQ_INSERT_TAIL(&jobs->unfinished, job, unfinished_link);
 }
 
-void jobs_withdraw(struct job *job)
+void jobs_unindex(struct job *job)
 {
     struct jobs *jobs = job->jobs;
-    TAILQ_REMOVE(&jobs->all, job, link);
     tdelete(job, &jobs->by_id, compare_ids);
     if (job->record.idempotency_key)
         tdelete(job, &jobs->by_key, compare_keys);
+}
+
+void jobs_withdraw(struct job *job)
+{
+    TAILQ_REMOVE(&job->jobs->all, job, link);
+    jobs_unindex(job);
 }
 
 /* Expiry */

@@ -51,10 +51,11 @@ static void recover_files(struct job *job)
         set_aside(jobs, record->id, JOB_INDEX);
     }
     int64_t entries = format_of(&record->settings)->has_index ? record->done.frames : 0;
-    if (!cut_back(job, JOB_RESULT, record->done.bytes) ||
+    job->furthest = record->done.frames;
+    /* Format 1 recorded the last frame before the end, and there is no resuming after that. */
+    if (record->done.frames >= record->frames || !cut_back(job, JOB_RESULT, record->done.bytes) ||
         !cut_back(job, JOB_INDEX, entries * (int64_t)sizeof(struct index_entry)))
         record->done = (struct progress){0};
-    job->furthest = record->done.frames;
 }
 
 static bool take_record(void *context, struct job_record *record, struct problem *problem)
@@ -64,6 +65,10 @@ static bool take_record(void *context, struct job_record *record, struct problem
     if (!job)
         return problem_no_memory(problem);
     *job = (struct job){.record = *record, .jobs = jobs};
+    if (!jobs_index(jobs, job)) {
+        free(job);
+        return problem_no_memory(problem);
+    }
     if (!record_has_ended(record))
         recover_files(job);
     jobs->last_number = record->number;

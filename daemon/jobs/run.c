@@ -1,5 +1,6 @@
 #include "daemon/jobs/run.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -49,6 +50,9 @@ struct run *run_start(struct job *job)
         snprintf(spec.index_name, sizeof spec.index_name, "%s",
                  file_name(record->id, JOB_INDEX).text);
     *run = (struct run){.job = job, .recorded = record->done, .writer = file_writer_open(&spec)};
+    /* The store may still hold a checkpoint of the file that this one replaces. */
+    if (record->done.frames == 0 && job->furthest > 0)
+        run->recorded.frames = -1;
     if (run->writer)
         return run;
     free(run);
@@ -179,6 +183,17 @@ static void go_on(struct run *run, const struct file_writer_status *status)
         follow_stream(run);
 }
 
+static void finish(struct run *run, int64_t frames)
+{
+    struct problem problem;
+    if (frames == run->job->record.frames)
+        run_end(run, RUN_DONE, NULL);
+    else if (!problem_set(&problem, PROBLEM_INTERNAL, NULL,
+                          "the result has %" PRId64 " frames, where %" PRId64 " were promised",
+                          frames, run->job->record.frames))
+        run_end(run, RUN_FAILED, &problem);
+}
+
 bool run_advance(struct run *run)
 {
     struct job *job = run->job;
@@ -186,7 +201,7 @@ bool run_advance(struct run *run)
     job->output_room = status->counted;
     report_progress(run, status->written);
     if (status->is_done)
-        run_end(run, RUN_DONE, NULL);
+        finish(run, status->written.frames);
     if (!run->outcome)
         go_on(run, status);
     if (run->outcome && !job->is_leaving)

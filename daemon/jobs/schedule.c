@@ -10,7 +10,8 @@ enum {
     TICK_MS = 125, /* with the event that a stream begins with, still under ten a second */
     FIRST_RETRY_MS = 100,
     LAST_RETRY_MS = 5000,
-    FAULTS_MAX = 30,        /* which takes two minutes */
+    FAULTS_MAX = 30, /* which takes two minutes */
+    REREADS_MAX = 4,
     LONE_SHORTAGES_MAX = 8, /* of memory or disk, when no other work holds any */
 };
 
@@ -40,7 +41,9 @@ const char *job_waits_for(const struct job *job)
     if (job->waiting.kind)
         return job->waiting.detail;
     bool is_full = job->jobs->runs >= job->jobs->resources->limits.max_running_jobs;
-    return !job->run && is_full ? "other jobs are running (--max-running-jobs)" : NULL;
+    if (job->run)
+        return "its audio is being opened or converted";
+    return is_full ? "other jobs are running (--max-running-jobs)" : NULL;
 }
 
 /* Returns whether a job that has met this kind of problem may try again. `has_files` tells whether
@@ -48,7 +51,7 @@ const char *job_waits_for(const struct job *job)
 static bool has_patience(struct job *job, enum problem_kind kind, bool has_files)
 {
     const struct resources *resources = job->jobs->resources;
-    bool others_draw = queue_census(resources->queue).running > 0;
+    bool others_draw = job->jobs->runs > 0 || queue_census(resources->queue).running > 0;
     switch (kind) {
     case PROBLEM_BUSY:
         return true;
@@ -56,8 +59,10 @@ static bool has_patience(struct job *job, enum problem_kind kind, bool has_files
         return others_draw || ++job->lone_shortages < LONE_SHORTAGES_MAX;
     case PROBLEM_DISK_FULL:
         /* If no job has taken the room, failing one after another would not bring it back. */
-        return !has_files || others_draw || resources->leaving > 0 ||
-               ++job->lone_shortages < LONE_SHORTAGES_MAX;
+        return !has_files || others_draw || ++job->lone_shortages < LONE_SHORTAGES_MAX;
+    case PROBLEM_UNREADABLE: /* it was read before, and a library says no more of a failed
+                                allocation */
+        return ++job->faults < REREADS_MAX;
     case PROBLEM_TRANSIENT:
     case PROBLEM_SYSTEM:
         return ++job->faults < FAULTS_MAX;
@@ -69,8 +74,9 @@ static bool has_patience(struct job *job, enum problem_kind kind, bool has_files
 /* Returns whether the job is to try again. */
 static bool put_off(struct job *job, const struct problem *problem, bool has_files)
 {
-    if (problem->kind == PROBLEM_DISK_FULL)
-        uploads_evict_one(job->jobs->resources);
+    const struct state *state = &job->jobs->resources->state;
+    if (problem->kind == PROBLEM_DISK_FULL && !uploads_evict_one(job->jobs->resources) && has_files)
+        job->scratch_need = MAX(job->scratch_need, state->limit - state->used + 1);
     if (!has_patience(job, problem->kind, has_files))
         return false;
     /* What is busy needs no pause of its own: is_ready() sees when there is room. */
@@ -141,17 +147,38 @@ static void make_room(struct jobs *jobs)
         run_end(largest->run, RUN_FAILED, &short_run->shortage);
 }
 
-/* What is known to be lacking is not tried for, since a try may mean converting the audio. */
-static bool is_ready(struct job *job)
+/* What the runs that are still converting their audio will take, at most. */
+static int64_t scratch_to_come(const struct jobs *jobs)
+{
+    int64_t bytes = 0;
+    const struct job *job;
+    TAILQ_FOREACH (job, &jobs->unfinished, unfinished_link)
+        if (job->run && job->record.state == JOB_QUEUED)
+            bytes += job->scratch_need;
+    return bytes;
+}
+
+/* What is known to be lacking is not tried for, since a try may mean converting the audio. Room on
+ * the disk is waited for only while another job has a run, and so may free some. */
+static bool has_all_it_needs(const struct job *job, struct problem *lack)
 {
     const struct resources *resources = job->jobs->resources;
-    struct problem lack;
-    bool needs_ffmpeg = format_of(&job->record.settings)->is_video;
-    if (job->is_deleting || now_ms(job->jobs) < job->retry_ms || !queue_ready(resources->queue))
+    if (!queue_ready(resources->queue))
+        return problem_set(lack, PROBLEM_TRANSIENT, NULL, "the worker is being restarted");
+    if (format_of(&job->record.settings)->is_video && !ffmpeg_has_room(resources->ffmpeg, lack))
         return false;
-    if (((!needs_ffmpeg || ffmpeg_has_room(resources->ffmpeg, &lack)) &&
-         queue_has_room(resources->queue, job->need, &lack)) ||
-        lack.kind != PROBLEM_BUSY)
+    if (job->jobs->runs > 0 && job->scratch_need > 0 &&
+        !state_has_room(&resources->state, job->scratch_need + scratch_to_come(job->jobs), lack))
+        return false;
+    return queue_has_room(resources->queue, job->need, lack) || lack->kind != PROBLEM_BUSY;
+}
+
+static bool is_ready(struct job *job)
+{
+    struct problem lack;
+    if (job->is_deleting || now_ms(job->jobs) < job->retry_ms)
+        return false;
+    if (has_all_it_needs(job, &lack))
         return true;
     note_waiting(job, &lack);
     return false;

@@ -3,6 +3,7 @@
 #include "daemon/jobs/schema.h"
 #include "daemon/system/task.h"
 #include "proto/settings/parse.h"
+#include "proto/settings/row.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -353,6 +354,11 @@ void store_add(struct store *store, struct store_change *change, const struct jo
         (long long)record->number, record->id, record->idempotency_key, record->name, settings,
         encoding, audio, warnings, record->backend, encoder_name(record->encoder),
         (long long)record->frames, (long long)record->created_ms);
+    if (json_object_size(object) != ROW_COUNT || !settings || !warnings ||
+        (record->audio && !audio)) {
+        sqlite3_free(sql);
+        sql = NULL; /* which fails for want of memory */
+    }
     json_decref(object);
     free(settings);
     free(audio);

@@ -75,6 +75,7 @@ static void prepare_conversion(struct check *check)
         return;
     if (conversion_possible(check->resources->ffmpeg, &lack)) {
         check->order = (struct conversion_order){.waits = check->request.waits,
+                                                 .is_accepted = check->request.is_accepted,
                                                  .verbatim = check->request.verbatim};
         check->is_foreign = conversion_prepare(&check->order, clip_upload(check->clip),
                                                &check->task.cancelled, problem);
@@ -174,8 +175,7 @@ static void on_converted(void *context, const struct converted *audio,
         finish(check);
         return;
     }
-    if (check->request.is_accepted)
-        upload_protect(audio->upload);
+    check->work.converted_size = upload_size(audio->upload);
     check->work.is_converted = true;
     check->work.warnings = audio->warnings;
     clip_replace(check->clip, audio);

@@ -18,8 +18,9 @@ struct work_request {
 struct check;
 
 struct checked_work {
-    struct work_spec spec; /* its source holds the upload, or what that was converted to */
-    bool is_converted;     /* by ffmpeg, so that checking it again would take a while */
+    struct work_spec spec;  /* its source holds the upload, or what that was converted to */
+    bool is_converted;      /* by ffmpeg, so that checking it again would take a while */
+    int64_t converted_size; /* of the scratch that its audio became, or 0 */
     int64_t result_frames;
     enum encoder_choice encoder; /* that makes an mp4; ENCODER_AUTO for any other format */
     int file_channels;           /* more than the drawing's after a downmix */

@@ -309,9 +309,66 @@ START_TEST(health_tells_of_a_state_folder_that_has_vanished)
 }
 END_TEST
 
+START_TEST(a_job_that_was_killed_after_its_last_frame_was_recorded_is_not_doubled)
+{
+    phosphord_start("");
+    const char *id = finished_job();
+    phosphord_stop(SIGTERM);
+    sqlite3_close(store_connect("UPDATE jobs SET state = 'queued'"));
+    bytes_to_file(clip_wav(), job_file_path(id, "audio"));
+    phosphord_start("");
+    ASSERT_IS_CLIP(job_result(id), "a job that had all its frames");
+}
+END_TEST
+
+START_TEST(a_job_outlasts_an_ffmpeg_that_is_away_for_an_upgrade)
+{
+    if (!media_installed("a job whose ffmpeg is away"))
+        return;
+    const char *link = lasting_text("%s.ffmpeg", phosphord_state_dir());
+    const char *script = media_path(bytes_of("#!/bin/sh\nexec ffmpeg \"$@\"\n"));
+    ck_assert_int_eq(symlink(script, link), 0);
+    phosphord_start(lasting_text("--max-running-jobs 1 --ffmpeg %s", link));
+    const char *first = hold_the_line();
+    const char *id = POST_JOB(SMALL_JOB, .body = media_convert(clip_wav(), "-f mp3"));
+    ck_assert_int_eq(unlink(link), 0);
+    job_discard(first);
+    await_waiting(id, "cannot run");
+    ck_assert_int_eq(symlink(script, link), 0);
+    job_await(id, "done");
+}
+END_TEST
+
+START_TEST(conversions_that_fit_only_alone_take_turns_and_one_that_never_fits_fails)
+{
+    if (!media_installed("conversions that lack room"))
+        return;
+    struct bytes au = media_convert(sound_wav(sound_loop(48000, 2, 1), 60), "-f au -c:a pcm_mulaw");
+    phosphord_start("--max-state 48M --max-running-jobs 1"); /* each is 6 MB, and 23 converted */
+    const char *first = hold_the_line();
+    const char *ids[] = {POST_JOB(SMALL_JOB "&fps=1", .body = au),
+                         POST_JOB(SMALL_JOB "&fps=1", .body = au)};
+    phosphord_stop(SIGTERM);
+    sqlite3_close(store_connect(lasting_text("DELETE FROM jobs WHERE id = '%s'", first)));
+    phosphord_start("--max-state 48M");
+    EACH (id, ids)
+        job_await(*id, "done");
+
+    kill(phosphord_worker(), SIGSTOP);
+    const char *id = POST_JOB(SMALL_JOB "&fps=1", .body = au);
+    kill(phosphord_worker(), SIGKILL);
+    phosphord_stop(SIGKILL);
+    phosphord_start("--max-state 16M");
+    ASSERT_HOLDS(error_of(id), "--max-state");
+}
+END_TEST
+
 SUITE(losses)
 {
     phosphord_look_after(tests);
+    tcase_add_test(tests, conversions_that_fit_only_alone_take_turns_and_one_that_never_fits_fails);
+    tcase_add_test(tests, a_job_outlasts_an_ffmpeg_that_is_away_for_an_upgrade);
+    tcase_add_test(tests, a_job_that_was_killed_after_its_last_frame_was_recorded_is_not_doubled);
     tcase_add_loop_test(
         tests, without_a_sound_database_nothing_is_deleted_and_the_refusal_gives_advice, 0, 4);
     tcase_add_test(tests, with_an_old_backup_newer_results_are_set_aside);

@@ -95,6 +95,9 @@ static struct film frames_of(const struct slot *slot, struct bytes result)
 static void judge_and_clear(struct slot *slot)
 {
     static int serials = 100;
+    HTTP(job_path(slot->id, "/events"), .discard = true);
+    if (!job_is(slot->id, "done"))
+        phosphord_show_log();
     struct bytes got = job_result(slot->id)->body;
     if (got.size != slot->due.size || memcmp(got.data, slot->due.data, got.size) != 0) {
         ck_assert_msg(!strstr(slot->query, "=png"), "an exposure differs");

@@ -200,7 +200,8 @@ static bool tend(struct aac_stream *aac, struct lane *lane, struct problem *prob
     const struct child_end *end = child_end(lane->child);
     if (!end)
         return true;
-    bool ended_well = encoder_ended_well(end, lane->is_fed, problem);
+    /* It may leave the sound's overrun unread. peek() finds any packet that is missing. */
+    bool ended_well = encoder_ended_well(end, true, problem);
     close_child(aac, lane);
     return ended_well;
 }

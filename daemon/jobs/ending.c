@@ -146,12 +146,13 @@ static void on_removal_recorded(void *context, const struct problem *problem)
         job_settle(job);
         return;
     }
-    if (!job->has_expired)
+    if (!job->has_expired) {
         jobs_withdraw(job);
-    if (record_has_ended(&job->record))
-        log_line("job %s %s", job->record.id, job->has_expired ? "expired" : "deleted");
-    else
-        job_set_state(job, JOB_CANCELLED, NULL);
+        if (record_has_ended(&job->record))
+            log_line("job %s deleted", job->record.id);
+        else
+            job_set_state(job, JOB_CANCELLED, NULL);
+    }
     if (job->run)
         run_pause(job->run, "it is deleted");
     job_discard_unrecorded(job);

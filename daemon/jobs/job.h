@@ -27,6 +27,7 @@ struct job {
     struct run *run;    /* NULL while it waits for its turn, and once it has ended */
     double eta_seconds; /* negative if unknown */
     struct crash_record crashes;
+    int64_t full_disks; /* that ffmpeg has met in its runs */
 
     /* Audio that was converted for its admission, until the next step, or if it then starts, until
      * its run takes it. Else NULL: a job that waits holds no scratch. */

@@ -144,6 +144,7 @@ static void expire(uv_timer_t *timer)
         if (left > 0 || job->is_deleting) {
             wait = MIN(wait, left);
         } else {
+            log_line("job %s expired", job->record.id);
             jobs_withdraw(job);
             job->has_expired = true;
             TAILQ_INSERT_TAIL(&jobs->expired, job, link);

@@ -4,6 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum {
+    FULL_DISKS_FORGIVEN = 2
+};
+
 void run_end(struct run *run, enum run_outcome outcome, const struct problem *problem)
 {
     if (outcome <= run->outcome)
@@ -49,7 +53,10 @@ struct run *run_start(struct job *job)
     if (format_of(&record->settings)->has_index)
         snprintf(spec.index_name, sizeof spec.index_name, "%s",
                  file_name(record->id, JOB_INDEX).text);
-    *run = (struct run){.job = job, .recorded = record->done, .writer = file_writer_open(&spec)};
+    *run = (struct run){.job = job,
+                        .recorded = record->done,
+                        .retried_bytes = -1,
+                        .writer = file_writer_open(&spec)};
     /* The store may still hold a checkpoint of the file that this one replaces. */
     if (record->done.frames == 0 && job->furthest > 0)
         run->recorded.frames = -1;
@@ -144,15 +151,21 @@ static bool await_room(struct run *run, const struct problem *shortage)
     return has_come;
 }
 
+/* Another program may have filled the disk for a moment, so the write is tried again first. */
 static void follow_writer(struct run *run, const struct file_writer_status *status)
 {
-    if (status->problem.kind != PROBLEM_DISK_FULL || !status->can_retry)
+    if (status->problem.kind != PROBLEM_DISK_FULL || !status->can_retry) {
         run_end(run, RUN_REFUSED, &status->problem);
-    else if (await_room(run, &status->problem))
+    } else if (run->retried_bytes != status->written.bytes) {
+        run->retried_bytes = status->written.bytes;
         file_writer_retry(run->writer);
+    } else if (await_room(run, &status->problem)) {
+        file_writer_retry(run->writer);
+    }
 }
 
-/* ffmpeg cannot try a write again, so if another job gives way, the video starts over. */
+/* ffmpeg cannot try a write again, so the video starts over: at first in case the disk was
+ * full only for a moment, and after that once another job has given way. */
 static void follow_stream(struct run *run)
 {
     const struct stream *stream = &run->pipeline->stream;
@@ -162,7 +175,7 @@ static void follow_stream(struct run *run)
         return;
     else if (stream->problem.kind != PROBLEM_DISK_FULL || !run->pipeline->is_drawing)
         run_end(run, RUN_REFUSED, &stream->problem);
-    else if (await_room(run, &stream->problem))
+    else if (run->job->full_disks++ < FULL_DISKS_FORGIVEN || await_room(run, &stream->problem))
         run_pause(run, "the disk was full");
 }
 

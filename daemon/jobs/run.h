@@ -32,6 +32,7 @@ struct run {
 
     struct problem shortage; /* of room on the disk, while it waits for some */
     uint64_t clearings_seen; /* before it met that */
+    int64_t retried_bytes;   /* where a write last had its second try */
 };
 
 /* NULL if memory has run out. */

@@ -256,12 +256,29 @@ START_TEST(a_full_disk_is_told_apart_even_if_ffmpeg_exits_well)
 }
 END_TEST
 
+/* An encoder that meets a full disk the first so many times. */
+static const char *full_disk_for(int times)
+{
+    return stand_in(
+        WEBM_ENCODERS,
+        lasting_text("cat >/dev/null; for i in $(seq %d); do if mkdir %s/struck$i "
+                     "2>/dev/null; then echo 'No space left on device' >&2; exit; fi; done",
+                     times, phosphord_state_dir()));
+}
+
+START_TEST(a_video_that_meets_a_full_disk_for_a_moment_costs_no_job)
+{
+    phosphord_start(full_disk_for(1));
+    const char *large = POST_JOB(ENDLESS_JOB, .body = day_long_wav());
+    job_await_frames(large);
+    job_await(POST_JOB(SMALL_JOB "&format=webm", .body = clip_wav()), "done");
+    ck_assert(phosphord_has_logged("queued: the disk was full") && job_is(large, "running"));
+}
+END_TEST
+
 START_TEST(a_video_that_meets_a_full_disk_starts_over_once_a_larger_job_has_failed)
 {
-    const char *full_once = lasting_text("cat >/dev/null; if mkdir %s/struck 2>/dev/null; then "
-                                         "echo 'No space left on device' >&2; fi",
-                                         phosphord_state_dir());
-    phosphord_start(stand_in(WEBM_ENCODERS, full_once));
+    phosphord_start(full_disk_for(3));
     const char *large = POST_JOB(ENDLESS_JOB, .body = day_long_wav());
     job_await_frames(large);
     job_await(POST_JOB(SMALL_JOB "&format=webm", .body = clip_wav()), "done");
@@ -404,6 +421,7 @@ SUITE(children)
     tcase_add_test(tests, the_encoders_memory_counts_against_the_limit);
     tcase_add_test(tests, a_killed_converter_is_an_error_and_leaves_no_file);
     tcase_add_test(tests, a_full_disk_is_told_apart_even_if_ffmpeg_exits_well);
+    tcase_add_test(tests, a_video_that_meets_a_full_disk_for_a_moment_costs_no_job);
     tcase_add_test(tests, a_video_that_meets_a_full_disk_starts_over_once_a_larger_job_has_failed);
     if (sandbox_hides_files()) {
         tcase_add_test(tests, a_child_reaches_its_own_file_and_nothing_else);

@@ -37,7 +37,7 @@ START_TEST(videos_that_wait_for_ffmpeg_let_other_jobs_in_and_past)
         await_waiting(*id, "--max-ffmpeg");
     http_hang_up(hog);
     EACH (id, videos)
-        ck_assert(json_is_null(json_object_get(job_await(*id, "done"), "waiting")));
+        ck_assert_ptr_null(json_object_get(job_await(*id, "done"), "waiting"));
 }
 END_TEST
 
@@ -119,6 +119,19 @@ START_TEST(other_jobs_go_on_while_one_catches_up_after_a_death)
 }
 END_TEST
 
+static int stored_jobs(void)
+{
+    sqlite3 *database = store_connect("");
+    sqlite3_stmt *query;
+    ck_assert_int_eq(sqlite3_prepare_v2(database, "SELECT count(*) FROM jobs", -1, &query, NULL),
+                     SQLITE_OK);
+    ck_assert_int_eq(sqlite3_step(query), SQLITE_ROW);
+    int count = sqlite3_column_int(query, 0);
+    sqlite3_finalize(query);
+    sqlite3_close(database);
+    return count;
+}
+
 START_TEST(a_new_job_and_a_stop_do_not_wait_for_a_crowd_that_expires)
 {
     phosphord_start("");
@@ -131,9 +144,9 @@ START_TEST(a_new_job_and_a_stop_do_not_wait_for_a_crowd_that_expires)
     phosphord_start("");
     ck_assert_str_eq(HTTP("/v1/jobs")->body.data, "{\"jobs\": [], \"next\": null}\n");
     ASSERT_IS_CLIP(job_result(POST_JOB(SMALL_JOB, .body = clip_wav())), "a job among the expired");
-    WAIT_UNTIL(phosphord_has_logged(" expired"));
+    WAIT_UNTIL(stored_jobs() < 5000);
     phosphord_stop(SIGTERM);
-    ck_assert_int_lt(times_logged(" expired"), 5000);
+    ck_assert_int_gt(stored_jobs(), 1);
 }
 END_TEST
 

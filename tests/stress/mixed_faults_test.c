@@ -92,12 +92,20 @@ static struct film frames_of(const struct slot *slot, struct bytes result)
     return film_from_rgb(result, WIDTH, HEIGHT, 3);
 }
 
+/* Before a restart too, which would lose the log that explains it. */
+static void assert_none_has_failed(void)
+{
+    const char *failure = strstr(phosphord_log(), " failed: ");
+    if (failure)
+        phosphord_show_log();
+    ck_assert_msg(!failure, "a job has%.300s", failure);
+}
+
 static void judge_and_clear(struct slot *slot)
 {
     static int serials = 100;
     HTTP(job_path(slot->id, "/events"), .discard = true);
-    if (!job_is(slot->id, "done"))
-        phosphord_show_log();
+    assert_none_has_failed();
     struct bytes got = job_result(slot->id)->body;
     if (got.size != slot->due.size || memcmp(got.data, slot->due.data, got.size) != 0) {
         ck_assert_msg(!strstr(slot->query, "=png"), "an exposure differs");
@@ -201,6 +209,7 @@ static void kill_daemon(void)
         return;
     }
     phosphord_stop(drand48() < 0.8 ? SIGKILL : SIGTERM);
+    assert_none_has_failed();
     start();
 }
 

@@ -17,21 +17,23 @@ END_TEST
 /* The most that the daemon has held after making a video of `minutes` at 300 frames a second. */
 static double peak_megabytes(media_maker *make, const char *format, int minutes)
 {
-    struct bytes wav = sound_wav(sound_loop(4000, 1, 60), minutes);
-    struct bytes video = make(format, "width=16&height=16&fps=300&upsample=1&glow=0", wav);
+    const char *query =
+        lasting_text("width=16&height=16&fps=300&upsample=1&glow=0&duration=%d", minutes * 60);
+    /* Each gets the same upload, which is too large to be held in memory. */
+    struct bytes video = make(format, query, sound_wav(sound_loop(8000, 1, 60), 12));
     ck_assert_double_eq(media_number(video, "v", "stream=nb_read_packets"), minutes * 60 * 300);
     return proc_megabytes(phosphord_pid(), "VmHWM") + proc_megabytes(phosphord_worker(), "VmHWM");
 }
 
-/* Both lengths reach the longest pieces of sound. Held in memory, the sound would grow by over
+/* Held in memory, the sound would grow by over
  * 10 MB, and the index by 2. */
 START_TEST(an_mp4s_memory_does_not_grow_with_its_length)
 {
     media_maker *make = _i % 2 ? media_from_job : media_from_render;
     const char *format = _i / 2 ? "mp4&encoder=builtin" : "mp4&encoder=x264&quality=draft";
     phosphord_start("ASAN_OPTIONS=quarantine_size_mb=1");
-    double shorter = peak_megabytes(make, format, 4);
-    ck_assert_double_lt(peak_megabytes(make, format, 14), shorter + 2);
+    double shorter = peak_megabytes(make, format, 2);
+    ck_assert_double_lt(peak_megabytes(make, format, 12), shorter + 2);
 }
 END_TEST
 

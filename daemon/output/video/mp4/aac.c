@@ -11,21 +11,22 @@
 #include <sys/param.h>
 
 enum {
-    /* A piece, in packets. A short one spends its time starting ffmpeg, but quick pictures would
-     * wait for a long one. So for them the pieces begin short, and double after each round. */
-    PIECE_SHORTEST = 80,
-    PIECE_LONGEST = 640,
-    PIECES_A_ROUND = 16,
+    /* A piece, in packets. A short one spends its time on starting and settling. But quick pictures
+     * wait for a long one, at the beginning and again at the end, when most cores are idle. */
+    PIECE_OPENING = 80,
+    OPENING_PIECES = 16,
+    PIECE_HURRIED = 160,
+    PIECE_LEISURELY = 640,
 
     /* The packets in which an encoder settles, and those that it looks ahead. On pure tones its
      * error is up to 35 dB too high for the first 13. */
     RUN_IN = 20,
     RUN_OUT = 4,
 
-    LANES_MAX = 24,
+    CHILDREN_MAX = 24,
     PIECE_MAX_BYTES = 2 << 20, /* more than with every packet as large as AAC allows */
     READ_SIZE = 32 << 10,
-    LANE_BYTES = 2 << 20,
+    LANE_BYTES = 3 << 19,
     CHILD_BYTES = 24 << 20,
 };
 
@@ -50,7 +51,7 @@ struct aac_stream {
     bool is_hurried;
     int64_t next_packet, piece; /* to give, and the piece that holds it */
     int64_t next_piece;         /* to start */
-    int children;
+    int children, most_children;
 
     struct chunk chunk;
     struct iovec part;
@@ -64,16 +65,22 @@ struct audio_format aac_format(const struct drawing *drawing)
     return (struct audio_format){format.rate == 44100 ? 44100 : USUAL_RATE, format.channels};
 }
 
-/* x264 is slower than one AAC encoder, so there a second lane only has the next piece ready. */
+/* x264 is slower than one AAC encoder, so there a second child only has the next piece ready. */
 static bool is_hurried(const struct settings *settings)
 {
     return settings->encoder == ENCODER_BUILTIN;
 }
 
 /* A few cores are left to the worker and the daemon. */
+static int children_for(const struct settings *settings, int cores)
+{
+    return is_hurried(settings) ? MAX(2, MIN(cores - cores / 8, CHILDREN_MAX)) : 2;
+}
+
+/* More than children, so that a slow piece does not keep the others from starting their next. */
 static int lanes_for(const struct settings *settings, int cores)
 {
-    return is_hurried(settings) ? MAX(2, MIN(cores - cores / 8, LANES_MAX)) : 2;
+    return children_for(settings, cores) * 3 / 2;
 }
 
 uint64_t aac_memory(const struct settings *settings, int cores)
@@ -83,10 +90,10 @@ uint64_t aac_memory(const struct settings *settings, int cores)
 
 static int64_t first_packet_of(const struct aac_stream *aac, int64_t piece)
 {
-    int64_t first = 0, size = aac->is_hurried ? PIECE_SHORTEST : PIECE_LONGEST;
-    for (; size < PIECE_LONGEST && piece > PIECES_A_ROUND; size *= 2, piece -= PIECES_A_ROUND)
-        first += PIECES_A_ROUND * size;
-    return first + piece * size;
+    if (!aac->is_hurried)
+        return piece * PIECE_LEISURELY;
+    int64_t opening = earlier(piece, OPENING_PIECES);
+    return opening * PIECE_OPENING + (piece - opening) * PIECE_HURRIED;
 }
 
 static struct lane *lane_of(struct aac_stream *aac, int64_t piece)
@@ -102,7 +109,7 @@ static bool may_start_child(const struct aac_stream *aac)
     const struct resources *resources = aac->resources;
     int64_t spare = resources->ffmpeg->spare_children + 1;
     return aac->children == 0 ||
-           (spare < queue_engine(resources->queue)->threads &&
+           (aac->children < aac->most_children && spare < queue_engine(resources->queue)->threads &&
             (int64_t)queue_census(resources->queue).host_reserved + spare * CHILD_BYTES <=
                 ledger_room_for_work(&resources->ledger, &resources->limits));
 }
@@ -127,8 +134,9 @@ static int64_t greatest_common_divisor(int64_t a, int64_t b)
 }
 
 /* The child resamples, so its input begins where a sample of both rates does. Noise substitution
- * and intensity stereo would not keep the waveform, which is the picture. `-aac_coder fast` would
- * take half the time, but it clips the spectrum of a loud, pure tone, which leaves an SNR of 11 dB.
+ * and intensity stereo would not keep the waveform, which is the picture. Trying mid and side would
+ * double the time for a song. `-aac_coder fast` would take half the time, but it clips the spectrum
+ * of a loud, pure tone, which leaves an SNR of 11 dB.
  */
 static void prepare_piece(const struct aac_stream *aac, struct lane *lane, struct span samples,
                           struct arguments *arguments)
@@ -145,8 +153,8 @@ static void prepare_piece(const struct aac_stream *aac, struct lane *lane, struc
     arguments_add_option(arguments, "-af",
                          "aresample=%" PRId64 ",atrim=start_sample=%" PRId64 ":end_sample=%" PRId64,
                          rate, skipped, skipped + samples.count);
-    ARGUMENTS_ADD(arguments, "-c:a", "aac", "-aac_coder", "twoloop", "-aac_pns", "0", "-aac_is",
-                  "0");
+    ARGUMENTS_ADD(arguments, "-c:a", "aac", "-aac_coder", "twoloop", "-aac_pns", "0", "-aac_ms",
+                  "0", "-aac_is", "0");
     arguments_add_option(arguments, "-b:a", "%d", AAC_BIT_RATE);
     ARGUMENTS_ADD(arguments, "-flush_packets", "0", "-f", "adts", CHILD_OUTPUT);
 }
@@ -301,7 +309,8 @@ struct stream *aac_open(const struct mux_request *request, const struct movie *m
                         int64_t first_packet, struct problem *problem)
 {
     const struct settings *settings = &request->spec.drawing.settings;
-    int lanes = lanes_for(settings, queue_engine(request->resources->queue)->threads);
+    int cores = queue_engine(request->resources->queue)->threads,
+        lanes = lanes_for(settings, cores);
     struct aac_stream *aac = calloc(1, sizeof *aac + lanes * sizeof *aac->lanes);
     if (!aac) {
         problem_no_memory(problem);
@@ -317,6 +326,7 @@ struct stream *aac_open(const struct mux_request *request, const struct movie *m
         .packets = movie_packets(movie, movie->frames.count),
         .is_hurried = is_hurried(settings),
         .next_packet = first_packet,
+        .most_children = children_for(settings, cores),
         .lane_count = lanes,
     };
     while (first_packet_of(aac, aac->piece + 1) <= first_packet)

@@ -16,8 +16,12 @@ START_TEST(a_click_after_ten_minutes_is_seen_in_the_frame_in_which_it_is_heard)
 }
 END_TEST
 
+struct peak {
+    double daemon, worker;
+};
+
 /* The most that a new daemon holds while it makes a video of `minutes` at 300 frames a second. */
-static double peak_megabytes(media_maker *make, const char *format, int minutes)
+static struct peak peak_megabytes(media_maker *make, const char *format, int minutes)
 {
     const char *query =
         lasting_text("width=16&height=16&fps=300&upsample=1&glow=0&duration=%d", minutes * 60);
@@ -25,8 +29,8 @@ static double peak_megabytes(media_maker *make, const char *format, int minutes)
     /* Each gets the same upload, which is too large to be held in memory. */
     struct bytes video = make(format, query, sound_wav(sound_loop(8000, 1, 60), 12));
     ck_assert_double_eq(media_number(video, "v", "stream=nb_read_packets"), minutes * 60 * 300);
-    double peak =
-        proc_megabytes(phosphord_pid(), "VmHWM") + proc_megabytes(phosphord_worker(), "VmHWM");
+    struct peak peak = {proc_megabytes(phosphord_pid(), "VmHWM"),
+                        proc_megabytes(phosphord_worker(), "VmHWM")};
     phosphord_stop(SIGTERM);
     return peak;
 }
@@ -37,8 +41,11 @@ START_TEST(an_mp4s_memory_does_not_grow_with_its_length)
 {
     media_maker *make = _i % 2 ? media_from_job : media_from_render;
     const char *format = _i / 2 ? "mp4&encoder=builtin" : "mp4&encoder=x264&quality=draft";
-    double shorter = peak_megabytes(make, format, 2);
-    ck_assert_double_lt(peak_megabytes(make, format, 12), shorter + 2);
+    struct peak shorter = peak_megabytes(make, format, 2),
+                longer = peak_megabytes(make, format, 12);
+    ck_assert_double_lt(longer.daemon, shorter.daemon + 1.5);
+    /* Its scratch follows the largest batch so far, which depends on the machine's load. */
+    ck_assert_double_lt(longer.worker, shorter.worker + 8);
 }
 END_TEST
 

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <linux/landlock.h>
 #include <seccomp.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -75,6 +76,10 @@ static const char *const FORBIDDEN[] = {
 static const char *const ON_ITSELF_ONLY[] = {"kill", "tgkill", "rt_sigqueueinfo",
                                              "rt_tgsigqueueinfo"};
 
+/* An ffmpeg that catches one of these stops halfway, and may then blame its input. So its handlers
+ * are not installed, and it dies of the signal, which the daemon knows for a passing fault. */
+static const int NOT_CAUGHT[] = {SIGTERM, SIGINT, SIGQUIT, SIGXCPU};
+
 static long landlock_version(void)
 {
     return syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
@@ -143,6 +148,9 @@ static bool forbid_calls(void)
     for (size_t i = 0; !error && i < COUNT(ON_ITSELF_ONLY); i++)
         error = seccomp_rule_add(filter, refusal, seccomp_syscall_resolve_name(ON_ITSELF_ONLY[i]),
                                  1, SCMP_A0(SCMP_CMP_NE, getpid()));
+    for (size_t i = 0; !error && i < COUNT(NOT_CAUGHT); i++)
+        error = seccomp_rule_add(filter, SCMP_ACT_ERRNO(0), SCMP_SYS(rt_sigaction), 2,
+                                 SCMP_A0(SCMP_CMP_EQ, NOT_CAUGHT[i]), SCMP_A1(SCMP_CMP_NE, 0));
     if (!error)
         error = seccomp_load(filter);
     seccomp_release(filter);

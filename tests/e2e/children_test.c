@@ -309,15 +309,12 @@ START_TEST(a_video_whose_encoder_or_worker_is_ended_is_broken_off)
         pid_t child = proc_child_with(phosphord_pid(), "libx264");
         ck_assert_int_gt(child, 0);
         kill(*number ? child : phosphord_worker(), *number ? *number : SIGKILL);
-        if (*number == SIGTERM) { /* ffmpeg 7.1 reads its pipe on after one */
-            usleep(200000);
-            kill(child, SIGTERM);
-        }
         http_finish(answer);
         ck_assert(answer->broken);
         WAIT_UNTIL(is_reaped(child));
     }
     ck_assert(phosphord_has_logged("ffmpeg did not finish the video: it died of signal 9"));
+    ck_assert(phosphord_has_logged("ffmpeg did not finish the video: it died of signal 15"));
 }
 END_TEST
 

@@ -16,6 +16,8 @@
 #define SCRATCH_PREFIX "phosphord-scratch-"
 #define KEPT_FREE (INT64_C(1) << 30)
 #define DEFICIT_KEPT_S 2
+#define REMOVAL_TRIES 50
+#define REMOVAL_PAUSE_US 100000
 
 /* Returns the length, or 0 if the environment gives no hint. */
 static int default_path(char *path, size_t size)
@@ -175,6 +177,12 @@ bool state_make_scratch(struct state *state, struct scratch *scratch, struct pro
 
 void state_remove_scratch(struct state *state, const struct scratch *scratch)
 {
-    unlinkat(state->folder, scratch->name, 0);
+    /* In a folder that cannot be written, it at least takes no room while it stays. */
+    for (int tries = 0; tries < REMOVAL_TRIES; tries++) {
+        if (unlinkat(state->folder, scratch->name, 0) == 0 || errno == ENOENT ||
+            ftruncate(scratch->descriptor, 0) != 0)
+            break;
+        usleep(REMOVAL_PAUSE_US);
+    }
     close(scratch->descriptor);
 }

@@ -3,6 +3,7 @@
 #include "tests/support/job.h"
 #include "tests/support/media.h"
 
+#include <glob.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -171,6 +172,34 @@ START_TEST(a_job_outlasts_a_folder_that_cannot_be_written)
     ASSERT_HOLDS(wire_read(deletion, "\r\n\r\n"), "HTTP/1.1 204");
     ASSERT_IS_CLIP(job_result(id), "a job that waited for its folder");
     ck_assert_int_eq(stored_files(), 2);
+}
+END_TEST
+
+static off_t scratch_size(void)
+{
+    glob_t found = {0};
+    struct stat status = {.st_size = -1};
+    if (glob(in_folder("phosphord-scratch-*"), 0, NULL, &found) == 0)
+        stat(found.gl_pathv[0], &status);
+    globfree(&found);
+    return status.st_size;
+}
+
+START_TEST(scratch_in_a_folder_that_cannot_be_written_is_emptied_and_goes_later)
+{
+    phosphord_obey_modes();
+    phosphord_start("");
+    int wire = wire_open("PUT /v1/render?encoding=s16le&rate=48000 HTTP/1.1\r\nHost: localhost\r\n"
+                         "Content-Length: 100000000\r\n\r\n");
+    static char silence[1 << 20];
+    for (int i = 0; i < 16; i++)
+        ck_assert_int_eq(write(wire, silence, sizeof silence), sizeof silence);
+    WAIT_UNTIL(scratch_size() > 0);
+    ck_assert_int_eq(chmod(phosphord_state_dir(), 0500), 0);
+    close(wire);
+    WAIT_UNTIL(scratch_size() == 0);
+    ck_assert_int_eq(chmod(phosphord_state_dir(), 0700), 0);
+    WAIT_UNTIL(stored_files() == 0);
 }
 END_TEST
 
@@ -378,6 +407,7 @@ SUITE(losses)
     tcase_add_test(tests, an_upload_that_cannot_fit_is_refused_from_its_headers);
     tcase_add_test(tests, scratch_gives_way_before_an_accepted_job);
     tcase_add_test(tests, a_job_outlasts_a_folder_that_cannot_be_written);
+    tcase_add_test(tests, scratch_in_a_folder_that_cannot_be_written_is_emptied_and_goes_later);
     tcase_add_test(tests, a_job_outlasts_a_lack_of_descriptors);
     tcase_add_loop_test(tests, a_job_outlasts_its_killed_encoder, 0, 2);
     tcase_add_test(tests, a_daemon_that_stood_still_blames_no_child_for_it);

@@ -325,7 +325,10 @@ static void assert_nothing_has_leaked(int descriptors)
     EACH (gauge, GAUGES)
         WAIT_UNTIL(metric(*gauge) == 0);
     WAIT_UNTIL(stored_files() == 0 && proc_children(phosphord_pid()) == 1);
-    WAIT_UNTIL(proc_descriptors(phosphord_pid()) <= descriptors);
+    for (double deadline = wait_clock() + WAIT_LIMIT_S;
+         proc_descriptors(phosphord_pid()) > descriptors; wait_a_moment())
+        ck_assert_msg(wait_clock() < deadline, "over %d descriptors are open:%s", descriptors,
+                      proc_descriptor_names(phosphord_pid()));
     ck_assert_int_ne(access(lasting_text("%s/set-aside", phosphord_state_dir()), F_OK), 0);
 }
 

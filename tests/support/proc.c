@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <time.h>
+#include <unistd.h>
 
 /* What follows the label, or "" if the process is gone. */
 static const char *status_of(pid_t pid, const char *label)
@@ -110,6 +111,20 @@ int proc_descriptors(pid_t pid)
     int count = found.gl_pathc;
     globfree(&found);
     return count;
+}
+
+const char *proc_descriptor_names(pid_t pid)
+{
+    glob_t found;
+    ck_assert_int_eq(glob(lasting_text("/proc/%d/fd/*", pid), 0, NULL, &found), 0);
+    const char *names = "";
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        char name[128] = "";
+        if (readlink(found.gl_pathv[i], name, sizeof name - 1) > 0)
+            names = lasting_text("%s %s", names, name);
+    }
+    globfree(&found);
+    return names;
 }
 
 double proc_cpu_seconds(pid_t pid)

@@ -27,6 +27,9 @@ int proc_children(pid_t pid);
 
 int proc_descriptors(pid_t pid);
 
+/* What each of them is open on, for a message. */
+const char *proc_descriptor_names(pid_t pid);
+
 /* Sets a soft limit, such as RLIMIT_NOFILE; -1 stands for the hard one. Harmless if it has ended.
  */
 void proc_limit(pid_t pid, int resource, long long most);

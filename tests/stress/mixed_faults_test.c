@@ -187,6 +187,8 @@ static void make_short_of_memory(pid_t pid)
 
 static void start(void)
 {
+    /* Else the daemon would inherit libcurl's sockets, and they would count as its leak. */
+    ck_assert_int_eq(close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC), 0);
     phosphord_start(lasting_text(FLAGS " --scope-timeout 1 FAULT_MEMORY=%s", memory_switch()));
     worker_faults = 0;
 }

@@ -150,6 +150,17 @@ static int run_loop(struct daemon *daemon)
     return daemon->status;
 }
 
+/* glibc keeps freed blocks of up to 32 MiB for reuse. That saves page faults, but under load they
+ * add up to 100 MB that no limit counts, which a small host cannot spare. The worker inherits this.
+ */
+static void keep_no_freed_memory_if_short(int64_t max_memory)
+{
+    if (max_memory >= INT64_C(2) << 30)
+        return;
+    mallopt(M_MMAP_THRESHOLD, 128 << 10);
+    setenv("MALLOC_MMAP_THRESHOLD_", "131072", false);
+}
+
 static int run_service(struct daemon *daemon)
 {
     struct service *service = &daemon->service;
@@ -162,6 +173,7 @@ static int run_service(struct daemon *daemon)
     limits->max_state = service->resources.state.limit;
     if (!limits->max_memory)
         limits->max_memory = machine_memory() / 2;
+    keep_no_freed_memory_if_short(limits->max_memory);
 
     /* First, since a folder of a newer format must stay as it is. */
     service->jobs = jobs_open(&service->resources, daemon->options.keep, &problem);

@@ -160,7 +160,7 @@ START_TEST(an_encoder_that_hangs_is_ended)
     phosphord_start(lasting_text("%s --ffmpeg-timeout 1", STUCK));
     struct bytes wav = _i ? clip_wav() : day_long_wav(); /* with all its frames fed, and without */
     ASSERT_PROBLEM(HTTP(VIDEO, .body = wav), 500, NULL, "--ffmpeg-timeout");
-    ck_assert_int_eq(proc_child(phosphord_pid(), "1000"), 0);
+    WAIT_UNTIL(proc_child(phosphord_pid(), "1000") == 0); /* its other children are killed too */
 }
 END_TEST
 

@@ -139,7 +139,8 @@ static bool forbid_calls(void)
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
     if (!filter)
         return false;
-    int error = seccomp_rule_add(filter, refusal, SCMP_SYS(prlimit64), 1, SCMP_A0(SCMP_CMP_NE, 0));
+    int error =
+        seccomp_rule_add(filter, refusal, SCMP_SYS(prlimit64), 1, SCMP_A0(SCMP_CMP_NE, 0, 0));
     for (size_t i = 0; !error && i < COUNT(FORBIDDEN); i++) {
         int call = seccomp_syscall_resolve_name(FORBIDDEN[i]);
         if (call != __NR_SCMP_ERROR) /* which is newer than the library */
@@ -147,10 +148,11 @@ static bool forbid_calls(void)
     }
     for (size_t i = 0; !error && i < COUNT(ON_ITSELF_ONLY); i++)
         error = seccomp_rule_add(filter, refusal, seccomp_syscall_resolve_name(ON_ITSELF_ONLY[i]),
-                                 1, SCMP_A0(SCMP_CMP_NE, getpid()));
+                                 1, SCMP_A0(SCMP_CMP_NE, getpid(), 0));
     for (size_t i = 0; !error && i < COUNT(NOT_CAUGHT); i++)
-        error = seccomp_rule_add(filter, SCMP_ACT_ERRNO(0), SCMP_SYS(rt_sigaction), 2,
-                                 SCMP_A0(SCMP_CMP_EQ, NOT_CAUGHT[i]), SCMP_A1(SCMP_CMP_NE, 0));
+        error =
+            seccomp_rule_add(filter, SCMP_ACT_ERRNO(0), SCMP_SYS(rt_sigaction), 2,
+                             SCMP_A0(SCMP_CMP_EQ, NOT_CAUGHT[i], 0), SCMP_A1(SCMP_CMP_NE, 0, 0));
     if (!error)
         error = seccomp_load(filter);
     seccomp_release(filter);

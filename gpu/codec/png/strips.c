@@ -56,21 +56,30 @@ static struct deflated_strip *strip_at(const struct strip_memory *memory, int fr
     return (void *)(memory->strips + (frame * memory->strips_a_frame + strip) * memory->strip_size);
 }
 
+/* Whether one of the first three bytes of any window is filed under `hash`. The table holds offsets
+ * within a window, so an entry that is never replaced stands for those bytes in each. */
+static bool meets_start_of_window(unsigned hash, uint8_t *rows, size_t size)
+{
+    /* A short input gets a smaller table. */
+    unsigned compared = size > ISAL_DEF_HIST_SIZE ? IGZIP_LVL1_HASH_SIZE - 1 : 0xff;
+    for (size_t window = 0; window < size; window += ISAL_DEF_HIST_SIZE)
+        for (size_t at = window; at < window + 3 && at + sizeof(uint32_t) <= size; at++)
+            if (((hash ^ crc32_iscsi(rows + at, sizeof(uint32_t), 0)) & compared) == 0)
+                return true;
+    return false;
+}
+
 /* ISA-L's x86 code files the third byte under a hash of the stream's own address from bit 16 up,
  * in place of a hash of the data. If that meets the true hash of one of the first three bytes,
  * other matches are found, and the output would depend on the thread. So the stream lies where it
  * does not. */
 static struct isal_zstream *place_stream(struct deflater *deflater, size_t size)
 {
-    const unsigned compared = 0xff; /* fewer bits than the smallest table has */
     uint8_t *place = deflater->stream_places;
-    for (int tried = 1; tried < STREAM_PLACES && size >= 2 + sizeof(uint32_t); tried++) {
+    for (int tried = 1; tried < STREAM_PLACES; tried++) {
         uint32_t address = (uint32_t)((uintptr_t)place / PLACE_STEP);
         unsigned hash = crc32_iscsi((uint8_t *)&address, sizeof address, 0);
-        bool meets = false;
-        for (int i = 0; i < 3; i++)
-            meets |= ((hash ^ crc32_iscsi(deflater->rows + i, sizeof address, 0)) & compared) == 0;
-        if (!meets)
+        if (!meets_start_of_window(hash, deflater->rows, size))
             break;
         place += PLACE_STEP;
     }

@@ -97,6 +97,11 @@ struct answer client_finish(struct process *curl, int status);
 /* Both steps, for a 200. */
 struct answer client_render(const struct bench *bench, struct request request);
 
+/* Adds each render's frames a second to `rates`, and returns the last answer. */
+struct trials;
+struct answer client_render_repeatedly(const struct bench *bench, struct request request,
+                                       struct trials *rates);
+
 /* report.c */
 
 struct trials {

@@ -67,3 +67,14 @@ struct answer client_render(const struct bench *bench, struct request request)
     struct process curl = client_begin(bench, request);
     return client_finish(&curl, 200);
 }
+
+struct answer client_render_repeatedly(const struct bench *bench, struct request request,
+                                       struct trials *rates)
+{
+    struct answer answer = {0};
+    while (rates->count < bench->repeats) {
+        answer = client_render(bench, request);
+        trials_add(rates, answer.frames / answer.seconds);
+    }
+    return answer;
+}

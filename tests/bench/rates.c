@@ -25,11 +25,8 @@ static double rate_of(struct bench *bench, const struct signal *signal, const ch
 {
     struct path audio = bench_signal(bench, signal, bench->seconds, 1);
     struct trials rates = {0};
-    struct answer answer = {0};
-    while (rates.count < bench->repeats) {
-        answer = client_render(bench, (struct request){.audio = audio.text, .query = query});
-        trials_add(&rates, answer.frames / answer.seconds);
-    }
+    struct answer answer = client_render_repeatedly(
+        bench, (struct request){.audio = audio.text, .query = query}, &rates);
     double rate = trials_median(&rates), frame_bytes = answer.bytes / answer.frames;
     report_trials(&rates, "fps", UNTARGETED, "%s%s%s at the client (%.0f KB a frame, %.2f GB/s)",
                   signal->name, query ? " with " : "", query ? query : "", frame_bytes / 1e3,

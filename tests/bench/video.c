@@ -47,11 +47,8 @@ static void compare_with_peer(struct bench *bench, const struct signal *signal, 
 {
     struct path audio = bench_signal(bench, signal, bench->seconds, 1);
     struct trials rates = {0};
-    struct answer answer = {0};
-    while (rates.count < bench->repeats) {
-        answer = client_render(bench, (struct request){.audio = audio.text, .query = query});
-        trials_add(&rates, answer.frames / answer.seconds);
-    }
+    struct answer answer = client_render_repeatedly(
+        bench, (struct request){.audio = audio.text, .query = query}, &rates);
     report_trials(&rates, "fps", UNTARGETED, "%s with %s at the client (%.1f Mbit/s)", signal->name,
                   query, answer.bytes * 8e-6 / bench->seconds);
     double peer = answer.frames / peer_seconds(bench, audio.text);

@@ -1,4 +1,4 @@
-/* The words in which the daemon asks the engine for frames. All of it is plain data. */
+/* The words in which the daemon asks the engine for frames. */
 #ifndef PROTO_DRAWING_DRAWING_H
 #define PROTO_DRAWING_DRAWING_H
 
@@ -32,12 +32,20 @@ struct engine_info {
     char fallback_reason[PROBLEM_DETAIL_SIZE]; /* why auto did not choose CUDA, or empty */
 };
 
-/* Everything that decides a frame, except the samples. No pixel depends on start, duration,
- * format, quality or preset. */
+struct composition;
+struct motion;
+
+/* Everything that decides a frame, except the samples. No pixel depends on format, quality or
+ * preset, and only a fade on start and duration. It borrows what it points to. */
 struct drawing {
     struct settings settings;
     struct audio_format audio; /* zero for a scene that takes none */
     enum frame_encoding encoding;
+    struct composition *composition; /* NULL if the settings are its only layer */
+
+    /* These two are zero, except in a layer's drawing. */
+    struct motion *motion;
+    int frame_side; /* the whole frame's shorter side, by which lengths in pixels go */
 };
 
 enum batch_action {

@@ -13,6 +13,12 @@ struct engine;
 /* One piece of work's phosphor, which stays on the device from batch to batch. */
 struct canvas;
 
+/* What a batch reads of a further source. Where the audio has ended it is empty, and silent. */
+struct companion {
+    struct span window; /* holds plan_source_samples(), or ends where this source ends */
+    const float *samples;
+};
+
 /* The pixels depend on the frames' numbers and the audio alone, never on how they are batched. */
 struct batch {
     enum batch_action action;
@@ -20,6 +26,10 @@ struct batch {
     struct span window;   /* holds plan_samples() of the frames, or ends where the audio ends */
     const float *samples; /* the window, interleaved and finite; read by engine_begin() alone */
     uint8_t *output;      /* room for plan_frame_bytes() for each frame that the action gives */
+
+    /* One for each of the composition's sources from 1 on, read by engine_begin() alone. NULL will
+     * do where there are none. */
+    const struct companion *companions;
 };
 
 struct batch_result {

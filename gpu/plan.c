@@ -5,7 +5,9 @@
 #include "gpu/look/look.h"
 #include "gpu/model/glow.h"
 #include "gpu/path/reach.h"
+#include "gpu/path/signal/upsample.h"
 #include "gpu/path/wave/wave.h"
+#include "proto/composition/composition.h"
 
 /* A batch's work, as plan_frame_work() counts it, is at most this for each thread or for the GPU.
  * Either takes a fraction of a second if every stroke crosses the screen. */
@@ -35,17 +37,54 @@ struct span plan_preroll(const struct drawing *drawing, int64_t frame)
     return span_between(later(frame - (int64_t)ceil(frames_in(settings, seconds)), 0), frame);
 }
 
+static int64_t most_samples(const struct drawing *drawing, int frame_count)
+{
+    return reach_audio_back(drawing) + reach_ahead(drawing) + 1 +
+           timing_first_sample(frame_count, drawing->audio.rate, drawing->settings.fps);
+}
+
+struct span plan_source_samples(const struct drawing *drawing, int source, struct span frames)
+{
+    const struct composition *composition = drawing->composition;
+    if (!composition)
+        return source == 0 && plan_takes_audio(&drawing->settings) ? reach_audio(drawing, frames)
+                                                                   : (struct span){0};
+    int64_t first = INT64_MAX, end = 0;
+    for (int i = 0; i < composition->layer_count; i++) {
+        const struct layer *layer = &composition->layers[i];
+        if (layer->type != LAYER_SCOPE || layer->source != source)
+            continue;
+        struct span read = reach_audio(&layer->drawing, frames);
+        first = earlier(first, read.first);
+        end = later(end, span_end(read));
+    }
+    return end > 0 ? span_between(first, end) : (struct span){0};
+}
+
+int64_t plan_source_max_samples(const struct drawing *drawing, int source, int frame_count)
+{
+    const struct composition *composition = drawing->composition;
+    if (!composition)
+        return source == 0 && plan_takes_audio(&drawing->settings)
+                   ? most_samples(drawing, frame_count)
+                   : 0;
+    int64_t most = 0;
+    for (int i = 0; i < composition->layer_count; i++) {
+        const struct layer *layer = &composition->layers[i];
+        if (layer->type == LAYER_SCOPE && layer->source == source)
+            most = later(most, most_samples(&layer->drawing, frame_count) + UPSAMPLE_LOBES);
+    }
+    return most;
+}
+
 struct span plan_samples(const struct drawing *drawing, struct span frames)
 {
-    return plan_takes_audio(&drawing->settings) ? reach_audio(drawing, frames) : (struct span){0};
+    return plan_source_samples(drawing, 0, frames);
 }
 
 int64_t plan_max_samples(const struct drawing *drawing, int frame_count)
 {
-    if (!plan_takes_audio(&drawing->settings))
-        return 0;
-    return reach_audio_back(drawing) + reach_ahead(drawing) + 1 +
-           timing_first_sample(frame_count, drawing->audio.rate, drawing->settings.fps);
+    return plan_source_max_samples(drawing, 0, frame_count);
 }
 
 int64_t plan_frames_ready(const struct drawing *drawing, int64_t samples)

@@ -18,6 +18,11 @@ struct span plan_samples(const struct drawing *drawing, struct span frames);
 /* The most samples that plan_samples() gives for any `frame_count` frames in a row. */
 int64_t plan_max_samples(const struct drawing *drawing, int frame_count);
 
+/* The same two for any of a composition's sources, in that source's own samples; those above are
+ * for source 0. They give nothing for a source that no layer reads. */
+struct span plan_source_samples(const struct drawing *drawing, int source, struct span frames);
+int64_t plan_source_max_samples(const struct drawing *drawing, int source, int frame_count);
+
 /* How many frames can be drawn from the first `samples` samples of audio that has not ended. */
 int64_t plan_frames_ready(const struct drawing *drawing, int64_t samples);
 

@@ -135,9 +135,10 @@ struct bytes *rig_batch(struct canvas *canvas, const struct drawing *drawing, st
 
     struct problem problem = {0};
     struct batch_result result = {0};
-    bool drawn = engine_begin(engine, canvas,
-                              &(struct batch){action, frames, window, samples, output}, &problem) &&
-                 engine_finish(engine, &result, &problem);
+    bool drawn =
+        engine_begin(engine, canvas, &(struct batch){action, frames, window, samples, output, NULL},
+                     &problem) &&
+        engine_finish(engine, &result, &problem);
     struct bytes *files = lasting_alloc(frames.count * sizeof *files);
     const uint8_t *at = output;
     for (int i = 0; i < result.frame_count; at += result.frame_size[i++])

@@ -36,6 +36,8 @@ struct muxer {
                     struct problem *problem);
 
     bool writes_file; /* by itself, given one. Its chunks then only count the frames */
+
+    const struct piecework *piecework; /* NULL if a result can only be made whole */
 };
 
 #define DECLARE_MUXER(id, name, media_type, ending, codec, its_muxer, ...)                         \

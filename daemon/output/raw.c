@@ -82,4 +82,20 @@ struct stream *raw_open(const struct mux_request *request, struct problem *probl
     return &raw->stream;
 }
 
-const struct muxer RAW_MUXER = {.open = raw_open};
+struct stream *raw_open_piece(const struct mux_request *request, struct piece_place place,
+                              struct problem *problem)
+{
+    (void)place;
+    return raw_open(request, problem);
+}
+
+static struct stream *join_frames(const struct mux_request *request, struct stream *packets,
+                                  struct problem *problem)
+{
+    (void)request, (void)problem;
+    return packets;
+}
+
+static const struct piecework PIECEWORK = {.open = raw_open_piece, .join = join_frames};
+
+const struct muxer RAW_MUXER = {.open = raw_open, .piecework = &PIECEWORK};

@@ -162,15 +162,21 @@ struct stream *tar_open(struct stream *frames, int64_t first_number, bool for_so
     return &tar->stream;
 }
 
-static struct stream *open_muxer(const struct mux_request *request, struct problem *problem)
+static struct stream *join_frames(const struct mux_request *request, struct stream *frames,
+                                  struct problem *problem)
 {
-    struct stream *frames = raw_open(request, problem);
-    if (!frames)
-        return NULL;
     struct stream *tar = tar_open(frames, request->frames_before, request->file == TO_SOCKET);
     if (!tar)
         problem_no_memory(problem);
     return tar;
 }
 
-const struct muxer TAR_MUXER = {.open = open_muxer};
+static struct stream *open_muxer(const struct mux_request *request, struct problem *problem)
+{
+    struct stream *frames = raw_open(request, problem);
+    return frames ? join_frames(request, frames, problem) : NULL;
+}
+
+static const struct piecework PIECEWORK = {.open = raw_open_piece, .join = join_frames};
+
+const struct muxer TAR_MUXER = {.open = open_muxer, .piecework = &PIECEWORK};

@@ -65,7 +65,9 @@ static bool open_result(struct stages *stages, const struct checked_work *work,
     stages->pipeline.encoder = encoder_name(work->encoder);
     stages->pipeline.warnings = work->warnings;
     stages->pipeline.need = queue_need(stages->muxing.resources->queue, spec);
-    stages->result = muxer_of(spec->drawing.settings.format)->open(&stages->muxing, problem);
+    stages->result = request->open
+                         ? request->open(request->open_context, &stages->muxing, problem)
+                         : muxer_of(spec->drawing.settings.format)->open(&stages->muxing, problem);
     return stages->result;
 }
 

@@ -17,6 +17,11 @@ struct pipeline_request {
     int64_t bytes;      /* that the frames before those take */
     int64_t samples;    /* that the audio had then */
     struct crash_record *crashes;
+
+    /* If not NULL, it is called in place of the muxer's open(), as the farm does for pieces. */
+    struct stream *(*open)(void *context, const struct mux_request *request,
+                           struct problem *problem);
+    void *open_context;
 };
 
 /* A refusal is the stream's failure before its first chunk. Closing the stream frees all this. */

@@ -47,7 +47,7 @@ struct aac_stream {
     const struct movie *movie;
     struct audio_format source; /* as the soundtrack gives it */
 
-    int64_t packets;
+    int64_t packets; /* the one after the last to give */
     bool is_hurried;
     int64_t next_packet, piece; /* to give, and the piece that holds it */
     int64_t next_piece;         /* to start */
@@ -88,12 +88,25 @@ uint64_t aac_memory(const struct settings *settings, int cores)
     return CHILD_BYTES + (uint64_t)lanes_for(settings, cores) * LANE_BYTES;
 }
 
-static int64_t first_packet_of(const struct aac_stream *aac, int64_t piece)
+static int64_t cut_before(int64_t piece, bool hurried)
 {
-    if (!aac->is_hurried)
+    if (!hurried)
         return piece * PIECE_LEISURELY;
     int64_t opening = earlier(piece, OPENING_PIECES);
     return opening * PIECE_OPENING + (piece - opening) * PIECE_HURRIED;
+}
+
+static int64_t first_packet_of(const struct aac_stream *aac, int64_t piece)
+{
+    return cut_before(piece, aac->is_hurried);
+}
+
+int64_t aac_next_cut(const struct settings *settings, int64_t packet)
+{
+    int64_t piece = packet / PIECE_LEISURELY;
+    while (cut_before(piece, is_hurried(settings)) < packet)
+        piece++;
+    return cut_before(piece, is_hurried(settings));
 }
 
 static struct lane *lane_of(struct aac_stream *aac, int64_t piece)
@@ -306,7 +319,7 @@ static void close_aac(struct stream *stream)
 }
 
 struct stream *aac_open(const struct mux_request *request, const struct movie *movie,
-                        int64_t first_packet, struct problem *problem)
+                        struct span packets, struct problem *problem)
 {
     const struct settings *settings = &request->spec.drawing.settings;
     int cores = queue_engine(request->resources->queue)->threads,
@@ -323,13 +336,13 @@ struct stream *aac_open(const struct mux_request *request, const struct movie *m
         .context = request->context,
         .movie = movie,
         .source = soundtrack_format(&request->spec.drawing),
-        .packets = movie_packets(movie, movie->frames.count),
+        .packets = span_end(packets),
         .is_hurried = is_hurried(settings),
-        .next_packet = first_packet,
+        .next_packet = packets.first,
         .most_children = children_for(settings, cores),
         .lane_count = lanes,
     };
-    while (first_packet_of(aac, aac->piece + 1) <= first_packet)
+    while (first_packet_of(aac, aac->piece + 1) <= packets.first)
         aac->piece++;
     aac->next_piece = aac->piece;
 

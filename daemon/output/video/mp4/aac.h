@@ -14,11 +14,14 @@ struct audio_format aac_format(const struct drawing *drawing);
 /* About how many bytes it uses with its first child. */
 uint64_t aac_memory(const struct settings *settings, int cores);
 
-/* Gives a chunk for each packet of the movie, from `first_packet` on; its bytes last only until the
- * loop next turns. The caller holds a turn at
- * ffmpeg, which is good for one child at a time; more run only while threads and memory are spare.
- * The request's source stays the caller's, and the movie must outlive the stream. */
+/* The first packet from `packet` on at which the sound is cut. */
+int64_t aac_next_cut(const struct settings *settings, int64_t packet);
+
+/* Gives a chunk for each of these packets of the movie; its bytes last only until the loop next
+ * turns. The caller holds a turn at ffmpeg, which is good for one child at a time; more run only
+ * while threads and memory are spare. The request's source stays the caller's, and the movie must
+ * outlive the stream. */
 struct stream *aac_open(const struct mux_request *request, const struct movie *movie,
-                        int64_t first_packet, struct problem *problem);
+                        struct span packets, struct problem *problem);
 
 #endif

@@ -1,11 +1,23 @@
 #include "daemon/output/video/mp4/movie.h"
 
 #include <math.h>
+#include <string.h>
 #include <sys/param.h>
 
 enum {
     LEAST_TICKS_A_SECOND = 10000 /* so that a time between frames can be stated too */
 };
+
+bool movie_keep_set(struct h264_parameter_set *set, const uint8_t *unit, size_t size)
+{
+    if (set->size > 0)
+        return size == set->size && memcmp(unit, set->bytes, size) == 0;
+    if (size > sizeof set->bytes)
+        return false;
+    set->size = size;
+    memcpy(set->bytes, unit, size);
+    return true;
+}
 
 bool movie_is_key(const struct movie *movie, int64_t frame)
 {

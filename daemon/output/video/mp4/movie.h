@@ -20,6 +20,9 @@ struct movie {
     struct audio_format sound;
 };
 
+/* Fills an empty parameter set. Returns whether the set now holds just these bytes. */
+bool movie_keep_set(struct h264_parameter_set *set, const uint8_t *unit, size_t size);
+
 bool movie_is_key(const struct movie *movie, int64_t frame);
 
 /* How many of the first `frames` frames are key frames. */

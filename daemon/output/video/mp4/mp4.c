@@ -1,11 +1,14 @@
 /* The mp4 muxer. It gathers a slice of frames from either encoder, then their sound, and gives them
  * as one chunk: a fragment for a socket, or for a file the bare packets with patches to its index.
  * Slices end at fixed frames, so the bytes do not depend on batches or on who was quicker. */
+#include "daemon/output/video/mp4/mp4.h"
+
 #include "daemon/output/raw.h"
 #include "daemon/output/video/encoder.h"
 #include "daemon/output/video/mp4/aac.h"
 #include "daemon/output/video/mp4/backlog.h"
 #include "daemon/output/video/mp4/index.h"
+#include "daemon/output/video/mp4/pieces.h"
 #include "daemon/output/video/mp4/x264.h"
 
 #include <inttypes.h>
@@ -180,7 +183,7 @@ static void close_mp4(struct stream *stream)
 
 /* Opening */
 
-static struct movie plan_movie(const struct mux_request *request)
+struct movie mp4_plan(const struct mux_request *request)
 {
     const struct drawing *drawing = &request->spec.drawing;
     const struct settings *settings = &drawing->settings;
@@ -202,68 +205,99 @@ static struct movie plan_movie(const struct mux_request *request)
     return movie;
 }
 
-/* The pictures come first, so that no child is started for work that then finds no memory. The
- * queue keeps their source until its next step at least. */
-static bool start_parts(struct mp4_stream *mp4, const struct mux_request *request,
-                        struct problem *problem)
+struct stream *mp4_open_pictures(const struct mux_request *request, struct movie *movie,
+                                 struct problem *problem)
 {
-    const struct settings *settings = &request->spec.drawing.settings;
-    if (mp4->to_file && !index_fits(&mp4->movie)) {
-        source_release(request->spec.source);
-        return problem_set(problem, PROBLEM_TOO_LARGE, NULL,
-                           "the video has more frames than an mp4's index can hold; use a shorter "
-                           "duration or a lower fps");
-    }
-    mp4->pictures = settings->encoder == ENCODER_BUILTIN ? raw_open(request, problem)
-                                                         : x264_open(request, &mp4->movie, problem);
-    if (mp4->pictures)
-        mp4->sound = aac_open(request, &mp4->movie, mp4->slice.packets[SOUND_TRACK].first, problem);
-    return mp4->sound;
+    return request->spec.drawing.settings.encoder == ENCODER_BUILTIN
+               ? raw_open(request, problem)
+               : x264_open(request, movie, problem);
 }
 
+/* It has no parts yet. */
+static struct mp4_stream *make_mp4(const struct mux_request *request, struct problem *problem)
+{
+    struct movie movie = mp4_plan(request);
+    bool to_file = request->file != TO_SOCKET;
+    if (to_file && !index_fits(&movie)) {
+        problem_set(problem, PROBLEM_TOO_LARGE, NULL,
+                    "the video has more frames than an mp4's index can hold; use a shorter "
+                    "duration or a lower fps");
+        return NULL;
+    }
+    struct mp4_stream *mp4 = calloc(1, sizeof *mp4);
+    if (!mp4) {
+        problem_no_memory(problem);
+        return NULL;
+    }
+    mp4->stream = (struct stream){.peek = peek, .consume = consume, .close = close_mp4};
+    mp4->movie = movie;
+    mp4->to_file = to_file;
+    mp4->index.file_size = request->bytes_before;
+    mp4->slice.packets[PICTURE_TRACK].first = request->frames_before;
+    /* A stream leaves the priming out; header.c says why. */
+    mp4->slice.packets[SOUND_TRACK].first =
+        to_file ? movie_packets(&movie, request->frames_before) : 1;
+    return mp4;
+}
+
+/* The pictures come first, so that no child is started for work that then finds no memory. The
+ * queue keeps their source until its next step at least. */
 static struct stream *open_mp4(const struct mux_request *request, struct problem *problem)
 {
-    struct mp4_stream *mp4 = calloc(1, sizeof *mp4);
-    if (!mp4)
-        problem_no_memory(problem);
+    struct mp4_stream *mp4 = make_mp4(request, problem);
     if (!mp4 || !ffmpeg_take_turn(request->resources->ffmpeg, problem)) {
         source_release(request->spec.source);
         free(mp4);
         return NULL;
     }
-    mp4->stream = (struct stream){.peek = peek, .consume = consume, .close = close_mp4};
-    mp4->movie = plan_movie(request);
-    mp4->to_file = request->file != TO_SOCKET;
     mp4->ffmpeg = request->resources->ffmpeg;
-    mp4->index.file_size = request->bytes_before;
-    mp4->slice.packets[PICTURE_TRACK].first = request->frames_before;
-    /* A stream leaves the priming out; header.c says why. */
-    mp4->slice.packets[SOUND_TRACK].first =
-        mp4->to_file ? movie_packets(&mp4->movie, request->frames_before) : 1;
-    if (start_parts(mp4, request, problem))
+    struct span packets = span_between(mp4->slice.packets[SOUND_TRACK].first,
+                                       movie_packets(&mp4->movie, mp4->movie.frames.count));
+    mp4->pictures = mp4_open_pictures(request, &mp4->movie, problem);
+    if (mp4->pictures)
+        mp4->sound = aac_open(request, &mp4->movie, packets, problem);
+    if (mp4->sound)
         return &mp4->stream;
     close_mp4(&mp4->stream);
     return NULL;
 }
 
+static struct stream *join_pieces(const struct mux_request *request, struct stream *packets,
+                                  struct problem *problem)
+{
+    struct mp4_stream *mp4 = make_mp4(request, problem);
+    if (mp4 && (mp4_part_tracks(packets, &mp4->movie, &mp4->pictures, &mp4->sound) ||
+                problem_no_memory(problem)))
+        return &mp4->stream;
+    stream_close(packets);
+    free(mp4);
+    return NULL;
+}
+
+static int64_t next_key_frame(const struct mux_request *request, int64_t frame)
+{
+    struct movie movie = mp4_plan(request);
+    while (!movie_is_key(&movie, frame))
+        frame++;
+    return frame;
+}
+
 /* The choice of encoder */
 
-static enum encoder_choice choose_encoder(const struct drawing *drawing,
-                                          const struct engine_info *engine)
+enum encoder_choice mp4_choose_encoder(const struct settings *settings, enum backend_choice backend)
 {
-    const struct settings *settings = &drawing->settings;
     if (settings->encoder != ENCODER_AUTO)
         return settings->encoder;
-    bool suits_builtin = engine->backend == BACKEND_CUDA && settings->quality != QUALITY_BEST &&
-                         h264_level(drawing) > 0;
+    bool suits_builtin = backend == BACKEND_CUDA && settings->quality != QUALITY_BEST &&
+                         h264_level(&(struct drawing){.settings = *settings}) > 0;
     return suits_builtin ? ENCODER_BUILTIN : ENCODER_X264;
 }
 
 static bool is_possible(const struct resources *resources, const struct settings *settings,
                         struct problem *problem)
 {
-    struct drawing drawing = {.settings = *settings};
-    return (choose_encoder(&drawing, queue_engine(resources->queue)) == ENCODER_BUILTIN ||
+    return (mp4_choose_encoder(settings, queue_engine(resources->queue)->backend) ==
+                ENCODER_BUILTIN ||
             ffmpeg_has(resources->ffmpeg, "libx264", problem)) &&
            ffmpeg_has(resources->ffmpeg, "aac", problem);
 }
@@ -274,7 +308,7 @@ static bool prepare(const struct resources *resources, struct work_spec *spec,
     const struct engine_info *engine = queue_engine(resources->queue);
     struct drawing *drawing = &spec->drawing;
     struct settings *settings = &drawing->settings;
-    settings->encoder = choose_encoder(drawing, engine);
+    settings->encoder = mp4_choose_encoder(settings, engine->backend);
     spec->sink_memory = SLICE_FULL_BYTES + aac_memory(settings, engine->threads);
     if (settings->encoder == ENCODER_X264) {
         spec->sink_memory += x264_memory(settings, engine->threads);
@@ -289,4 +323,6 @@ static bool prepare(const struct resources *resources, struct work_spec *spec,
                        (double)settings->fps.numerator / (double)settings->fps.denominator);
 }
 
-const struct muxer MP4_MUXER = {.open = open_mp4, .is_possible = is_possible, .prepare = prepare};
+static const struct piecework PIECEWORK = {mp4_open_piece, join_pieces, next_key_frame};
+
+const struct muxer MP4_MUXER = {open_mp4, is_possible, prepare, .piecework = &PIECEWORK};

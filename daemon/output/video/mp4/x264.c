@@ -57,17 +57,6 @@ uint64_t x264_memory(const struct settings *settings, int cores)
     return recipe_memory(&X264, settings, cores);
 }
 
-static bool keep_parameters(struct h264_parameter_set *set, const uint8_t *unit, size_t size)
-{
-    if (set->size > 0)
-        return size == set->size && memcmp(unit, set->bytes, size) == 0;
-    if (size > sizeof set->bytes)
-        return false;
-    set->size = size;
-    memcpy(set->bytes, unit, size);
-    return true;
-}
-
 static bool make_packet(struct x264_stream *x264, const uint8_t *unit, size_t size,
                         struct problem *problem)
 {
@@ -88,8 +77,8 @@ static bool take_unit(struct x264_stream *x264, const uint8_t *unit, size_t size
     struct movie *movie = x264->movie;
     int kind = unit[0] & 0x1f;
     if (kind == SEQUENCE_PARAMETERS || kind == PICTURE_PARAMETERS)
-        return keep_parameters(kind == SEQUENCE_PARAMETERS ? &movie->sps : &movie->pps, unit,
-                               size) ||
+        return movie_keep_set(kind == SEQUENCE_PARAMETERS ? &movie->sps : &movie->pps, unit,
+                              size) ||
                encoder_unfinished(problem, "its H.264 has unexpected parameter sets");
     if (kind != PLAIN_SLICE && kind != IDR_SLICE)
         return true;

@@ -16,6 +16,7 @@ enum {
     LAYERS_SENT_MAX = 160,
     LAYERS_MAX = LAYERS_SENT_MAX + 8, /* with those of the shortcuts */
     NO_SOURCE = -1,
+    FILE_OF_AUDIO = -1, /* in place of an image's file: the cover that is embedded in `audio` */
 };
 
 enum layer_type {

@@ -113,7 +113,7 @@ double plan_frame_work(const struct drawing *drawing)
     const struct settings *settings = &drawing->settings;
     /* In a thin strip of a picture, strokes are far longer than the side. */
     double length = fmax(look_side(settings), max_int(settings->width, settings->height) / 4.0);
-    double stroke = fmax(length * 14 * sqrt(look_variance(settings)), STROKE_LEAST_WORK);
+    double stroke = fmax(length * 14 * sqrt(look_variance(drawing)), STROKE_LEAST_WORK);
     return frame_strokes(drawing) * stroke * look_make(drawing).planes;
 }
 

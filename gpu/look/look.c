@@ -31,14 +31,26 @@ int look_side(const struct settings *settings)
     return min_int(settings->width, settings->height);
 }
 
-static double pixels(const struct settings *settings, double nominal)
+int look_frame_side(const struct drawing *drawing)
 {
-    return nominal * look_side(settings) / LOOK_NOMINAL_SIDE;
+    return drawing->frame_side > 0 ? drawing->frame_side : look_side(&drawing->settings);
 }
 
-double look_variance(const struct settings *settings)
+static double pixels(const struct drawing *drawing, double nominal)
 {
-    return pow(pixels(settings, settings->sigma), 2) + 1.0 / 12;
+    return nominal * look_frame_side(drawing) / LOOK_NOMINAL_SIDE;
+}
+
+/* The beam's energy in a second. Its path grows with the box and its width with the frame, so a
+ * line is as bright in any box. */
+static double beam_power(const struct drawing *drawing)
+{
+    return (double)look_side(&drawing->settings) * look_frame_side(drawing);
+}
+
+double look_variance(const struct drawing *drawing)
+{
+    return pow(pixels(drawing, drawing->settings.sigma), 2) + 1.0 / 12;
 }
 
 int64_t look_rate(const struct drawing *drawing)
@@ -61,19 +73,19 @@ static double cautious_gain(const struct settings *settings)
 double look_sample_energy(const struct drawing *drawing)
 {
     const struct settings *settings = &drawing->settings;
-    return pow(look_side(settings), 2) / (double)look_rate(drawing) * frames_a_second(settings);
+    return beam_power(drawing) / (double)look_rate(drawing) * frames_a_second(settings);
 }
 
 static struct beam make_beam(const struct drawing *drawing)
 {
     const struct settings *settings = &drawing->settings;
-    double variance = look_variance(settings), area = pow(look_side(settings), 2);
+    double variance = look_variance(drawing), area = beam_power(drawing);
 
     /* A resting beam is the brightest that there can be, so its light is seen furthest out. */
     double brightest = cautious_gain(settings) * area / (2 * M_PI * variance);
     double reach = sqrt(2 * variance * log(brightest / FAINTEST_DRIVE));
     double pen_radius =
-        settings->pen_width > 0 ? fmax(pixels(settings, settings->pen_width) / 2, FLT_MIN) : 0;
+        settings->pen_width > 0 ? fmax(pixels(drawing, settings->pen_width) / 2, FLT_MIN) : 0;
     return (struct beam){
         .sigma = sqrt(variance),
         .reach = pen_radius > 0 ? fmin(reach, pen_radius + 0.5) : reach,
@@ -143,8 +155,10 @@ static struct halo make_halo(const struct look *look, double sigma, double stren
     return halo;
 }
 
-static struct graticule make_graticule(const struct settings *settings)
+static struct graticule make_graticule(const struct drawing *drawing)
 {
+    const struct settings *settings = &drawing->settings;
+
     /* Full scale at the default `scale` lies on the fourth line. */
     double division = 0.95 * look_side(settings) / 8;
     return (struct graticule){
@@ -154,7 +168,7 @@ static struct graticule make_graticule(const struct settings *settings)
         .division = division,
         .half_width = floor(4.0 * settings->width / look_side(settings)) * division,
         .half_height = floor(4.0 * settings->height / look_side(settings)) * division,
-        .half_line = fmax(pixels(settings, 0.9), 0.5),
+        .half_line = fmax(pixels(drawing, 0.9), 0.5),
     };
 }
 
@@ -180,8 +194,8 @@ double look_afterglow_s(const struct drawing *drawing)
     const struct settings *settings = &drawing->settings;
     double tau_s = settings->tau_ms / 1000;
     double flash = clamp_f64(1 / (tau_s * (double)look_rate(drawing)), 1, 1e9);
-    double contrast = 264 * settings->intensity * flash * pow(look_side(settings), 2) /
-                      (2 * M_PI * look_variance(settings));
+    double contrast = 264 * settings->intensity * flash * beam_power(drawing) /
+                      (2 * M_PI * look_variance(drawing));
 
     /* Under the tube's tone, it takes three times the drive to change a code. */
     double tail_contrast = contrast / flash * STYLES[settings->look].tail_drive / 3;
@@ -220,14 +234,14 @@ struct look look_make(const struct drawing *drawing)
     look_hue(look.style, settings->color.rgb, look.color);
     look.beam = make_beam(drawing);
     look.phosphor = make_phosphor(drawing);
-    look.graticule = make_graticule(settings);
+    look.graticule = make_graticule(drawing);
 
     look.glows = settings->glow > 0 && style->glow_cap > 0;
     look.glow_cap = style->glow_cap;
     if (look.glows) {
-        look.near = make_halo(&look, pixels(settings, style->near.sigma),
+        look.near = make_halo(&look, pixels(drawing, style->near.sigma),
                               style->near.strength * settings->glow, NULL);
-        look.wide = make_halo(&look, pixels(settings, style->wide.sigma),
+        look.wide = make_halo(&look, pixels(drawing, style->wide.sigma),
                               style->wide.strength * settings->glow, &look.near);
     }
     return look;

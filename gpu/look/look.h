@@ -12,8 +12,11 @@ struct look look_make(const struct drawing *drawing);
 /* The shorter of width and height. */
 int look_side(const struct settings *settings);
 
+/* That of the whole frame, by which a layer's lengths in pixels go. */
+int look_frame_side(const struct drawing *drawing);
+
 /* The spot's variance in output pixels, which includes a pixel's own area. */
-double look_variance(const struct settings *settings);
+double look_variance(const struct drawing *drawing);
 
 /* How long the brightest light can still be seen. */
 double look_afterglow_s(const struct drawing *drawing);

@@ -47,9 +47,10 @@ static struct vector shake(uint32_t seed, int64_t sample)
     return (struct vector){radius * cosf(angle), radius * sinf(angle)};
 }
 
-static void scatter(const struct settings *settings, struct span samples, struct stroke *strokes)
+static void scatter(const struct drawing *drawing, struct span samples, struct stroke *strokes)
 {
-    double sigma = settings->scatter * look_side(settings) / LOOK_NOMINAL_SIDE;
+    const struct settings *settings = &drawing->settings;
+    double sigma = settings->scatter * look_frame_side(drawing) / LOOK_NOMINAL_SIDE;
     struct vector from = shake(settings->seed, samples.first != 0 ? samples.first - 1 : 0);
     for (int64_t i = 0; i < samples.count; i++) {
         struct vector to = shake(settings->seed, samples.first + i);
@@ -84,5 +85,5 @@ void geometry_place(const struct drawing *drawing, struct span samples, struct s
         memcpy(&strokes[i], to, sizeof to);
     }
     if (settings->scatter > 0)
-        scatter(settings, samples, strokes);
+        scatter(drawing, samples, strokes);
 }

@@ -2,7 +2,7 @@
 
 #include "gpu/look/look.h"
 
-/* The light on each pixel of the line's length, as a share of the side. */
+/* The light on each pixel of the line's length, as a share of the frame's side. */
 #define LINE_LIGHT 0.15
 
 /* In upsampled samples. */
@@ -52,7 +52,7 @@ void wave_spread(const struct drawing *drawing, double trigger, struct stroke *s
 
 void wave_light(const struct drawing *drawing, const struct stroke *strokes, float *weights)
 {
-    float each = (float)(LINE_LIGHT * look_side(&drawing->settings) / look_sample_energy(drawing));
+    float each = (float)(LINE_LIGHT * look_frame_side(drawing) / look_sample_energy(drawing));
     int64_t count = wave_stroke_count(drawing);
     for (int64_t i = 0; i < count; i++) {
         float dx = strokes[i].x1 - strokes[i].x0, dy = strokes[i].y1 - strokes[i].y0;

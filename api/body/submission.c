@@ -55,8 +55,11 @@ struct receiver {
 
 static void let_go(struct receiver *receiver)
 {
-    if (--receiver->holders == 0)
-        free(receiver);
+    if (--receiver->holders > 0)
+        return;
+    settings_draft_release(&receiver->query.settings);
+    settings_draft_release(&receiver->body.settings);
+    free(receiver);
 }
 
 static void discard_uploads(struct receiver *receiver)

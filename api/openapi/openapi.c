@@ -46,8 +46,17 @@ static json_t *json_type_of(const char *type)
         return json_string(type);
     if (strcmp(type, "fraction") == 0 || strcmp(type, "time") == 0 || strcmp(type, "crf") == 0)
         return json_pack("[ss]", "number", "string");
-    return strcmp(type, "triangle") == 0 ? json_pack("[ss]", "string", "array")
-                                         : json_string("string");
+    return json_string("string");
+}
+
+/* The schema of an item, for a setting that may be sent as an array; else NULL. */
+static json_t *items_of(const char *type)
+{
+    if (strcmp(type, "triangle") == 0)
+        return json_pack("{s[ss] s{ss}}", "type", "array", "number", "items", "type", "number");
+    if (strcmp(type, "box") == 0 || strcmp(type, "numbers") == 0)
+        return json_pack("{ss}", "type", "number");
+    return strcmp(type, "layers") == 0 ? json_pack("{ss}", "type", "object") : NULL;
 }
 
 /* `about` is a setting as /v1/info has it. The default is only told in words: a client that sent
@@ -55,12 +64,10 @@ static json_t *json_type_of(const char *type)
 static json_t *setting_schema(const json_t *about, const char *standard)
 {
     const char *type = text_in(about, "type");
-    json_t *items = strcmp(type, "triangle") != 0 ? NULL
-                                                  : json_pack("{s[ss] s{ss}}", "type", "array",
-                                                              "number", "items", "type", "number");
+    json_t *items = items_of(type);
     /* clang-format off */
     return json_pack("{so so* so sO* sO* sO*}",
-                     "type", json_type_of(type),
+                     "type", items ? json_pack("[ss]", "string", "array") : json_type_of(type),
                      "items", items,
                      "description", json_sprintf("%s Values: %s. Default: %s.",
                                                  text_in(about, "help"), text_in(about, "range"),

@@ -107,6 +107,7 @@ static void close_submitting(void *context)
     struct submitting *submitting = context;
     if (submitting->admission)
         admission_cancel(submitting->admission);
+    settings_release(&submitting->settings);
     free(submitting);
 }
 
@@ -123,7 +124,7 @@ static void submit(struct request *request, const struct submission *submission)
                                  .idempotency_key = request_header(request, "Idempotency-Key"),
                                  .warning = submission->warning};
     submitting->request = request;
-    submitting->settings = submission->work.settings;
+    submitting->settings = settings_retain(&submission->work.settings);
     submitting->admission =
         job_submit(request_service(request)->jobs, &wanted, on_admitted, submitting);
     request_add_cleanup(request, close_submitting, submitting);
@@ -161,6 +162,7 @@ static void answer_repeat(struct request *request, struct job *first)
     bool is_known = !holds_settings && request_read_query(request, fields_set, &query, &ignored) &&
                     settings_resolve(&query.settings, &asked, &ignored);
     reply_accepted(request, first, is_known ? &asked : NULL);
+    settings_draft_release(&query.settings);
 }
 
 static bool check_key(const char *key, struct problem *problem)

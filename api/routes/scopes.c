@@ -62,6 +62,14 @@ static void on_end(void *context)
     } else {
         reply_problem(arrival->request, &problem);
     }
+    settings_draft_release(&fields.settings);
+}
+
+static void free_arrival(void *context)
+{
+    struct arrival *arrival = context;
+    settings_draft_release(&arrival->query.settings);
+    free(arrival);
 }
 
 static void read_fields(struct request *request, fields_taker *take)
@@ -75,7 +83,7 @@ static void read_fields(struct request *request, fields_taker *take)
     }
     arrival->request = request;
     arrival->take = take;
-    request_add_cleanup(request, free, arrival);
+    request_add_cleanup(request, free_arrival, arrival);
 
     struct problem problem;
     if (request_read_query(request, fields_set, &arrival->query, &problem))

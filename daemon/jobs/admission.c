@@ -251,7 +251,7 @@ static struct job *make_job(struct jobs *jobs, const struct job_request *request
     job->audio_file = JOB_INCOMING;
     record->idempotency_key = key ? strdup(key) : NULL;
     record->name = strdup(request->name);
-    record->settings = request->work.settings;
+    record->settings = settings_retain(&request->work.settings);
     record->pcm = request->work.pcm;
     snprintf(record->backend, sizeof record->backend, "%s",
              queue_backend_name(jobs->resources->queue));

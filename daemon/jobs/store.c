@@ -213,9 +213,12 @@ static bool read_settings(sqlite3_stmt *row, struct job_record *record, struct p
                        : problem_set(problem, PROBLEM_INTERNAL, NULL, "they are not JSON");
     json_decref(object);
     struct settings settings;
-    if (!good || !settings_resolve(&draft, &settings, problem))
+    good = good && settings_resolve(&draft, &settings, problem);
+    if (good)
+        record->settings = settings_retain(&settings);
+    settings_draft_release(&draft);
+    if (!good)
         return false;
-    record->settings = settings;
 
     if (!*text_at(row, "encoding"))
         return true;

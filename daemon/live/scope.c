@@ -21,6 +21,7 @@ static void let_go(struct scope *scope)
 {
     if (--scope->holders > 0)
         return;
+    setup_release(&scope->setup);
     sample_ring_free(&scope->samples);
     frame_ring_clear(&scope->frames);
     free(scope);
@@ -140,7 +141,10 @@ static bool adopt(struct scope *scope, const struct setup *setup, int frames_ahe
     bool admitted = was_drawing ? work_change(scope->work, drawing, problem)
                                 : start_work(scope, drawing, problem);
     if (admitted && sample_ring_reserve(&scope->samples, capacity)) {
+        struct setup before = scope->setup;
         scope->setup = *setup;
+        settings_retain(&setup->asked.settings.values);
+        setup_release(&before);
         scope->frames_ahead = frames_ahead;
         scope->problem.kind = 0;
         return true;
@@ -169,8 +173,10 @@ bool scope_change(struct scope *scope, const struct fields *patch, struct proble
                            "this scope's audio has ended, so no frame is left to change; make a "
                            "new scope");
     struct setup changed;
-    return setup_patch(&scope->setup, patch, &changed, problem) &&
-           adopt(scope, &changed, scope->frames_ahead, problem);
+    bool is_changed = setup_patch(&scope->setup, patch, &changed, problem) &&
+                      adopt(scope, &changed, scope->frames_ahead, problem);
+    setup_release(&changed);
+    return is_changed;
 }
 
 size_t scope_add(struct scope *scope, const char *bytes, size_t size)
@@ -257,13 +263,10 @@ static int first_frames_ahead(const struct drawing *drawing)
     return (int)MAX(2, MIN(fitting, AHEAD_FRAMES_MAX));
 }
 
-struct scope *scope_create(struct scopes *scopes, const struct fields *fields,
-                           struct problem *problem)
+static struct scope *create(struct scopes *scopes, const struct setup *setup,
+                            struct problem *problem)
 {
     struct resources *resources = scopes->resources;
-    struct setup setup;
-    if (!setup_begin(&setup, fields, &resources->limits, problem))
-        return NULL;
     if (scopes->count >= resources->limits.max_scopes) {
         problem_set(problem, PROBLEM_BUSY, NULL,
                     "the limit of %" PRId64 " live scopes is reached (--max-scopes); delete one, "
@@ -280,9 +283,9 @@ struct scope *scope_create(struct scopes *scopes, const struct fields *fields,
     scope->resources = resources;
     scope->scopes = scopes;
     scope->holders = 1;
-    scope->samples.pcm = setup.asked.pcm;
+    scope->samples.pcm = setup->asked.pcm;
     if (!make_id(scope, problem) ||
-        !adopt(scope, &setup, first_frames_ahead(&setup.drawing), problem)) {
+        !adopt(scope, setup, first_frames_ahead(&setup->drawing), problem)) {
         let_go(scope);
         return NULL;
     }
@@ -291,6 +294,17 @@ struct scope *scope_create(struct scopes *scopes, const struct fields *fields,
     scope_touch(scope);
     LIST_INSERT_HEAD(&scopes->all, scope, link);
     scopes->count++;
+    return scope;
+}
+
+struct scope *scope_create(struct scopes *scopes, const struct fields *fields,
+                           struct problem *problem)
+{
+    struct setup setup;
+    struct scope *scope = setup_begin(&setup, fields, &scopes->resources->limits, problem)
+                              ? create(scopes, &setup, problem)
+                              : NULL;
+    setup_release(&setup);
     return scope;
 }
 

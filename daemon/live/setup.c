@@ -69,6 +69,7 @@ bool setup_begin(struct setup *setup, const struct fields *fields, const struct 
                  struct problem *problem)
 {
     setup->asked = *fields;
+    settings_retain(&setup->asked.settings.values);
     struct pcm_format *pcm = &setup->asked.pcm;
     if (pcm->encoding == PCM_NONE)
         return problem_set(problem, PROBLEM_BAD_INPUT, "encoding",
@@ -100,7 +101,7 @@ static bool keep(enum row_number number, bool differs, const struct setup *setup
                  const struct settings_draft *patch, struct setup *changed, struct problem *problem)
 {
     const struct row *row = &ROWS[number];
-    if (differs && (patch->given | patch->withdrawn) >> number & 1)
+    if (differs && (patch->given[number] || patch->withdrawn[number]))
         return refuse_change(row->name, problem);
     if (differs && changed->drawing.settings.preset.names[0])
         warnings_add(&changed->warnings,
@@ -114,6 +115,7 @@ bool setup_patch(const struct setup *setup, const struct fields *patch, struct s
                  struct problem *problem)
 {
     changed->asked = setup->asked;
+    settings_retain(&changed->asked.settings.values);
     fields_overlay(&changed->asked, patch);
     if (!check_pcm(&setup->asked.pcm, &changed->asked.pcm, problem) || !resolve(changed, problem))
         return false;
@@ -127,4 +129,9 @@ bool setup_patch(const struct setup *setup, const struct fields *patch, struct s
     return keep(ROW_fps, other_fps, setup, &patch->settings, changed, problem) &&
            keep(ROW_upsample, other_upsample, setup, &patch->settings, changed, problem) &&
            finish(changed, problem);
+}
+
+void setup_release(struct setup *setup)
+{
+    settings_draft_release(&setup->asked.settings);
 }

@@ -155,6 +155,7 @@ static void finish(struct check *check)
     if (wanted)
         check->on_done(check->context, check->accepted ? &check->work : NULL,
                        check->accepted ? NULL : &check->problem);
+    settings_release(&check->request.settings);
     free(check);
 }
 
@@ -212,6 +213,7 @@ struct check *check_start(struct resources *resources, const struct work_request
     check->began_ns = uv_hrtime();
     check->resources = resources;
     check->request = *request;
+    check->request.settings = settings_retain(&request->settings);
     check->clip = clip;
     check->on_done = on_done;
     check->context = context;

@@ -7,7 +7,11 @@
  * `settings` and the audio's `channels`. The first that fails is the one that is named. */
 /* clang-format off */
 #define CONDITIONS(X) \
-    X(FOR_SCOPE, "to scene=isodynamic", settings->scene == SCENE_SCOPE) \
+    X(FOR_LAYERS, "to scene=isodynamic", settings->scene != SCENE_ISODYNAMIC) \
+    X(FOR_TRACE, "to scene=formula", settings->scene != SCENE_FORMULA) \
+    X(FOR_FORMULA, "without scene=formula", settings->scene == SCENE_FORMULA) \
+    X(FOR_ARITHMETIC, "without scene=isodynamic", settings->scene != SCENE_SCOPE) \
+    X(FOR_SEVERAL_FRAMES, "to a still", !format_of(settings)->is_still) \
     X(FOR_ISODYNAMIC, "without scene=isodynamic", settings->scene == SCENE_ISODYNAMIC) \
     X(FOR_SWEEP, "without mode=sweep", settings_mode(settings, channels) == MODE_SWEEP) \
     X(FOR_WAVE, "without mode=wave", settings->mode == MODE_WAVE) \
@@ -25,7 +29,7 @@
 #define CONDITION_NUMBER(name, ...) name##_NUMBER,
 #define CONDITION_BIT(name, ...) name = 1 << name##_NUMBER,
 enum { CONDITIONS(CONDITION_NUMBER) CONDITION_COUNT };
-enum condition { ALWAYS, CONDITIONS(CONDITION_BIT) };
+enum condition { ALWAYS, CONDITIONS(CONDITION_BIT) FOR_SCOPE = FOR_LAYERS | FOR_TRACE };
 /* clang-format on */
 
 #endif

@@ -119,5 +119,6 @@ static json_t *color_to_json(const struct row *row, const void *value)
     return json_sprintf("%02x%02x%02x", color->rgb[0], color->rgb[1], color->rgb[2]);
 }
 
-const struct kind KIND_COLOR = {"color", false, parse_color, color_to_json};
-const struct kind KIND_BACKGROUND = {"color", false, parse_background, color_to_json};
+const struct kind KIND_COLOR = {.type = "color", .parse = parse_color, .to_json = color_to_json};
+const struct kind KIND_BACKGROUND = {
+    .type = "color", .parse = parse_background, .to_json = color_to_json};

@@ -53,6 +53,8 @@ void rows_defaults(const struct settings *chosen, struct settings *defaults)
     rows_standard(defaults);
     if (chosen->look == LOOK_TUBE)
         set_constants(defaults, "sigma=0.8");
+    if (chosen->look == LOOK_INK)
+        set_constants(defaults, "image_dim=0");
     struct preset_list presets = chosen->preset;
     for (char *rest = presets.names; rest;)
         apply_preset(strsep(&rest, ","), chosen->mode, defaults);
@@ -60,6 +62,12 @@ void rows_defaults(const struct settings *chosen, struct settings *defaults)
         set_constants(defaults, "tau_ms=0");
     if (chosen->scene == SCENE_ISODYNAMIC)
         set_constants(defaults, "width=1024 height=1024 format=png");
+    if (chosen->scene == SCENE_FORMULA)
+        set_constants(defaults, "precision=float format=png");
     if (format_of(chosen)->is_still)
         set_constants(defaults, "duration=0");
+    if (chosen->size.width > 0) {
+        defaults->width = chosen->size.width;
+        defaults->height = chosen->size.height;
+    }
 }

@@ -8,7 +8,7 @@ enum {
     LABEL_SIZE = 256
 };
 
-/* All zero, it holds none. */
+/* All zero, it holds none. Its settings need settings_draft_release(). */
 struct fields {
     struct settings_draft settings;
     struct pcm_format pcm;

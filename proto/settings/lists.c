@@ -38,7 +38,7 @@ static json_t *map_to_json(const struct row *row, const void *value)
     return json_string(map->letters[0] ? map->letters : "auto");
 }
 
-const struct kind KIND_MAP = {"map", false, parse_map, map_to_json};
+const struct kind KIND_MAP = {.type = "map", .parse = parse_map, .to_json = map_to_json};
 
 static bool read_pairs(const char *text, double corner[3][2])
 {
@@ -77,4 +77,5 @@ static json_t *triangle_to_json(const struct row *row, const void *value)
                         number_text(corner[2][1]).text);
 }
 
-const struct kind KIND_TRIANGLE = {"triangle", false, parse_triangle, triangle_to_json};
+const struct kind KIND_TRIANGLE = {
+    .type = "triangle", .parse = parse_triangle, .to_json = triangle_to_json};

@@ -6,34 +6,63 @@
 #include <stdlib.h>
 #include <string.h>
 
-static uint64_t bit_of(const struct row *row)
+void settings_draft_release(struct settings_draft *draft)
 {
-    return UINT64_C(1) << (row - ROWS);
+    settings_release(&draft->values);
+}
+
+struct settings_draft settings_draft_of(const struct settings *settings)
+{
+    struct settings_draft draft = {.values = settings_retain(settings)};
+    struct settings defaults;
+    rows_defaults(settings, &defaults);
+    for (int i = 0; i < ROW_COUNT; i++)
+        draft.given[i] = !row_equal(&ROWS[i], settings, &defaults);
+    return draft;
 }
 
 bool settings_draft_set(struct settings_draft *draft, const char *name, const char *value,
                         struct problem *problem)
 {
     const struct row *row = row_find(name, problem);
-    struct settings read;
-    if (!row || !row_parse(row, value, &read, problem))
+    if (!row)
         return false;
-    if ((draft->given & bit_of(row)) && !row_equal(row, &draft->values, &read))
-        return word_refuse_twice(problem, row->name);
-    row_copy(row, &draft->values, &read);
-    draft->given |= bit_of(row);
+    struct settings read = settings_retain(&draft->values);
+    if (!row_parse(row, value, &read, problem) ||
+        (draft->given[row - ROWS] && !row_equal(row, &draft->values, &read) &&
+         !word_refuse_twice(problem, row->name))) {
+        settings_release(&read);
+        return false;
+    }
+    settings_release(&draft->values);
+    draft->values = read;
+    draft->given[row - ROWS] = true;
     return true;
 }
 
+/* Any text is a title, so null or an object must not pass for the word. */
+static bool suits_text(const char *name, const json_t *value, struct problem *problem)
+{
+    const struct row *row = row_find(name, problem);
+    if (!row)
+        return false;
+    return row->kind->most_bytes == 0 || json_is_integer(value) ||
+           (row->kind->takes_array && json_is_array(value)) ||
+           problem_set(problem, PROBLEM_BAD_INPUT, row->name, "%s must be %s", row->name,
+                       row->kind->takes_array ? "an array" : "a string");
+}
+
 /* Each JSON value becomes the text that a user would type, so there is one parser for both. */
-static bool set_member(struct settings_draft *draft, const char *name, const json_t *value,
-                       struct problem *problem)
+bool settings_draft_set_value(struct settings_draft *draft, const char *name, const json_t *value,
+                              struct problem *problem)
 {
     const char *string = json_string_value(value);
     if (string && strlen(string) == json_string_length(value))
         return settings_draft_set(draft, name, string, problem);
     if (json_is_real(value))
         return settings_draft_set(draft, name, number_text(json_real_value(value)).text, problem);
+    if (!suits_text(name, value, problem))
+        return false;
 
     char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT);
     if (!text)
@@ -51,7 +80,7 @@ bool settings_draft_set_json(struct settings_draft *draft, json_t *object, struc
     const char *name;
     json_t *value;
     json_object_foreach (object, name, value)
-        if (!set_member(draft, name, value, problem))
+        if (!settings_draft_set_value(draft, name, value, problem))
             return false;
     return true;
 }
@@ -61,21 +90,29 @@ bool settings_draft_withdraw(struct settings_draft *draft, const char *name,
 {
     const struct row *row = row_find(name, problem);
     if (row)
-        draft->withdrawn |= bit_of(row);
+        draft->withdrawn[row - ROWS] = true;
     return row;
 }
 
 static void copy_given(struct settings *settings, const struct settings_draft *draft)
 {
     for (const struct row *row = ROWS; row < ROWS + ROW_COUNT; row++)
-        if (draft->given & bit_of(row))
+        if (draft->given[row - ROWS])
             row_copy(row, settings, &draft->values);
 }
 
 void settings_draft_overlay(struct settings_draft *draft, const struct settings_draft *winner)
 {
     copy_given(&draft->values, winner);
-    draft->given = (draft->given & ~winner->withdrawn) | winner->given;
+    draft->lost_text |= winner->lost_text;
+    for (int i = 0; i < ROW_COUNT; i++) {
+        if (!winner->given[i] && !winner->withdrawn[i])
+            continue;
+        draft->given[i] = winner->given[i];
+        const char *name = ROWS[i].name;
+        draft->lost_text |=
+            !settings_put_text(&draft->values, name, settings_text(&winner->values, name));
+    }
 }
 
 static bool check_even(const struct format *format, const char *name, int size,
@@ -116,6 +153,10 @@ static bool check_together(const struct settings *settings, struct problem *prob
                            "background is transparent, which %s cannot carry; use format=webm or "
                            "format=mov, or give a colour",
                            format->name);
+    if (settings->scene == SCENE_FORMULA && !settings->formula && !settings->layers)
+        return problem_set(
+            problem, PROBLEM_BAD_INPUT, "formula",
+            "formula is missing, and scene=formula draws it; try formula=r = x; g = y");
     return check_filter("highpass", settings->highpass, problem) &&
            check_filter("lowpass", settings->lowpass, problem) &&
            check_even(format, "width", settings->width, problem) &&
@@ -134,5 +175,6 @@ bool settings_resolve(const struct settings_draft *draft, struct settings *setti
         rows_defaults(&chosen, settings);
         copy_given(settings, draft);
     }
-    return check_together(settings, problem);
+    settings->texts = draft->values.texts;
+    return draft->lost_text ? problem_no_memory(problem) : check_together(settings, problem);
 }

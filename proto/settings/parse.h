@@ -4,20 +4,31 @@
 
 #include "proto/audio/audio.h"
 #include "proto/base/problem.h"
-#include "proto/settings/settings.h"
+#include "proto/settings/row.h"
 
 #include <jansson.h>
 
-/* The settings that a client named in one place, such as the query. All zero, it names none. */
+/* The settings that a client named in one place, such as the query. All zero, it names none.
+ * It holds its values' texts until settings_draft_release(). */
 struct settings_draft {
     struct settings values;
-    uint64_t given, withdrawn; /* one bit for each row of the table */
+    bool given[ROW_COUNT], withdrawn[ROW_COUNT];
+    bool lost_text; /* for want of memory, so it cannot be resolved */
 };
+
+void settings_draft_release(struct settings_draft *draft);
+
+/* A draft that names what `settings` has other than by default, and so resolves to the same. */
+struct settings_draft settings_draft_of(const struct settings *settings);
 
 /* Refuses an unknown name, a bad value, and a name that the draft holds with another value.
  * A NULL `value` stands for a name without '='. */
 bool settings_draft_set(struct settings_draft *draft, const char *name, const char *value,
                         struct problem *problem);
+
+/* The same for a JSON value. */
+bool settings_draft_set_value(struct settings_draft *draft, const char *name, const json_t *value,
+                              struct problem *problem);
 
 /* The same for every member of a flat JSON object. */
 bool settings_draft_set_json(struct settings_draft *draft, json_t *object, struct problem *problem);
@@ -30,7 +41,7 @@ bool settings_draft_withdraw(struct settings_draft *draft, const char *name,
 void settings_draft_overlay(struct settings_draft *draft, const struct settings_draft *winner);
 
 /* Lays the draft over the defaults of the table, the preset, the scene and the format, and checks
- * the settings against each other. */
+ * the settings against each other. They borrow the draft's texts, until that next changes. */
 bool settings_resolve(const struct settings_draft *draft, struct settings *settings,
                       struct problem *problem);
 

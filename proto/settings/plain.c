@@ -39,7 +39,8 @@ static json_t *whole_to_json(const struct row *row, const void *value)
     return json_integer(*(const int *)value);
 }
 
-const struct kind KIND_WHOLE = {"integer", true, parse_whole, whole_to_json};
+const struct kind KIND_WHOLE = {
+    .type = "integer", .is_number = true, .parse = parse_whole, .to_json = whole_to_json};
 
 static bool parse_seed(struct reading *reading)
 {
@@ -57,7 +58,8 @@ static json_t *seed_to_json(const struct row *row, const void *value)
     return json_integer(*(const uint32_t *)value);
 }
 
-const struct kind KIND_SEED = {"integer", true, parse_seed, seed_to_json};
+const struct kind KIND_SEED = {
+    .type = "integer", .is_number = true, .parse = parse_seed, .to_json = seed_to_json};
 
 static bool parse_crf(struct reading *reading)
 {
@@ -75,7 +77,8 @@ static json_t *crf_to_json(const struct row *row, const void *value)
     return *(const int *)value == CRF_AUTO ? json_string("auto") : whole_to_json(row, value);
 }
 
-const struct kind KIND_CRF = {"crf", true, parse_crf, crf_to_json};
+const struct kind KIND_CRF = {
+    .type = "crf", .is_number = true, .parse = parse_crf, .to_json = crf_to_json};
 
 static bool parse_real(struct reading *reading)
 {
@@ -97,8 +100,10 @@ static json_t *real_to_json(const struct row *row, const void *value)
     return number_to_json(*(const double *)value);
 }
 
-const struct kind KIND_REAL = {"number", true, parse_real, real_to_json};
-const struct kind KIND_SCALE = {"number", true, parse_scale, real_to_json};
+const struct kind KIND_REAL = {
+    .type = "number", .is_number = true, .parse = parse_real, .to_json = real_to_json};
+const struct kind KIND_SCALE = {
+    .type = "number", .is_number = true, .parse = parse_scale, .to_json = real_to_json};
 
 static bool parse_flag(struct reading *reading)
 {
@@ -114,7 +119,7 @@ static json_t *flag_to_json(const struct row *row, const void *value)
     return json_boolean(*(const bool *)value);
 }
 
-const struct kind KIND_FLAG = {"boolean", false, parse_flag, flag_to_json};
+const struct kind KIND_FLAG = {.type = "boolean", .parse = parse_flag, .to_json = flag_to_json};
 
 struct word row_choice(const struct row *row, int index)
 {
@@ -144,4 +149,5 @@ static json_t *choice_to_json(const struct row *row, const void *value)
     return json_string(row_choice(row, (int)*(const unsigned *)value).text);
 }
 
-const struct kind KIND_CHOICE = {"choice", false, parse_choice, choice_to_json};
+const struct kind KIND_CHOICE = {
+    .type = "choice", .parse = parse_choice, .to_json = choice_to_json};

@@ -43,4 +43,5 @@ static json_t *presets_to_json(const struct row *row, const void *value)
     return json_string(list->names[0] ? list->names : "none");
 }
 
-const struct kind KIND_PRESETS = {"choice", false, parse_presets, presets_to_json};
+const struct kind KIND_PRESETS = {
+    .type = "choice", .parse = parse_presets, .to_json = presets_to_json};

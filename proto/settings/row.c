@@ -19,6 +19,17 @@
 #define KIND_OF_map KIND_MAP
 #define KIND_OF_preset KIND_PRESETS
 #define KIND_OF_triangle KIND_TRIANGLE
+#define KIND_OF_size KIND_SIZE
+#define KIND_OF_box KIND_BOX
+#define KIND_OF_image KIND_IMAGE
+#define KIND_OF_title KIND_TEXT
+#define KIND_OF_subtitle KIND_TEXT
+#define KIND_OF_font KIND_TEXT
+#define KIND_OF_fade_in KIND_START
+#define KIND_OF_fade_out KIND_START
+#define KIND_OF_layers KIND_LAYERS
+#define KIND_OF_formula KIND_FORMULA
+#define KIND_OF_data KIND_DATA
 
 #define ROW(member, standard_, applies_, help_, kind_, ...)                                        \
     {.name = #member,                                                                              \
@@ -52,7 +63,9 @@ static const void *value_in(const struct settings *settings, const struct row *r
 
 bool row_equal(const struct row *row, const struct settings *a, const struct settings *b)
 {
-    return memcmp(value_in(a, row), value_in(b, row), row->size) == 0;
+    const char *one = settings_text(a, row->name), *other = settings_text(b, row->name);
+    return memcmp(value_in(a, row), value_in(b, row), row->size) == 0 &&
+           (one && other ? strcmp(one, other) == 0 : one == other);
 }
 
 void row_copy(const struct row *row, struct settings *to, const struct settings *from)
@@ -95,12 +108,20 @@ bool row_parse(const struct row *row, const char *typed, struct settings *settin
 {
     struct settings read;
     memset(&read, 0, sizeof read);
-    struct reading reading = {row, word_from(typed ? typed : ""), (char *)&read + row->offset,
-                              NULL};
+    struct reading reading = {.row = row,
+                              .word = word_from(typed ? typed : ""),
+                              .value = (char *)&read + row->offset,
+                              .typed = typed ? typed : "",
+                              .problem = problem};
+    problem->kind = PROBLEM_NONE;
     if (row->kind->parse(&reading)) {
+        if (!settings_put_text(settings, row->name, reading.text))
+            return problem_no_memory(problem);
         row_copy(row, settings, &read);
         return true;
     }
+    if (problem->kind)
+        return false;
     struct word range = row_range(row);
     const char *right = reading.right ? reading.right : range.text;
     return row->kind->is_number ? word_refuse_number(problem, row->name, typed, right)
@@ -152,7 +173,10 @@ const struct row *row_find(const char *typed, struct problem *problem)
 
 static json_t *row_to_json(const struct row *row, const struct settings *settings)
 {
-    return row->kind->to_json(row, value_in(settings, row));
+    json_t *text = json_object_get(settings->texts, row->name);
+    if (text && row->kind == &KIND_LAYERS)
+        return json_loads(json_string_value(text), 0, NULL);
+    return text ? json_incref(text) : row->kind->to_json(row, value_in(settings, row));
 }
 
 json_t *settings_to_json(const struct settings *settings)

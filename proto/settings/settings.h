@@ -1,4 +1,4 @@
-/* The values in force for one piece of work. Plain data: it crosses to the worker as it is.
+/* The values in force for one piece of work. Plain data, except for its texts.
  * table.h says what each means, and parse.h makes them from a client's words. */
 #ifndef PROTO_SETTINGS_SETTINGS_H
 #define PROTO_SETTINGS_SETTINGS_H
@@ -6,12 +6,16 @@
 #include "proto/audio/audio.h"
 #include "proto/settings/formats.h"
 
+#include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 enum {
     CRF_AUTO = -1,
     CRF_MAX = 51,
+    TEXT_BYTES_MAX = 2000,
+    FORMULA_TEXT_BYTES_MAX = 64 << 10,
+    LIST_BYTES_MAX = 1 << 20, /* of layers or data; no setting is longer */
 };
 
 struct fraction {
@@ -30,6 +34,20 @@ struct channel_map {
 struct preset_list {
     char names[96]; /* parted by commas; empty for none */
 };
+
+struct frame_size {
+    int width, height; /* 0 for auto */
+};
+
+/* In shares of the frame. */
+struct placement {
+    double left, top, width, height;
+};
+
+static inline bool box_is_auto(const struct placement *box)
+{
+    return box->width == 0;
+}
 
 struct triangle {
     double corners[3][2];
@@ -51,7 +69,21 @@ struct settings {
 #define CHOICE(name, ...) enum name##_choice name;
 #define CUSTOM(name, type, ...) type name;
 #include "proto/settings/table.h"
+
+    /* Values that are not plain data, as strings under their rows' names; or NULL. The member of a
+     * text only says whether there is one. The object never changes, and a copy borrows it. */
+    json_t *texts;
 };
+
+/* NULL if the setting has none. */
+const char *settings_text(const struct settings *settings, const char *name);
+
+/* A copy that holds the texts itself, until settings_release(). */
+struct settings settings_retain(const struct settings *settings);
+void settings_release(struct settings *settings);
+
+/* For settings that hold their texts. NULL takes the text away. Fails for want of memory. */
+bool settings_put_text(struct settings *settings, const char *name, const char *text);
 
 static inline const struct format *format_of(const struct settings *settings)
 {

@@ -13,13 +13,14 @@
 /* clang-format off */
 WHOLE(width, "1920", 16, 8192, ALWAYS, "Width of a frame in pixels.")
 WHOLE(height, "1080", 16, 8192, ALWAYS, "Height of a frame in pixels.")
-CUSTOM(fps, struct fraction, "60", "1 to 1000, as a decimal or a fraction", FOR_SCOPE, "Frames a second. 23.976, 29.97 and 59.94 mean n/1001.")
-CUSTOM(start, double, "0", "seconds or m:ss.s", FOR_SCOPE, "Where in the audio the result begins, rounded to the nearest frame.")
-CUSTOM(duration, double, "all", "seconds, m:ss.s or all", FOR_SCOPE, "Length of the result, rounded to whole frames and cut at the audio's end. For format=png it is the exposure, and one frame by default.")
+CUSTOM(size, struct frame_size, "auto", "720p, 1080p, 4k, square, story, or like 1280x720", ALWAYS, "Sets width and height, unless they are named. square is 1080x1080, and story 1080x1920.")
+CUSTOM(fps, struct fraction, "60", "1 to 1000, as a decimal or a fraction", FOR_LAYERS, "Frames a second. 23.976, 29.97 and 59.94 mean n/1001.")
+CUSTOM(start, double, "0", "seconds or m:ss.s", FOR_LAYERS, "Where in the audio the result begins, rounded to the nearest frame.")
+CUSTOM(duration, double, "all", "seconds, m:ss.s or all", FOR_LAYERS, "Length of the result, rounded to whole frames and cut at the audio's end. For format=png it is the exposure, and one frame by default.")
 CHOICE(look, "neon", FOR_SCOPE, "How the trace is shown: coloured light, the white-hot light of a tube, or ink that covers the background.",
        OPTION(LOOK_NEON, "neon") OPTION(LOOK_TUBE, "tube") OPTION(LOOK_INK, "ink"))
 CUSTOM(color, struct color, "0ffa28", "0ffa28, #0f2, 15,250,40, a CSS name, or pitch", FOR_SCOPE | FOR_ONE_COLOR, "Colour of the trace. pitch follows the note; only look=ink takes black.")
-CUSTOM(background, struct color, "000000", "a colour, or transparent", FOR_SCOPE, "What the picture is laid over.")
+CUSTOM(background, struct color, "000000", "a colour, or transparent", FOR_LAYERS, "What the picture is laid over.")
 REAL(intensity, "1", 0, 1000, FOR_SCOPE, "Brightness of the beam.")
 REAL(glow, "0.15", 0, 10, FOR_SCOPE | FOR_LIGHT, "Strength of the halo around bright light.")
 REAL(sigma, "1.2", 0, 20, FOR_SCOPE, "Radius of the Gaussian spot, in pixels of a 1080-pixel screen.")
@@ -52,6 +53,24 @@ REAL(z_max, "1", -1e30, 1e30, FOR_SCOPE | FOR_BRIGHTNESS_CHANNEL, "The value of 
 REAL(sweep_ms, "20", 0.01, 10000, FOR_SCOPE | FOR_TIME_AXIS, "Time that one sweep or wave spans, in milliseconds.")
 REAL(trigger_level, "0", -1, 1, FOR_SCOPE | FOR_SWEEP, "The level through which a rise starts a sweep.")
 WHOLE(trigger_channel, "0", 0, CHANNELS_MAX, FOR_SCOPE | FOR_WAVE, "The channel that holds a wave still, counted from 1; 0 is the one that is drawn.")
+REAL(opacity, "1", 0, 1, FOR_LAYERS, "How much of the trace, or of a formula, covers what is behind it.")
+CUSTOM(box, struct placement, "auto", "auto, or left,top,width,height from 0 to 1", FOR_LAYERS, "Where the trace or the grid is drawn, in shares of the frame. auto leaves room for any text.")
+CHOICE(layout, "full", FOR_SCOPE, "full fills the frame with the trace. card shows the image as a card, above a strip of trace.",
+       OPTION(LAYOUT_FULL, "full") OPTION(LAYOUT_CARD, "card"))
+CUSTOM(image, bool, "auto", "a file, embedded, or auto", FOR_LAYERS, "The picture behind the trace. embedded takes the audio file's cover, and auto the file named image, if one is sent.")
+CHOICE(image_fit, "cover", FOR_LAYERS, "cover fills the frame with the image, and contain shows all of it.",
+       OPTION(FIT_COVER, "cover") OPTION(FIT_CONTAIN, "contain"))
+REAL(image_dim, "0.6", 0, 1, FOR_LAYERS, "Darkens the image, so that the trace stands out; 1 is black.")
+REAL(image_blur, "0", 0, 200, FOR_LAYERS, "Blurs the image, in pixels of a 1080-pixel screen.")
+CUSTOM(title, bool, "", "text of up to 2000 bytes", FOR_LAYERS, "A line of large text, such as the track's name.")
+CUSTOM(subtitle, bool, "", "text of up to 2000 bytes", FOR_LAYERS, "A line of smaller text under the title.")
+CUSTOM(font, bool, "", "the name of a font family on the server", FOR_LAYERS, "The font of titles, captions and labels, in place of the standard one.")
+FLAG(split, "false", FOR_SCOPE, "Draws a grid of waves, with a cell for each channel.")
+WHOLE(columns, "0", 0, 64, FOR_SCOPE, "Columns in a grid of stems or channels; 0 chooses by the frame's shape.")
+FLAG(labels, "true", FOR_SCOPE, "Names each cell of a grid.")
+CUSTOM(fade_in, double, "0", "seconds or m:ss.s", FOR_LAYERS | FOR_SEVERAL_FRAMES, "Time in which picture and sound come up at the result's beginning.")
+CUSTOM(fade_out, double, "0", "seconds or m:ss.s", FOR_LAYERS | FOR_SEVERAL_FRAMES, "Time in which they go down at its end.")
+CUSTOM(layers, bool, "auto", "auto, or a JSON array of up to 1 MiB", FOR_LAYERS, "Scopes, images, text, captions and formulas that are drawn in place of the one trace.")
 CHOICE(format, "tar", ALWAYS, "The kind of result.",
        FORMAT_ROWS(OPTION))
 CHOICE(png, "fast", FOR_PNG_FRAMES, "How PNGs are stored; all three hold the same pixels.",
@@ -63,11 +82,13 @@ CHOICE(encoder, "auto", FOR_MP4, "What makes an mp4's H.264. auto is builtin on 
 CUSTOM(crf, int, "auto", "auto, or 0 to 51", FOR_CRF, "As in ffmpeg: higher gives a smaller file and a coarser picture. auto takes the quality's own.")
 CUSTOM(preset, struct preset_list, "none", PRESET_NAMES, FOR_SCOPE, "Named sets of defaults that other settings override. Several combine from left to right, as in music,amber.")
 CHOICE(scene, "scope", ALWAYS, "What is drawn.",
-       OPTION(SCENE_SCOPE, "scope") OPTION(SCENE_ISODYNAMIC, "isodynamic"))
+       OPTION(SCENE_SCOPE, "scope") OPTION(SCENE_ISODYNAMIC, "isodynamic") OPTION(SCENE_FORMULA, "formula"))
+CUSTOM(formula, bool, "", "text of up to 64 KiB", FOR_FORMULA, "The program that is run for each pixel.")
+CUSTOM(data, bool, "", "numbers with commas, or a JSON array, of up to 1 MiB", FOR_LAYERS, "The numbers that a formula reads with data(i).")
 CUSTOM(triangle, struct triangle, "1,0,-0.5,0.866025,-0.5,-0.866025", "six numbers, or three JSON pairs", FOR_ISODYNAMIC, "The corners of the isodynamic scene's triangle.")
 REAL(span, "5", 1e-300, 1e300, FOR_ISODYNAMIC, "The length that the shorter side of the isodynamic scene covers.")
 REAL(tolerance, "1e-9", 0, 1e300, FOR_ISODYNAMIC, "The sum of squared distances under which the isodynamic triangle is home.")
-CHOICE(precision, "double", FOR_ISODYNAMIC, "The arithmetic of the isodynamic scene.",
+CHOICE(precision, "double", FOR_ARITHMETIC, "The arithmetic of the isodynamic scene or of a formula, whose default is float.",
        OPTION(PRECISION_DOUBLE, "double") OPTION(PRECISION_FLOAT, "float"))
 /* clang-format on */
 

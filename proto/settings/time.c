@@ -89,11 +89,12 @@ static json_t *fps_to_json(const struct row *row, const void *value)
     return json_sprintf("%" PRId64 "/%" PRId64, fps->numerator, fps->denominator);
 }
 
-const struct kind KIND_FPS = {"fraction", true, parse_fps, fps_to_json};
+const struct kind KIND_FPS = {
+    .type = "fraction", .is_number = true, .parse = parse_fps, .to_json = fps_to_json};
 
-/* Seconds, m:ss.s or h:mm:ss.s. */
-static bool read_time(char *text, double *seconds)
+bool time_read(char *text, double *seconds)
 {
+    *seconds = 0;
     char *parts[3];
     int count = word_split(text, ':', parts, 3);
     for (int i = 0; i < count; i++) {
@@ -113,7 +114,7 @@ static bool read_time(char *text, double *seconds)
 static bool parse_start(struct reading *reading)
 {
     reading->right = "0 or more seconds, as 83.5, 1:23.5 or 0:01:23.5";
-    return read_time(reading->word.text, reading->value);
+    return time_read(reading->word.text, reading->value);
 }
 
 static bool parse_duration(struct reading *reading)
@@ -123,7 +124,7 @@ static bool parse_duration(struct reading *reading)
         return true;
     }
     reading->right = "all, or 0 or more seconds, as 83.5, 1:23.5 or 0:01:23.5";
-    return read_time(reading->word.text, reading->value);
+    return time_read(reading->word.text, reading->value);
 }
 
 static json_t *time_to_json(const struct row *row, const void *value)
@@ -133,5 +134,7 @@ static json_t *time_to_json(const struct row *row, const void *value)
     return isinf(seconds) ? json_string("all") : number_to_json(seconds);
 }
 
-const struct kind KIND_START = {"time", true, parse_start, time_to_json};
-const struct kind KIND_DURATION = {"time", true, parse_duration, time_to_json};
+const struct kind KIND_START = {
+    .type = "time", .is_number = true, .parse = parse_start, .to_json = time_to_json};
+const struct kind KIND_DURATION = {
+    .type = "time", .is_number = true, .parse = parse_duration, .to_json = time_to_json};

@@ -104,6 +104,7 @@ bool order_parse(const void *bytes, size_t size, uint64_t shared_size, struct or
                order->options.threads >= 1;
     case ORDER_OPEN:
     case ORDER_CHANGE:
+        order->drawing.settings.texts = NULL;
         return drawing_valid(&order->drawing);
     case ORDER_DRAW:
         return draw_valid(&order->draw, shared_size);

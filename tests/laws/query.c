@@ -35,7 +35,10 @@ bool query_draft(const char *query, struct settings_draft *draft, struct problem
 bool query_settings(const char *query, struct settings *settings, struct problem *problem)
 {
     struct settings_draft draft;
-    return query_draft(query, &draft, problem) && settings_resolve(&draft, settings, problem);
+    bool good = query_draft(query, &draft, problem) && settings_resolve(&draft, settings, problem);
+    if (!good)
+        settings_draft_release(&draft);
+    return good;
 }
 
 static bool take_format(void *format, const char *name, const char *value, struct problem *problem)

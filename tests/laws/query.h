@@ -6,6 +6,8 @@
 
 /* Text that is a JSON object is read as one. */
 bool query_draft(const char *query, struct settings_draft *draft, struct problem *problem);
+
+/* The settings hold their own texts. */
 bool query_settings(const char *query, struct settings *settings, struct problem *problem);
 
 /* Skips the names that are not a format's. */

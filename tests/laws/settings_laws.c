@@ -46,9 +46,14 @@ static bool survives_posting_again(const struct settings *settings)
     char *text = json_dumps(object, 0);
     struct settings again;
     struct problem problem;
-    bool same = query_settings(text, &again, &problem);
-    for (int i = 0; i < ROW_COUNT; i++)
-        same = same && row_equal(&ROWS[i], settings, &again);
+    bool accepted = query_settings(text, &again, &problem), same = accepted;
+    json_t *object_again = accepted ? settings_to_json(&again) : NULL;
+    for (int i = 0; i < ROW_COUNT; i++) /* layers come back with other spaces */
+        same = same && (i == ROW_layers || row_equal(&ROWS[i], settings, &again));
+    same = same && json_equal(object, object_again);
+    if (accepted)
+        settings_release(&again);
+    json_decref(object_again);
     free(text);
     json_decref(object);
     return same;
@@ -78,5 +83,9 @@ const char *settings_law_broken(const uint8_t *input, size_t size)
     struct problem problem;
     bool accepted = query_settings(query, &settings, &problem);
     free(query);
-    return accepted ? judge_settings(&settings, (int)(size % 6) + 1) : judge_refusal(&problem);
+    if (!accepted)
+        return judge_refusal(&problem);
+    const char *broken = judge_settings(&settings, (int)(size % 6) + 1);
+    settings_release(&settings);
+    return broken;
 }

@@ -1,11 +1,39 @@
 #include "api/body/curl_hints.h"
 
+#include "proto/settings/fields.h"
+
 #include <string.h>
+#include <strings.h>
 #include <sys/param.h>
 
 enum {
     TELLING_SIZE = 2048 /* this much real audio all but surely holds a NUL, CR or LF */
 };
+
+static bool is_file_name(const char *text)
+{
+    static const char *const ENDINGS[] = {".jpg", ".jpeg", ".png", ".webp", ".srt", ".vtt",
+                                          ".wav", ".flac", ".mp3", ".ogg",  ".m4a", ".json"};
+    const char *ending = strrchr(text, '.');
+    for (size_t i = 0; ending && i < sizeof ENDINGS / sizeof *ENDINGS; i++)
+        if (strcasecmp(ending, ENDINGS[i]) == 0)
+            return true;
+    return *text == '@';
+}
+
+bool curl_hints_set_field(void *fields, const char *name, const char *value,
+                          struct problem *problem)
+{
+    if (fields_set(fields, name, value, problem))
+        return true;
+    bool is_named = value && is_file_name(value);
+    if (!is_named && !field_is(name, "stem") && !field_is(name, "captions"))
+        return false;
+    return problem_set(problem, PROBLEM_BAD_INPUT, problem->field,
+                       "%.64s holds text, not a file; a file goes in a part of a form that has a "
+                       "file name, so with curl put @ before it: -F %.64s=@%.200s",
+                       name, name, is_named ? value + (*value == '@') : "FILE");
+}
 
 enum audio_origin curl_hints_body_origin(const struct request *request)
 {
@@ -39,7 +67,8 @@ static bool is_json(const char *head, enum pcm_encoding encoding)
     const char *inside = after(unmarked ? unmarked : head, "{");
     if (encoding == PCM_NONE)
         return inside;
-    return after(inside, "\"audio\"") || after(inside, "\"settings\"");
+    return after(inside, "\"audio\"") || after(inside, "\"settings\"") ||
+           after(inside, "\"files\"");
 }
 
 bool curl_hints_check(const struct curl_hints *hints, enum audio_origin origin,

@@ -1,4 +1,4 @@
-/* Recognises the usual mistakes in sending audio with curl, from the bytes as they pass. */
+/* Recognises the usual mistakes in sending files with curl. */
 #ifndef API_BODY_CURL_HINTS_H
 #define API_BODY_CURL_HINTS_H
 
@@ -11,10 +11,14 @@ enum audio_origin {
     ORIGIN_FORM_TEXT, /* a part without a file name */
 };
 
+/* As fields_set(), but it knows a file that was sent as text. It is a query_taker. */
+bool curl_hints_set_field(void *fields, const char *name, const char *value,
+                          struct problem *problem);
+
 /* Of audio that is the whole body. */
 enum audio_origin curl_hints_body_origin(const struct request *request);
 
-/* All zero before the first byte. */
+/* What the audio's bytes tell as they pass. All zero before the first. */
 struct curl_hints {
     char head[64];
     size_t size;

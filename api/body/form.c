@@ -1,34 +1,80 @@
 #include "api/body/form.h"
 
+#include "api/body/curl_hints.h"
 #include "api/body/form_reader.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-enum {
-    VALUE_SIZE = 1024
+/* A part of one of these names is a field even if it has a file name, which some clients give to
+ * every part. The list never grows, since a later setting must not take a name from a client's
+ * file. The last three are long, and well kept in files. */
+static const char *const ALWAYS_FIELDS[] = {
+    "name",      "encoding",  "rate",          "channels",   "width",     "height",    "fps",
+    "start",     "duration",  "color",         "background", "intensity", "glow",      "sigma",
+    "scatter",   "pen_width", "tau_ms",        "seed",       "scale",     "offset_x",  "offset_y",
+    "rotate",    "swap",      "flip_x",        "flip_y",     "graticule", "auto_gain", "delay_ms",
+    "upsample",  "mode",      "map",           "z_min",      "z_max",     "sweep_ms",  "format",
+    "png",       "quality",   "trigger_level", "preset",     "scene",     "triangle",  "span",
+    "tolerance", "precision", "layers",        "formula",    "data",
+};
+
+enum part_kind {
+    PART_NONE,
+    PART_AUDIO,
+    PART_FILE,
+    PART_FIELD,
 };
 
 struct form {
     struct form_reader reader;
     struct fields *fields;
-    audio_taker *take;
+    const struct file_taker *taker;
     void *context;
-    bool has_parts, has_audio, has_file;
+    bool has_audio, has_file;
 
-    struct {
-        char name[PROBLEM_FIELD_SIZE];
-        bool is_audio;
-        size_t size;
-        char value[VALUE_SIZE];
-    } part;
+    /* The part that is being read. */
+    enum part_kind kind;
+    struct form_part part;
+    size_t size;
+    char *value; /* of a field */
+    size_t capacity;
 };
 
+static enum part_kind kind_of(const struct form_part *part)
+{
+    if (field_is(part->name, "audio"))
+        return PART_AUDIO;
+    for (size_t i = 0; i < sizeof ALWAYS_FIELDS / sizeof *ALWAYS_FIELDS; i++)
+        if (field_is(part->name, ALWAYS_FIELDS[i]))
+            return PART_FIELD;
+    return part->is_file ? PART_FILE : PART_FIELD;
+}
+
+/* A browser sends a file input in which nothing was chosen as an empty file without a name. */
 static bool end_part(struct form *form, struct problem *problem)
 {
-    return !form->has_parts || form->part.is_audio ||
-           fields_set(form->fields, form->part.name, form->part.value, problem);
+    const struct form_part *part = &form->part;
+    if (form->kind == PART_FILE && form->size == 0 && *part->file_name)
+        return problem_set(problem, PROBLEM_BAD_INPUT, part->name,
+                           "the file %.200s in the part %.64s is empty", part->file_name,
+                           part->name);
+    return form->kind != PART_FIELD ||
+           curl_hints_set_field(form->fields, part->name, form->size ? form->value : "", problem);
+}
+
+static bool begin_audio(struct form *form, struct problem *problem)
+{
+    if (form->has_audio)
+        return problem_set(problem, PROBLEM_BAD_INPUT, "audio",
+                           "the form has two parts named audio; send one, or send each as a stem: "
+                           "-F stem=@lead.wav -F stem=@bass.wav");
+    form->has_audio = true;
+    form->has_file = form->part.is_file;
+    if (form->part.is_file && !form->fields->name[0])
+        fields_set_name(form->fields, form->part.file_name);
+    return form->taker->begin(form->context, NULL, form->part.file_name, problem);
 }
 
 static bool begin_part(void *context, const struct form_part *part, struct problem *problem)
@@ -36,10 +82,9 @@ static bool begin_part(void *context, const struct form_part *part, struct probl
     struct form *form = context;
     if (!end_part(form, problem))
         return false;
-    memset(&form->part, 0, sizeof form->part);
-    snprintf(form->part.name, sizeof form->part.name, "%.*s", PROBLEM_FIELD_SIZE - 1, part->name);
-    form->part.is_audio = field_is(part->name, "audio");
-    form->has_parts = true;
+    form->part = *part;
+    form->kind = kind_of(part);
+    form->size = 0;
 
     const char *coding = part->coding;
     if (*coding && !field_is(coding, "binary") && !field_is(coding, "8bit") &&
@@ -48,36 +93,46 @@ static bool begin_part(void *context, const struct form_part *part, struct probl
                            "the part %.64s has Content-Transfer-Encoding %.64s; send its bytes as "
                            "they are",
                            part->name, coding);
-    if (!form->part.is_audio)
-        return true;
-    if (form->has_audio)
-        return problem_set(problem, PROBLEM_BAD_INPUT, "audio",
-                           "the form has two parts named audio; send one file in each request");
-    form->has_audio = true;
-    form->has_file = part->is_file;
-    if (part->is_file && !form->fields->name[0])
-        fields_set_name(form->fields, part->file_name);
+    return form->kind != PART_AUDIO || begin_audio(form, problem);
+}
+
+static bool add_to_field(struct form *form, const char *bytes, size_t size, struct problem *problem)
+{
+    const char *name = form->part.name;
+    size_t total = form->size + size;
+    if (memchr(bytes, '\0', size) || total > LIST_BYTES_MAX)
+        return problem_set(problem, PROBLEM_BAD_INPUT, name,
+                           "the part %.64s is not the text of a setting, which is UTF-8 of up to "
+                           "%d bytes; a file needs a file name, and the sound must be in the part "
+                           "named audio, as in curl -F audio=@song.wav -F image=@cover.jpg",
+                           name, LIST_BYTES_MAX);
+    if (total >= form->capacity) {
+        size_t capacity = MIN(2 * total, LIST_BYTES_MAX) + 1;
+        char *value = realloc(form->value, capacity);
+        if (!value)
+            return problem_no_memory(problem);
+        form->value = value;
+        form->capacity = capacity;
+    }
+    memcpy(form->value + form->size, bytes, size);
+    form->value[total] = '\0';
     return true;
 }
 
 static bool add_to_part(void *context, const char *bytes, size_t size, struct problem *problem)
 {
     struct form *form = context;
-    size_t offset = form->part.size;
-    form->part.size += size;
-    if (form->part.is_audio)
-        return form->take(form->context, bytes, size, problem);
-    if (form->part.size >= VALUE_SIZE || memchr(bytes, '\0', size))
-        return problem_set(problem, PROBLEM_BAD_INPUT, form->part.name,
-                           "the part %s is not the short text of a setting; a file must be in the "
-                           "part named audio, as in curl -F audio=@song.wav",
-                           form->part.name);
-    memcpy(form->part.value + offset, bytes, size);
-    return true;
+    if (form->kind == PART_FILE && form->size == 0 &&
+        !form->taker->begin(form->context, form->part.name, form->part.file_name, problem))
+        return false;
+    bool taken = form->kind == PART_FIELD ? add_to_field(form, bytes, size, problem)
+                                          : form->taker->take(form->context, bytes, size, problem);
+    form->size += size;
+    return taken;
 }
 
-struct form *form_open(struct request *request, struct fields *fields, audio_taker *take,
-                       void *context, struct problem *problem)
+struct form *form_open(const char *content_type, struct fields *fields,
+                       const struct file_taker *taker, void *context, struct problem *problem)
 {
     static const struct form_listener LISTENER = {begin_part, add_to_part};
     struct form *form = malloc(sizeof *form);
@@ -85,9 +140,8 @@ struct form *form_open(struct request *request, struct fields *fields, audio_tak
         problem_no_memory(problem);
         return NULL;
     }
-    *form = (struct form){.fields = fields, .take = take, .context = context};
-    if (form_reader_open(&form->reader, request_header(request, "Content-Type"), &LISTENER, form,
-                         problem))
+    *form = (struct form){.fields = fields, .taker = taker, .context = context};
+    if (form_reader_open(&form->reader, content_type, &LISTENER, form, problem))
         return form;
     free(form);
     return NULL;
@@ -110,5 +164,7 @@ bool form_has_file(const struct form *form)
 
 void form_close(struct form *form)
 {
+    if (form)
+        free(form->value);
     free(form);
 }

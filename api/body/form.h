@@ -1,4 +1,5 @@
-/* A multipart/form-data body: a part `audio`, and a part for each field. Loop thread only. */
+/* A multipart/form-data body: a part `audio`, a part for each other file, and a part for each
+ * field. Loop thread only. */
 #ifndef API_BODY_FORM_H
 #define API_BODY_FORM_H
 
@@ -7,11 +8,15 @@
 
 struct form;
 
-typedef bool audio_taker(void *context, const char *bytes, size_t size, struct problem *problem);
+struct file_taker {
+    /* The bytes that follow are those of this file, or of the audio if `name` is NULL. */
+    bool (*begin)(void *context, const char *name, const char *file_name, struct problem *problem);
+    bool (*take)(void *context, const char *bytes, size_t size, struct problem *problem);
+};
 
-/* The audio goes to `take`, and all else into `fields`. NULL after a problem. */
-struct form *form_open(struct request *request, struct fields *fields, audio_taker *take,
-                       void *context, struct problem *problem);
+/* The files go to `taker`, and all else into `fields`. NULL after a problem. */
+struct form *form_open(const char *content_type, struct fields *fields,
+                       const struct file_taker *taker, void *context, struct problem *problem);
 
 bool form_add(struct form *form, const char *bytes, size_t size, struct problem *problem);
 

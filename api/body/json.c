@@ -25,12 +25,10 @@ static bool keep_once(json_t **slot, const char *name, json_t *value, struct pro
     return true;
 }
 
-static bool read_data(struct json_body *body, json_t *data, struct problem *problem)
+/* `data` is a string, and `field` what to call it. */
+static bool read_base64(struct upload *upload, json_t *data, const char *field,
+                        struct problem *problem)
 {
-    if (!json_is_string(data))
-        return problem_set(problem, PROBLEM_BAD_INPUT, "data",
-                           "data must be a string of base64; numbers go in samples");
-
     const char *begin = json_string_value(data), *end = begin + json_string_length(data);
     const char *text = begin;
     if (strncmp(text, "data:", strlen("data:")) == 0 && strchr(text, ','))
@@ -44,18 +42,26 @@ static bool read_data(struct json_body *body, json_t *data, struct problem *prob
         for (; text < end && size < sizeof piece; text++) {
             int got = base64_decode_single(&decoder, piece + size, *text);
             if (got < 0)
-                return problem_set(problem, PROBLEM_BAD_INPUT, "data",
-                                   "data is not base64 at character %td, '%.8s'; it may hold only "
+                return problem_set(problem, PROBLEM_BAD_INPUT, field,
+                                   "%s is not base64 at character %td, '%.8s'; it may hold only "
                                    "A-Z, a-z, 0-9, + and /, with = at its end",
-                                   text - begin + 1, text);
+                                   field, text - begin + 1, text);
             size += got;
         }
-        if (!upload_append(body->upload, piece, size, problem))
+        if (!upload_append(upload, piece, size, problem))
             return false;
     }
     return base64_decode_final(&decoder) ||
-           problem_set(problem, PROBLEM_BAD_INPUT, "data",
-                       "data is base64 that is cut short or lacks the = signs at its end");
+           problem_set(problem, PROBLEM_BAD_INPUT, field,
+                       "%s is base64 that is cut short or lacks the = signs at its end", field);
+}
+
+static bool read_data(struct json_body *body, json_t *data, struct problem *problem)
+{
+    return json_is_string(data)
+               ? read_base64(body->upload, data, "data", problem)
+               : problem_set(problem, PROBLEM_BAD_INPUT, "data",
+                             "data must be a string of base64; numbers go in samples");
 }
 
 /* A sample is an array with a number for each channel; for mono, a bare number will do. */
@@ -184,21 +190,93 @@ static bool read_audio(struct json_body *body, json_t *audio, struct problem *pr
     return data ? read_data(body, data, problem) : read_samples(body, samples, problem);
 }
 
+/* Where a file's bytes are to go; NULL after a problem. The audio may be sent as one too. */
+static struct upload *place_file(struct json_body *body, const char *name, const char *file_name,
+                                 struct problem *problem)
+{
+    if (!field_is(name, "audio")) {
+        struct named_file *file = file_list_add(body->files, name, file_name, problem);
+        if (file && !(file->upload = upload_make(body->resources)))
+            problem_no_memory(problem);
+        return file ? file->upload : NULL;
+    }
+    if (body->has_audio) {
+        problem_set(problem, PROBLEM_BAD_INPUT, "audio",
+                    "audio is given twice; send one, or send each as a stem in files.stem");
+        return NULL;
+    }
+    body->has_audio = true;
+    fields_set_name(body->fields, file_name);
+    return body->upload;
+}
+
+/* `path` leads to the file, as in files.stem[2]. */
+static bool read_file(struct json_body *body, const char *name, const char *path, json_t *file,
+                      struct problem *problem)
+{
+    json_t *data = NULL, *label = NULL, *value;
+    const char *member;
+    json_object_foreach (file, member, value) {
+        bool is_data = field_is(member, "data");
+        if (!is_data && !field_is(member, "name"))
+            return problem_set(problem, PROBLEM_BAD_INPUT, path,
+                               "%s has no member %.64s; it takes data and name", path, member);
+        if (!keep_once(is_data ? &data : &label, member, value, problem))
+            return false;
+    }
+    if (!json_is_string(data) || (label && !json_is_string(label)))
+        return problem_set(problem, PROBLEM_BAD_INPUT, path,
+                           "%s must be an object such as {\"name\": \"cover.jpg\", \"data\": "
+                           "BASE64}, in which both are strings",
+                           path);
+
+    char field[PROBLEM_FIELD_SIZE + sizeof ".data"];
+    snprintf(field, sizeof field, "%s.data", path);
+    struct upload *upload = place_file(body, name, label ? json_string_value(label) : "", problem);
+    return upload && read_base64(upload, data, field, problem) &&
+           (upload_size(upload) > 0 ||
+            problem_set(problem, PROBLEM_BAD_INPUT, field, "%s is empty", field));
+}
+
+static bool read_files(struct json_body *body, json_t *files, struct problem *problem)
+{
+    if (!json_is_object(files))
+        return problem_set(problem, PROBLEM_BAD_INPUT, "files",
+                           "files must be an object, such as {\"image\": {\"data\": BASE64}, "
+                           "\"stem\": [{\"name\": \"bass.wav\", \"data\": BASE64}]}");
+    const char *name;
+    json_t *value;
+    json_object_foreach (files, name, value) {
+        bool is_list = json_is_array(value);
+        size_t count = is_list ? json_array_size(value) : !json_is_null(value);
+        for (size_t i = 0; i < count; i++) {
+            char path[PROBLEM_FIELD_SIZE];
+            snprintf(path, sizeof path, is_list ? "files.%.32s[%zu]" : "files.%.47s", name, i);
+            if (!read_file(body, name, path, is_list ? json_array_get(value, i) : value, problem))
+                return false;
+        }
+    }
+    return true;
+}
+
 static bool read_root(struct json_body *body, json_t *root, struct problem *problem)
 {
-    json_t *audio = NULL, *settings = NULL, *value;
+    json_t *audio = NULL, *files = NULL, *settings = NULL, *value;
     const char *name;
     json_object_foreach (root, name, value) {
         bool good;
         if (field_is(name, "audio"))
             good = keep_once(&audio, "audio", value, problem);
+        else if (field_is(name, "files"))
+            good = keep_once(&files, "files", value, problem);
         else if (field_is(name, "settings"))
             good = keep_once(&settings, "settings", value, problem);
         else
-            good = problem_set(problem, PROBLEM_BAD_INPUT, name,
-                               "the body has no member %.64s; it takes {\"audio\": {...}, "
-                               "\"settings\": {...}}, and all else goes inside those",
-                               name);
+            good = problem_set(
+                problem, PROBLEM_BAD_INPUT, name,
+                "the body has no member %.64s; it takes {\"audio\": {...}, "
+                "\"files\": {...}, \"settings\": {...}}, and all else goes inside those",
+                name);
         if (!good)
             return false;
     }
@@ -206,7 +284,8 @@ static bool read_root(struct json_body *body, json_t *root, struct problem *prob
         return problem_set(problem, PROBLEM_BAD_INPUT, "settings",
                            "settings must be an object, such as {\"color\": \"ffb000\"}");
     return (!settings || settings_draft_set_json(&body->fields->settings, settings, problem)) &&
-           (!audio || read_audio(body, audio, problem));
+           (!audio || read_audio(body, audio, problem)) &&
+           (!files || read_files(body, files, problem));
 }
 
 /* `held` is what this body has reserved already. */
@@ -226,9 +305,9 @@ static bool reserve(struct resources *resources, int64_t held, int64_t more,
                        "try again shortly, or send the audio as a file");
 }
 
-static bool read_text(struct json_body *body, char *text, size_t size, struct resources *resources,
-                      struct problem *problem)
+static bool read_text(struct json_body *body, char *text, size_t size, struct problem *problem)
 {
+    struct resources *resources = body->resources;
     int64_t max_values = resources->limits.max_json_values;
     int64_t cost = json_text_cost(text, size, max_values, problem);
     if (!cost || !reserve(resources, (int64_t)size, cost, problem))
@@ -244,9 +323,9 @@ static bool read_text(struct json_body *body, char *text, size_t size, struct re
     return good;
 }
 
-bool json_body_read(struct json_body *body, const struct upload *text, struct resources *resources,
-                    struct problem *problem)
+bool json_body_read(struct json_body *body, const struct upload *text, struct problem *problem)
 {
+    struct resources *resources = body->resources;
     int64_t size = upload_size(text);
     if (!reserve(resources, 0, size, problem))
         return false;
@@ -254,7 +333,7 @@ bool json_body_read(struct json_body *body, const struct upload *text, struct re
     bool good = bytes != MAP_FAILED || problem_no_memory(problem);
     if (good) {
         good = upload_read(text, 0, bytes, size) == size
-                   ? read_text(body, bytes, size, resources, problem)
+                   ? read_text(body, bytes, size, problem)
                    : problem_set(problem, PROBLEM_INTERNAL, NULL,
                                  "the server cannot read the upload back from its disk");
         munmap(bytes, size);

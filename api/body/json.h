@@ -6,16 +6,17 @@
 #include "proto/settings/fields.h"
 
 struct json_body {
+    struct resources *resources;
     const struct pcm_format *query; /* what the query says of the audio */
     struct upload *upload;          /* takes the audio */
-    struct fields *fields;          /* takes all else */
+    struct file_list *files; /* takes the other files, whose uploads are yet to be enlisted */
+    struct fields *fields;   /* takes all else */
     bool has_audio;
 };
 
-/* Thread pool only. Takes the body of a render or a job, {"audio": {...}, "settings": {...}}. The
+/* Thread pool only. Takes the body of a render or a job, with `audio`, `files` and `settings`. The
  * memory that this takes is reserved against --max-memory, and is given back before it returns. */
-bool json_body_read(struct json_body *body, const struct upload *text, struct resources *resources,
-                    struct problem *problem);
+bool json_body_read(struct json_body *body, const struct upload *text, struct problem *problem);
 
 /* Any thread. Takes a flat object of what fields_set() takes; null withdraws a setting. */
 bool json_fields_read(struct fields *fields, json_t *object, struct problem *problem);

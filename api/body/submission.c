@@ -1,4 +1,4 @@
-/* The three bodies take the same way, through a relay to the thread pool and into an upload. A file
+/* The three bodies take the same way, through a relay to the thread pool and into uploads. A file
  * goes as it is, a form is taken apart before the relay, and JSON is read back from its upload
  * once it is whole, so that a slow client holds no more memory with one body than with another. */
 #include "api/body/submission.h"
@@ -6,6 +6,7 @@
 #include "api/body/curl_hints.h"
 #include "api/body/form.h"
 #include "api/body/json.h"
+#include "api/body/spool.h"
 #include "api/http/reply.h"
 #include "daemon/system/relay.h"
 #include "daemon/system/task.h"
@@ -43,10 +44,13 @@ struct receiver {
     struct fields query, body;
     struct relay *relay; /* NULL once the work is handed on or refused */
     struct upload *upload;
+    struct file_list files;
+    struct spool spool;
     struct form *form;
+    bool is_at_audio; /* rather than at another file, or at JSON */
     struct curl_hints hints;
 
-    /* The thread pool has these, `upload` and `body` while the task is busy. */
+    /* The thread pool has these, `upload`, `files` and `body` while the task is busy. */
     struct task parsing;
     struct upload *text; /* of a JSON body */
     struct json_body json;
@@ -67,6 +71,8 @@ static void discard_uploads(struct receiver *receiver)
     upload_discard(receiver->upload);
     upload_discard(receiver->text);
     receiver->upload = receiver->text = NULL;
+    file_list_discard(&receiver->files);
+    receiver->files = (struct file_list){0};
 }
 
 static void on_relay_closed(void *context)
@@ -126,10 +132,29 @@ static bool check_size(const struct receiver *receiver, int64_t size, struct pro
     return true;
 }
 
-static bool take_audio(void *context, const char *bytes, size_t size, struct problem *problem)
+static bool begin_file(void *context, const char *name, const char *file_name,
+                       struct problem *problem)
 {
     struct receiver *receiver = context;
-    curl_hints_watch(&receiver->hints, bytes, size);
+    struct upload *upload = receiver->upload;
+    if (name) {
+        struct named_file *file = file_list_add(&receiver->files, name, file_name, problem);
+        if (!file || !(upload = file->upload = upload_open(receiver->resources, problem)))
+            return false;
+        if (receiver->use == FOR_JOB)
+            upload_will_last(upload);
+    }
+    receiver->is_at_audio = !name;
+    spool_turn_to(&receiver->spool, upload);
+    return true;
+}
+
+static bool pass_on(void *context, const char *bytes, size_t size, struct problem *problem)
+{
+    struct receiver *receiver = context;
+    if (receiver->is_at_audio)
+        curl_hints_watch(&receiver->hints, bytes, size);
+    receiver->spool.sent += (int64_t)size;
     return relay_add(receiver->relay, bytes, size, problem);
 }
 
@@ -151,10 +176,8 @@ static bool take_bytes(struct receiver *receiver, const char *bytes, size_t size
     receiver->received += size;
     if (!check_size(receiver, receiver->received, problem) || !reserve_buffers(receiver, problem))
         return false;
-    if (receiver->kind == BODY_FORM)
-        return form_add(receiver->form, bytes, size, problem);
-    return receiver->kind == BODY_JSON ? relay_add(receiver->relay, bytes, size, problem)
-                                       : take_audio(receiver, bytes, size, problem);
+    return receiver->form ? form_add(receiver->form, bytes, size, problem)
+                          : pass_on(receiver, bytes, size, problem);
 }
 
 static bool on_bytes(void *context, const char *bytes, size_t size)
@@ -182,7 +205,7 @@ static void on_end(void *context)
 static bool store(void *context, char *bytes, size_t size, struct problem *problem)
 {
     struct receiver *receiver = context;
-    return upload_append(receiver->text ? receiver->text : receiver->upload, bytes, size, problem);
+    return spool_store(&receiver->spool, bytes, size, problem);
 }
 
 static void on_room(void *context)
@@ -223,6 +246,8 @@ static void hand_on(struct receiver *receiver)
         submission.work.upload = receiver->upload;
         receiver->upload = NULL;
     }
+    submission.work.files = receiver->files;
+    receiver->files = (struct file_list){0};
     receiver->take(receiver->request, &submission);
     stop(receiver);
 }
@@ -231,12 +256,15 @@ static void hand_on(struct receiver *receiver)
 static void parse(void *context)
 {
     struct receiver *receiver = context;
-    json_body_read(&receiver->json, receiver->text, receiver->resources, &receiver->problem);
+    json_body_read(&receiver->json, receiver->text, &receiver->problem);
 }
 
 static void on_parsed(void *context)
 {
     struct receiver *receiver = context;
+    for (int i = 0; i < receiver->files.count; i++)
+        if (receiver->files.files[i].upload)
+            upload_enlist(receiver->files.files[i].upload);
     upload_discard(receiver->text);
     receiver->text = NULL;
     if (!receiver->parsing.cancelled && receiver->problem.kind)
@@ -268,7 +296,7 @@ static bool check_headers(struct receiver *receiver, struct problem *problem)
 {
     struct work_request trial; /* beside a file, the query is all that there will be */
     return request_is_uncompressed(receiver->request, problem) &&
-           request_read_query(receiver->request, fields_set, &receiver->query, problem) &&
+           request_read_query(receiver->request, curl_hints_set_field, &receiver->query, problem) &&
            (receiver->kind != BODY_FILE || resolve(&receiver->query, &trial, problem)) &&
            check_size(receiver, request_length(receiver->request), problem);
 }
@@ -276,6 +304,7 @@ static bool check_headers(struct receiver *receiver, struct problem *problem)
 static bool open_parts(struct receiver *receiver, enum submission_use use, struct problem *problem)
 {
     static const struct relay_listener LISTENER = {store, on_room, on_stored, on_relay_closed};
+    static const struct file_taker TAKER = {begin_file, pass_on};
 
     receiver->relay = relay_open(request_loop(receiver->request), BLOCK_SIZE, &LISTENER, receiver);
     if (!receiver->relay)
@@ -290,14 +319,21 @@ static bool open_parts(struct receiver *receiver, enum submission_use use, struc
     if (receiver->kind != BODY_JSON &&
         !upload_could_fit(receiver->upload, request_length(receiver->request), problem))
         return false;
-    receiver->json = (struct json_body){
-        .query = &receiver->query.pcm, .upload = receiver->upload, .fields = &receiver->body};
-    if (receiver->kind == BODY_JSON)
-        receiver->text = upload_open(receiver->resources, problem);
-    if (receiver->kind == BODY_FORM)
-        receiver->form =
-            form_open(receiver->request, &receiver->body, take_audio, receiver, problem);
-    return receiver->kind == BODY_FILE || receiver->text || receiver->form;
+    if (receiver->kind == BODY_FILE)
+        return begin_file(receiver, NULL, "", problem);
+    if (receiver->kind == BODY_FORM) {
+        receiver->form = form_open(request_header(receiver->request, "Content-Type"),
+                                   &receiver->body, &TAKER, receiver, problem);
+        return receiver->form;
+    }
+    receiver->json = (struct json_body){.resources = receiver->resources,
+                                        .query = &receiver->query.pcm,
+                                        .upload = receiver->upload,
+                                        .files = &receiver->files,
+                                        .fields = &receiver->body};
+    receiver->text = upload_open(receiver->resources, problem);
+    spool_turn_to(&receiver->spool, receiver->text);
+    return receiver->text;
 }
 
 static enum body_kind kind_of(const struct request *request)

@@ -13,11 +13,11 @@ struct submission {
 
 enum submission_use {
     FOR_RENDER,
-    FOR_JOB,    /* whose audio will be kept */
+    FOR_JOB,    /* whose files will be kept */
     FOR_REPEAT, /* of a job that exists, so nothing is refused: `take` gets NULL instead */
 };
 
-/* Takes over the upload, and answers the request. */
+/* Takes over the work's uploads, and answers the request. */
 typedef void submission_taker(struct request *request, const struct submission *submission);
 
 /* In a handler. Reads the query and the body, and then calls `take`, unless it has answered with a

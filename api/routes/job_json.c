@@ -30,7 +30,7 @@ json_t *job_describe(const struct job *job)
     const struct job_record *record = job_record(job);
     bool expires = record->state == JOB_DONE || record->state == JOB_FAILED;
     /* clang-format off */
-    return json_pack("{ss ss ss ss* sI sI so? sI ss ss? sO? so sO so? so so?}",
+    return json_pack("{ss ss ss ss* sI sI so? sI ss ss? sO? sO so sO so? so so?}",
                      "id", record->id,
                      "name", record->name,
                      "state", job_state_name(record->state),
@@ -42,6 +42,7 @@ json_t *job_describe(const struct job *job)
                      "backend", record->backend,
                      "encoder", encoder_name(record->encoder),
                      "audio", record->audio,
+                     "files", record->files,
                      "settings", settings_to_json(&record->settings),
                      "warnings", record->warnings,
                      "error", record->state == JOB_FAILED ? problem_to_json(&record->error)

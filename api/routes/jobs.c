@@ -115,7 +115,7 @@ static void submit(struct request *request, const struct submission *submission)
 {
     struct submitting *submitting = malloc(sizeof *submitting);
     if (!submitting) {
-        upload_discard(submission->work.upload);
+        work_request_discard(&submission->work);
         reply_no_memory(request);
         return;
     }

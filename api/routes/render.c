@@ -72,7 +72,7 @@ static void start_render(struct request *request, const struct submission *submi
             pipeline_open(&request_service(request)->resources, &wanted, on_news, render);
         request_add_cleanup(request, close_render, render);
     } else {
-        upload_discard(submission->work.upload);
+        work_request_discard(&submission->work);
     }
     if (!render || !render->pipeline)
         reply_no_memory(request);

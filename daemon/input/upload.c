@@ -37,17 +37,27 @@ struct upload {
     LIST_ENTRY(upload) link;
 };
 
+struct upload *upload_make(struct resources *resources)
+{
+    struct upload *upload = malloc(sizeof *upload);
+    if (upload)
+        *upload = (struct upload){.resources = resources, .lock = PTHREAD_MUTEX_INITIALIZER};
+    return upload;
+}
+
+void upload_enlist(struct upload *upload)
+{
+    upload->is_listed = true;
+    LIST_INSERT_HEAD(&upload->resources->uploads, upload, link);
+}
+
 struct upload *upload_open(struct resources *resources, struct problem *problem)
 {
-    struct upload *upload = calloc(1, sizeof *upload);
-    if (!upload) {
+    struct upload *upload = upload_make(resources);
+    if (upload)
+        upload_enlist(upload);
+    else
         problem_no_memory(problem);
-        return NULL;
-    }
-    upload->resources = resources;
-    upload->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    upload->is_listed = true;
-    LIST_INSERT_HEAD(&resources->uploads, upload, link);
     return upload;
 }
 

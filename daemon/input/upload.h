@@ -1,4 +1,4 @@
-/* A client's audio as it was sent. */
+/* A client's file as it was sent. */
 #ifndef DAEMON_INPUT_UPLOAD_H
 #define DAEMON_INPUT_UPLOAD_H
 
@@ -11,10 +11,14 @@ struct upload;
 /* Loop thread. */
 struct upload *upload_open(struct resources *resources, struct problem *problem);
 
+/* The same in two steps, of which the first may be on any thread. NULL if memory has run out. */
+struct upload *upload_make(struct resources *resources);
+void upload_enlist(struct upload *upload);
+
 /* Refuses a size that was announced, and that the state folder has no room for now. */
 bool upload_could_fit(const struct upload *upload, int64_t size, struct problem *problem);
 
-/* For a job's audio: it heads for the disk as it comes, so that syncing it later is quick. */
+/* For a job's file: it heads for the disk as it comes, so that syncing it later is quick. */
 void upload_will_last(struct upload *upload);
 
 /* May block on the disk, so it belongs on the thread pool. */

@@ -1,5 +1,5 @@
-/* From a request to a job on disk: the audio is kept, checked and synced, and only then recorded.
- * A crash before that leaves only a file that is named as incoming, which the next start clears. */
+/* From a request to a job on disk: its files are kept, checked and synced, and only then recorded.
+ * A crash before that leaves only files that are named as incoming, which the next start clears. */
 #include "daemon/input/upload.h"
 #include "daemon/jobs/job.h"
 #include "daemon/system/random_id.h"
@@ -8,11 +8,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 struct admission {
     struct jobs *jobs;
     struct job *job;
-    struct upload *upload; /* until it is kept */
+    struct upload *upload;  /* until it is kept */
+    struct file_list files; /* likewise */
     const char *warning;
     admission_callback *on_done;
     void *context;
@@ -28,11 +30,19 @@ struct admission {
     struct problem problem;
 };
 
+static void discard_uploads(struct admission *admission)
+{
+    upload_discard(admission->upload);
+    file_list_discard(&admission->files);
+    admission->upload = NULL;
+    admission->files = (struct file_list){0};
+}
+
 static void finish(struct admission *admission, struct job *job, const struct problem *problem)
 {
     TAILQ_REMOVE(&admission->jobs->admissions, admission, link);
     jobs_wake(admission->jobs);
-    upload_discard(admission->upload);
+    discard_uploads(admission);
     if (!admission->task.cancelled)
         admission->on_done(admission->context, job, problem);
     free(admission);
@@ -42,19 +52,19 @@ static void finish(struct admission *admission, struct job *job, const struct pr
 static void give_up(struct admission *admission, struct job *first, const struct problem *problem)
 {
     job_drop_converted(admission->job);
-    if (admission->job->audio_room > 0)
+    if (admission->job->input_room > 0 || json_array_size(admission->job->record.files) > 0)
         job_discard_unrecorded(admission->job);
     else
         job_free(admission->job);
     finish(admission, first, problem);
 }
 
-/* Thread pool. If this fails, the job reads its audio under the old name. */
-static void accept_audio(void *context)
+/* Thread pool. If this fails, the job reads its files under the old names. */
+static void accept_files(void *context)
 {
     struct job *job = ((struct admission *)context)->job;
-    if (file_accept_audio(job->jobs->folder, job->record.id))
-        job->audio_file = JOB_AUDIO;
+    job->audio_file = file_accept(job->jobs->folder, job->record.id, JOB_INCOMING);
+    job->others_file = file_accept(job->jobs->folder, job->record.id, JOB_INCOMING_OTHERS);
 }
 
 static void on_accepted(void *context)
@@ -74,7 +84,7 @@ static void on_recorded(void *context, const struct problem *problem)
         give_up(admission, NULL, problem);
         return;
     }
-    task_start(&admission->task, admission->jobs->resources->loop, TASK_PROMPT, accept_audio,
+    task_start(&admission->task, admission->jobs->resources->loop, TASK_PROMPT, accept_files,
                on_accepted, admission);
 }
 
@@ -88,15 +98,18 @@ static bool goes_on(struct admission *admission)
 }
 
 /* Thread pool. */
-static void sync_audio(void *context)
+static void sync_files(void *context)
 {
     struct admission *admission = context;
-    const struct job *job = admission->job;
-    admission->failed = job->record.audio && !file_sync(admission->jobs->folder, job->record.id,
-                                                        JOB_INCOMING, &admission->problem);
+    const struct job_record *record = &admission->job->record;
+    int folder = admission->jobs->folder;
+    admission->failed = (record->has_audio_file &&
+                         !file_sync(folder, record->id, JOB_INCOMING, &admission->problem)) ||
+                        (json_array_size(record->files) > 0 &&
+                         !file_sync(folder, record->id, JOB_INCOMING_OTHERS, &admission->problem));
 }
 
-static void on_audio_synced(void *context)
+static void on_files_synced(void *context)
 {
     struct admission *admission = context;
     if (!goes_on(admission))
@@ -130,7 +143,8 @@ static bool fill_record(struct admission *admission, const struct checked_work *
         record->audio = json_pack("{si si sI sf}", "rate", format.rate, "channels",
                                   work->file_channels, "samples", (json_int_t)source->samples,
                                   "seconds", (double)source->samples / format.rate);
-    else
+    record->has_audio_file &= source != NULL;
+    if (!record->has_audio_file)
         record->pcm = (struct pcm_format){0};
     return record->warnings && (record->audio || !source);
 }
@@ -154,30 +168,51 @@ static void on_checked(void *context, const struct checked_work *work,
     else
         source_release(work->spec.source);
     if (goes_on(admission))
-        task_start(&admission->task, resources->loop, TASK_SYNC, sync_audio, on_audio_synced,
+        task_start(&admission->task, resources->loop, TASK_SYNC, sync_files, on_files_synced,
                    admission);
 }
 
-/* Thread pool. A job without audio needs room for its record all the same. */
-static void keep_audio(void *context)
+static bool keep(struct admission *admission, struct upload *upload, struct file_name name)
 {
-    struct admission *admission = context;
-    struct job *job = admission->job;
-    struct jobs *jobs = admission->jobs;
-    if (!admission->upload || upload_size(admission->upload) == 0)
-        admission->failed = !state_reserve(&jobs->resources->state, 0, &admission->problem);
-    else if (upload_keep(admission->upload, jobs->folder,
-                         file_name(job->record.id, JOB_INCOMING).text, &admission->problem))
-        job->audio_room = upload_size(admission->upload);
-    else
-        admission->failed = true;
+    if (!upload_keep(upload, admission->jobs->folder, name.text, &admission->problem))
+        return false;
+    admission->job->input_room += upload_size(upload);
+    return true;
 }
 
-static void on_audio_kept(void *context)
+/* The record names a file before anything is made for it, so that give_up() clears that away. */
+static bool keep_other(struct admission *admission, int number)
+{
+    const struct named_file *file = &admission->files.files[number];
+    struct job_record *record = &admission->job->record;
+    if (json_array_append_new(record->files,
+                              json_pack("{ss ss sI}", "name", file->name, "label", file->label,
+                                        "bytes", (json_int_t)upload_size(file->upload))) != 0)
+        return problem_no_memory(&admission->problem);
+    if (number == 0 && mkdirat(admission->jobs->folder,
+                               file_name(record->id, JOB_INCOMING_OTHERS).text, 0700) != 0)
+        return state_write_failed(&admission->problem);
+    return keep(admission, file->upload, file_name_within(record->id, JOB_INCOMING_OTHERS, number));
+}
+
+/* Thread pool. A job without audio needs room for its record all the same. */
+static void keep_files(void *context)
 {
     struct admission *admission = context;
-    upload_discard(admission->upload);
-    admission->upload = NULL;
+    struct job_record *record = &admission->job->record;
+    record->has_audio_file = admission->upload && upload_size(admission->upload) > 0;
+    bool kept = record->has_audio_file
+                    ? keep(admission, admission->upload, file_name(record->id, JOB_INCOMING))
+                    : state_reserve(&admission->jobs->resources->state, 0, &admission->problem);
+    for (int i = 0; kept && i < admission->files.count; i++)
+        kept = keep_other(admission, i);
+    admission->failed = !kept;
+}
+
+static void on_files_kept(void *context)
+{
+    struct admission *admission = context;
+    discard_uploads(admission);
     if (!goes_on(admission))
         return;
     struct work_request work;
@@ -226,7 +261,7 @@ static void begin(struct admission *admission)
         return;
     }
     admission->begun = true;
-    task_start(&admission->task, jobs->resources->loop, TASK_PROMPT, keep_audio, on_audio_kept,
+    task_start(&admission->task, jobs->resources->loop, TASK_PROMPT, keep_files, on_files_kept,
                admission);
 }
 
@@ -249,6 +284,8 @@ static struct job *make_job(struct jobs *jobs, const struct job_request *request
     struct job_record *record = &job->record;
     job->jobs = jobs;
     job->audio_file = JOB_INCOMING;
+    job->others_file = JOB_INCOMING_OTHERS;
+    record->files = json_array();
     record->idempotency_key = key ? strdup(key) : NULL;
     record->name = strdup(request->name);
     record->settings = settings_retain(&request->work.settings);
@@ -257,7 +294,8 @@ static struct job *make_job(struct jobs *jobs, const struct job_request *request
              queue_backend_name(jobs->resources->queue));
 
     _Static_assert(sizeof record->id == RANDOM_ID_SIZE, "a job's id is a random id");
-    if (!record->name || (key && !record->idempotency_key) || !random_id(record->id)) {
+    if (!record->name || !record->files || (key && !record->idempotency_key) ||
+        !random_id(record->id)) {
         job_free(job);
         return NULL;
     }
@@ -271,12 +309,13 @@ struct admission *job_submit(struct jobs *jobs, const struct job_request *reques
     struct job *job = admission ? make_job(jobs, request) : NULL;
     if (!job) {
         free(admission);
-        upload_discard(request->work.upload);
+        work_request_discard(&request->work);
         return NULL;
     }
     *admission = (struct admission){.jobs = jobs,
                                     .job = job,
                                     .upload = request->work.upload,
+                                    .files = request->work.files,
                                     .warning = request->warning,
                                     .on_done = on_done,
                                     .context = context};

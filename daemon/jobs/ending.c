@@ -53,8 +53,8 @@ static void on_swept(void *context)
 {
     struct job *job = context;
     struct resources *resources = job->jobs->resources;
-    state_unreserve(&resources->state, job->audio_room);
-    job->audio_room = 0;
+    state_unreserve(&resources->state, job->input_room);
+    job->input_room = 0;
     if (job->sweeping == ALL_FILES) {
         state_unreserve(&resources->state, job->output_room);
         job->output_room = 0;
@@ -96,7 +96,7 @@ void job_settle(struct job *job)
 }
 
 /* An end that could not be recorded is still true. The next start comes to it again, and for that a
- * job that is done keeps its audio. */
+ * job that is done keeps the files that it was sent. */
 static void on_end_recorded(void *context, const struct problem *problem)
 {
     struct job *job = context;
@@ -106,7 +106,7 @@ static void on_end_recorded(void *context, const struct problem *problem)
     if (job->verdict == JOB_FAILED)
         job->spent = ALL_FILES;
     else if (!problem)
-        job->spent |= AUDIO_FILE;
+        job->spent |= INPUT_FILES;
     job_settle(job);
 }
 

@@ -19,6 +19,23 @@ void job_free(struct job *job)
     free(job);
 }
 
+static bool list_files(const struct job *job, struct file_list *list)
+{
+    const struct job_record *record = &job->record;
+    for (int i = 0; i < (int)json_array_size(record->files); i++) {
+        const char *name = "", *label = "";
+        json_unpack(json_array_get(record->files, i), "{ss ss}", "name", &name, "label", &label);
+        struct named_file *file = file_list_add(list, name, label, &(struct problem){0});
+        if (!file)
+            return false;
+        file->upload = upload_of_kept(job->jobs->resources, job->jobs->folder,
+                                      file_name_within(record->id, job->others_file, i).text);
+        if (!file->upload)
+            return false;
+    }
+    return true;
+}
+
 bool job_request_work(const struct job *job, struct work_request *work)
 {
     const struct job_record *record = &job->record;
@@ -29,11 +46,13 @@ bool job_request_work(const struct job *job, struct work_request *work)
                                   .is_accepted = record->number > 0};
     if (record->encoder != ENCODER_AUTO)
         work->settings.encoder = record->encoder;
-    if (!record->audio && job->audio_room == 0)
+    if (record->has_audio_file)
+        work->upload = upload_of_kept(job->jobs->resources, job->jobs->folder,
+                                      file_name(record->id, job->audio_file).text);
+    if ((work->upload || !record->has_audio_file) && list_files(job, &work->files))
         return true;
-    work->upload = upload_of_kept(job->jobs->resources, job->jobs->folder,
-                                  file_name(record->id, job->audio_file).text);
-    return work->upload;
+    work_request_discard(work);
+    return false;
 }
 
 const struct job_record *job_record(const struct job *job)

@@ -22,7 +22,8 @@ struct job {
     struct job_record record;
     struct jobs *jobs;
     enum job_file audio_file;        /* JOB_AUDIO, or JOB_INCOMING until it has been renamed */
-    int64_t audio_room, output_room; /* what its files count against the state folder */
+    enum job_file others_file;       /* likewise */
+    int64_t input_room, output_room; /* what its files count against the state folder */
 
     struct run *run;    /* NULL while it waits for its turn, and once it has ended */
     double eta_seconds; /* negative if unknown */
@@ -113,7 +114,7 @@ bool jobs_recover(struct jobs *jobs, struct problem *problem);
 void job_free(struct job *job);
 void job_drop_converted(struct job *job);
 
-/* The work that the job asks for, on its stored audio. Returns false if memory has run out. */
+/* The work that the job asks for, on its stored files. Returns false if memory has run out. */
 bool job_request_work(const struct job *job, struct work_request *work);
 
 /* Logs the change, with `why` unless that is NULL, and tells the watchers. */

@@ -72,7 +72,7 @@ struct job_request {
 /* Gets either a problem, or a job that is safe on disk: the first one, if the key was used. */
 typedef void admission_callback(void *context, struct job *job, const struct problem *problem);
 
-/* Takes over the upload, even when memory has run out and it returns NULL. */
+/* Takes over the work's uploads, even when memory has run out and it returns NULL. */
 struct admission *job_submit(struct jobs *jobs, const struct job_request *request,
                              admission_callback *on_done, void *context);
 

@@ -29,6 +29,7 @@ void record_release(struct job_record *record)
     free(record->name);
     settings_release(&record->settings);
     json_decref(record->audio);
+    json_decref(record->files);
     json_decref(record->warnings);
 }
 

@@ -38,15 +38,16 @@ static bool cut_back(const struct job *job, enum job_file kind, int64_t size)
     return whole;
 }
 
-/* A job that has lost its audio may well have been finished after the record was copied. */
+/* A job that has lost its files may well have been finished after the record was copied. */
 static void recover_files(struct job *job)
 {
     const struct jobs *jobs = job->jobs;
     struct job_record *record = &job->record;
-    file_accept_audio(jobs->folder, record->id);
-    if (file_size(jobs->folder, record->id, JOB_INCOMING) >= 0)
-        job->audio_file = JOB_INCOMING;
-    if (record->audio && file_size(jobs->folder, record->id, job->audio_file) < 0) {
+    job->audio_file = file_accept(jobs->folder, record->id, JOB_INCOMING);
+    job->others_file = file_accept(jobs->folder, record->id, JOB_INCOMING_OTHERS);
+    if ((record->has_audio_file && file_size(jobs->folder, record->id, job->audio_file) < 0) ||
+        (json_array_size(record->files) &&
+         file_size(jobs->folder, record->id, job->others_file) < 0)) {
         set_aside(jobs, record->id, JOB_RESULT);
         set_aside(jobs, record->id, JOB_INDEX);
     }
@@ -80,7 +81,7 @@ static unsigned files_needed(const struct job_record *record)
 {
     if (record_has_ended(record))
         return record->state == JOB_DONE ? OUTPUT_FILES : 0;
-    return record->done.frames > 0 ? ALL_FILES : AUDIO_FILE;
+    return record->done.frames > 0 ? ALL_FILES : INPUT_FILES;
 }
 
 static void review_file(struct jobs *jobs, const char *id, enum job_file kind)
@@ -88,9 +89,9 @@ static void review_file(struct jobs *jobs, const char *id, enum job_file kind)
     struct job *job = job_find(jobs, id);
     if (job && files_needed(&job->record) & 1U << kind) {
         int64_t size = file_size(jobs->folder, id, kind);
-        *(AUDIO_FILE & 1U << kind ? &job->audio_room : &job->output_room) += MAX(size, 0);
+        *(INPUT_FILES & 1U << kind ? &job->input_room : &job->output_room) += MAX(size, 0);
         state_count(&jobs->resources->state, MAX(size, 0));
-    } else if (job || kind == JOB_INCOMING || store_has_deleted(jobs->store, id)) {
+    } else if (job || INCOMING_FILES & 1U << kind || store_has_deleted(jobs->store, id)) {
         files_remove(jobs->folder, id, 1U << kind);
     } else {
         set_aside(jobs, id, kind);

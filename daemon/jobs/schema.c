@@ -62,6 +62,11 @@ static const char *const MIGRATIONS[] = {
     /* 6: the files of a deleted job can be told from those of a job whose record is lost. */
     "CREATE TABLE deleted (id TEXT PRIMARY KEY, deleted_ms INTEGER NOT NULL);"
     "CREATE INDEX deleted_by_time ON deleted (deleted_ms);",
+
+    /* 7: a job may have files beside its audio, or stems in its place. */
+    "ALTER TABLE jobs ADD COLUMN files TEXT NOT NULL DEFAULT '[]';"
+    "ALTER TABLE jobs ADD COLUMN has_audio_file INTEGER NOT NULL DEFAULT 0;"
+    "UPDATE jobs SET has_audio_file = audio IS NOT NULL;",
 };
 
 enum {

@@ -80,7 +80,7 @@ static bool has_job_files(const struct state *state)
     for (const struct dirent *entry; folder && !found && (entry = readdir(folder));) {
         char id[JOB_ID_SIZE];
         enum job_file kind;
-        found = file_name_parse(entry->d_name, id, &kind) && kind != JOB_INCOMING;
+        found = file_name_parse(entry->d_name, id, &kind) && !(INCOMING_FILES & 1U << kind);
     }
     if (folder)
         closedir(folder);
@@ -237,6 +237,8 @@ static bool read_record(sqlite3_stmt *row, struct job_record *record)
         .idempotency_key = *key ? strdup(key) : NULL,
         .name = strdup(text_at(row, "name")),
         .audio = json_at(row, "audio"),
+        .has_audio_file = number_at(row, "has_audio_file"),
+        .files = json_at(row, "files"),
         .verbatim = number_at(row, "verbatim"),
         .warnings = json_at(row, "warnings"),
         .encoder = encoder_from_name(text_at(row, "encoder")),
@@ -247,6 +249,8 @@ static bool read_record(sqlite3_stmt *row, struct job_record *record)
     };
     snprintf(record->id, sizeof record->id, "%s", text_at(row, "id"));
     snprintf(record->backend, sizeof record->backend, "%s", text_at(row, "backend"));
+    if (!record->files)
+        record->files = json_array();
     if (!record->warnings)
         record->warnings = json_array();
     if (!job_state_from_name(text_at(row, "state"), &record->state) || !record_has_ended(record))
@@ -348,16 +352,18 @@ void store_add(struct store *store, struct store_change *change, const struct jo
 {
     json_t *object = settings_to_json(&record->settings);
     char *settings = dump(object), *audio = dump(record->audio), *warnings = dump(record->warnings);
+    char *files = dump(record->files);
     const char *encoding =
         record->pcm.encoding == PCM_NONE ? NULL : pcm_encoding_name(record->pcm.encoding);
     char *sql = sqlite3_mprintf(
         "INSERT INTO jobs (number, id, idempotency_key, name, state, settings, encoding, audio,"
-        " warnings, backend, encoder, frames, frames_done, bytes, created_ms)"
-        " VALUES (%lld, %Q, %Q, %Q, 'queued', %Q, %Q, %Q, %Q, %Q, %Q, %lld, 0, 0, %lld)",
+        " warnings, backend, encoder, frames, frames_done, bytes, created_ms, files, "
+        "has_audio_file)"
+        " VALUES (%lld, %Q, %Q, %Q, 'queued', %Q, %Q, %Q, %Q, %Q, %Q, %lld, 0, 0, %lld, %Q, %d)",
         (long long)record->number, record->id, record->idempotency_key, record->name, settings,
         encoding, audio, warnings, record->backend, encoder_name(record->encoder),
-        (long long)record->frames, (long long)record->created_ms);
-    if (json_object_size(object) != ROW_COUNT || !settings || !warnings ||
+        (long long)record->frames, (long long)record->created_ms, files, record->has_audio_file);
+    if (json_object_size(object) != ROW_COUNT || !settings || !warnings || !files ||
         (record->audio && !audio)) {
         sqlite3_free(sql);
         sql = NULL; /* which fails for want of memory */
@@ -365,6 +371,7 @@ void store_add(struct store *store, struct store_change *change, const struct jo
     json_decref(object);
     free(settings);
     free(audio);
+    free(files);
     free(warnings);
     queue_change(store, change, record, sql);
 }

@@ -128,6 +128,12 @@ static void examine(void *context)
     struct check *check = context;
     const struct settings *settings = &check->request.settings;
     const struct format *format = format_of(settings);
+    if (check->request.files.count > 0) {
+        const char *name = check->request.files.files[0].name;
+        problem_set(&check->problem, PROBLEM_BAD_INPUT, name,
+                    "nothing uses the file %s; the sound must be in the part named audio", name);
+        return;
+    }
     if (!format_available(check->resources, settings, &check->problem) ||
         !upload_load(clip_upload(check->clip), &check->problem))
         return;
@@ -152,6 +158,7 @@ static void finish(struct check *check)
     check->accepted &= upload_is_intact(clip_upload(check->clip), &check->problem);
     if (!wanted || !check->accepted || !check->work.spec.source)
         check->clip->source.release(&check->clip->source);
+    file_list_discard(&check->request.files);
     if (wanted)
         check->on_done(check->context, check->accepted ? &check->work : NULL,
                        check->accepted ? NULL : &check->problem);
@@ -199,15 +206,20 @@ static void begin_check(struct check *check)
     task_start(&check->task, check->resources->loop, TASK_PROMPT, examine, on_checked, check);
 }
 
+void work_request_discard(const struct work_request *request)
+{
+    upload_discard(request->upload);
+    file_list_discard(&request->files);
+}
+
 struct check *check_start(struct resources *resources, const struct work_request *request,
                           check_callback *on_done, void *context)
 {
     struct clip *clip = clip_open(request->upload, &request->pcm, &resources->limits);
-    if (!clip)
-        return NULL;
-    struct check *check = calloc(1, sizeof *check);
+    struct check *check = clip ? calloc(1, sizeof *check) : NULL;
     if (!check) {
-        clip->source.release(&clip->source);
+        source_release(clip ? &clip->source : NULL);
+        file_list_discard(&request->files);
         return NULL;
     }
     check->began_ns = uv_hrtime();

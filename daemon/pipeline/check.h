@@ -3,17 +3,21 @@
 #ifndef DAEMON_PIPELINE_CHECK_H
 #define DAEMON_PIPELINE_CHECK_H
 
-#include "daemon/input/upload.h"
+#include "daemon/input/file_list.h"
 #include "daemon/queue/queue.h"
 
 struct work_request {
     struct settings settings; /* resolved, but not yet checked against the audio */
     struct upload *upload;    /* NULL if no audio was sent; the check takes it over */
-    struct pcm_format pcm;    /* finished; PCM_NONE for an audio file */
+    struct file_list files;   /* beside the audio; likewise */
+    struct pcm_format pcm;    /* of the audio, and finished; PCM_NONE for an audio file */
     bool is_accepted;         /* a promise was made for it, so its scratch does not give way */
     bool waits;    /* for a free ffmpeg child to convert the audio, as a job does; else 429 */
     bool verbatim; /* see struct job_record */
 };
+
+/* For a request that is not handed on: lets go of all that it owns. */
+void work_request_discard(const struct work_request *request);
 
 struct check;
 
@@ -31,7 +35,7 @@ struct checked_work {
 typedef void check_callback(void *context, const struct checked_work *work,
                             const struct problem *problem);
 
-/* Takes over the request's upload, even when memory has run out and it returns NULL. */
+/* Takes over the request's uploads, even when memory has run out and it returns NULL. */
 struct check *check_start(struct resources *resources, const struct work_request *request,
                           check_callback *on_done, void *context);
 

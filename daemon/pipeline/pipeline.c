@@ -94,7 +94,7 @@ struct pipeline *pipeline_open(struct resources *resources, const struct pipelin
 {
     struct stages *stages = calloc(1, sizeof *stages);
     if (!stages) {
-        upload_discard(request->work.upload);
+        work_request_discard(&request->work);
         source_release(request->checked ? request->checked->spec.source : NULL);
         return NULL;
     }

@@ -36,7 +36,7 @@ struct pipeline {
     struct memory_need need;
 };
 
-/* Takes over the request's upload or source, even when memory has run out and it returns NULL. No
+/* Takes over the request's uploads or source, even when memory has run out and it returns NULL. No
  * news tells that work which was checked already is drawing, or was refused. */
 struct pipeline *pipeline_open(struct resources *resources, const struct pipeline_request *request,
                                void (*on_news)(void *context), void *context);

@@ -52,6 +52,12 @@ static void set_form(struct transfer *transfer, const struct http_request *reque
             curl_mime_data(part, value, CURL_ZERO_TERMINATED);
         }
     }
+    for (const struct http_file *file = request->files; file && file->name; file++) {
+        curl_mimepart *part = curl_mime_addpart(transfer->form);
+        curl_mime_name(part, file->name);
+        curl_mime_filename(part, file->file_name);
+        curl_mime_data(part, file->bytes.data ? file->bytes.data : "", file->bytes.size);
+    }
     curl_easy_setopt(transfer->easy, CURLOPT_MIMEPOST, transfer->form);
 }
 
@@ -63,7 +69,7 @@ static void add_header(struct transfer *transfer, const char *line)
 static void set_request(struct transfer *transfer, const struct http_request *request)
 {
     CURL *easy = transfer->easy;
-    if (request->form[0]) {
+    if (request->form[0] || request->files) {
         set_form(transfer, request);
     } else if (request->body.data) {
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size);

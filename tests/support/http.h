@@ -12,13 +12,22 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+struct http_file {
+    const char *name, *file_name;
+    struct bytes bytes;
+};
+
+/* As in .files = FILES({"stem", "bass.wav", bass}, {"image", "cover.png", cover}). */
+#define FILES(...) ((const struct http_file[]){__VA_ARGS__, {0}})
+
 struct http_request {
     const char *path;   /* with its query */
     const char *method; /* by default POST with a body, else GET */
     struct bytes body;
-    const char *type;       /* Content-Type; by default there is none */
-    const char *headers[4]; /* whole lines */
-    const char *form[8];    /* "name=value"; "name=@song.wav" sends the body as that file */
+    const char *type;              /* Content-Type; by default there is none */
+    const char *headers[4];        /* whole lines */
+    const char *form[8];           /* "name=value"; "name=@song.wav" sends the body as that file */
+    const struct http_file *files; /* more parts of the form, up to one without a name */
     bool chunked;
     bool http_1_0;
     bool discard; /* counts the answer's bytes without keeping them */

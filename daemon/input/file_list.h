@@ -1,0 +1,32 @@
+/* The files of a request beside `audio`: stems, pictures and captions, each under its name. */
+#ifndef DAEMON_INPUT_FILE_LIST_H
+#define DAEMON_INPUT_FILE_LIST_H
+
+#include "daemon/input/upload.h"
+#include "proto/composition/inventory.h"
+
+struct named_file {
+    char name[FILE_NAME_SIZE];   /* as in struct file_entry */
+    char label[FILE_LABEL_SIZE]; /* likewise */
+    struct upload *upload;       /* NULL until the caller of file_list_add() has set it */
+};
+
+/* All zero, it holds none. It owns the uploads, so a copy takes the original's place. */
+struct file_list {
+    int count;
+    struct named_file *files; /* in the order in which they were sent */
+};
+
+/* Any thread. Takes a name and a file name (or "") as a client sent them; each `stem` becomes the
+ * next of stem1 and on. Refuses a name that is taken or no name, and one file too many. The result
+ * is good until the next call. */
+struct named_file *file_list_add(struct file_list *list, const char *name, const char *file_name,
+                                 struct problem *problem);
+
+/* Loop thread. Discards the uploads too. */
+void file_list_discard(const struct file_list *list);
+
+/* Any thread. Whether a name in the list is one of stem1 and on. */
+bool file_is_stem(const char *name);
+
+#endif

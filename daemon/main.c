@@ -6,6 +6,7 @@
 #include "daemon/ffmpeg/launcher.h"
 #include "daemon/jobs/jobs.h"
 #include "daemon/options.h"
+#include "daemon/remote/multi.h"
 #include "daemon/service.h"
 #include "daemon/system/address.h"
 #include "daemon/system/machine.h"
@@ -146,6 +147,7 @@ static int run_loop(struct daemon *daemon)
     /* Only handles at rest are left. */
     uv_walk(&daemon->loop, close_handle, NULL);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
+    multi_close(&service->resources);
     queue_free(service->resources.queue);
     return daemon->status;
 }

@@ -77,7 +77,7 @@ static bool is_open(const char *path)
 static bool check_token(const struct access *access, struct request *request, const char *path,
                         struct problem *problem)
 {
-    if (!access->needs_token || is_open(path))
+    if (!access->needs_token || is_open(path) || request_is_signed(request))
         return true;
     const char *bearer = bearer_of(request);
     struct cookie_trial cookies = {.access = access};

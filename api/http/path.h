@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 enum {
-    PATH_VALUES_MAX = 2,
+    PATH_VALUES_MAX = 4,
     PATH_VALUE_SIZE = 64,
 };
 

@@ -33,6 +33,11 @@ const char *request_path_value(const struct request *request, const char *name)
     return path_value(&request->values, name);
 }
 
+bool request_is_signed(const struct request *request)
+{
+    return signer_has_signed(&request_service(request)->resources.signer, request->path);
+}
+
 const char *request_header(const struct request *request, const char *name)
 {
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
@@ -363,8 +368,11 @@ void request_finish(void *server, struct MHD_Connection *connection, void **stat
 
     const char *why = abort_reason(request, code);
     count_request(request, why);
-    log_line("%.16s %.256s %03d in=%" PRId64 " out=%zu %.1f ms%s%s", request->method, request->path,
-             request->reply.status, request->received, request->reply.size,
+    /* A signature is as good as a token, so it is left out. */
+    int shown =
+        request_is_signed(request) ? (int)(strrchr(request->path, '/') - request->path) : 256;
+    log_line("%.16s %.*s %03d in=%" PRId64 " out=%zu %.1f ms%s%s", request->method, shown,
+             request->path, request->reply.status, request->received, request->reply.size,
              (uv_hrtime() - request->began_ns) / 1e6, why ? ": " : "", why ? why : "");
 
     for (int i = request->cleanup_count - 1; i >= 0; i--)

@@ -34,6 +34,9 @@ const struct traffic *request_traffic(const struct request *request);
 /* What stood in the place of {name} in the route's path. */
 const char *request_path_value(const struct request *request, const char *name);
 
+/* Whether its path is one that signer_sign() has made. */
+bool request_is_signed(const struct request *request);
+
 /* NULL if the client did not send it. */
 const char *request_header(const struct request *request, const char *name);
 

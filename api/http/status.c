@@ -17,6 +17,7 @@ static const struct {
     [PROBLEM_BAD_RANGE] = {HTTP_RANGE_NOT_SATISFIABLE, "Range not satisfiable"},
     [PROBLEM_BUSY] = {HTTP_TOO_MANY_REQUESTS, "Busy"},
     [PROBLEM_INTERNAL] = {HTTP_INTERNAL_ERROR, "Internal error"},
+    [PROBLEM_REMOTE] = {HTTP_BAD_GATEWAY, "Another server failed"},
     [PROBLEM_TRANSIENT] = {HTTP_UNAVAILABLE, "Not ready"},
     [PROBLEM_OLD_PROTOCOL] = {HTTP_VERSION_NOT_SUPPORTED, "HTTP/1.1 needed"},
     [PROBLEM_DISK_FULL] = {HTTP_INSUFFICIENT_STORAGE, "Out of room"},

@@ -79,7 +79,8 @@ void routes_serve(void *access, struct request *request, const char *method, con
         return;
     char allowed[sizeof "GET, HEAD, POST, PUT, PATCH, DELETE, OPTIONS"] = "";
     for (size_t i = 0; i < ROUTE_COUNT; i++) {
-        if (!path_match(ROUTES[i].pattern, path, values))
+        if (!path_match(ROUTES[i].pattern, path, values) ||
+            (path_value(values, "signature") && !request_is_signed(request)))
             continue;
         if (strcmp(ROUTES[i].method, method) == 0) {
             ROUTES[i].handle(request);

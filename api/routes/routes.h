@@ -4,6 +4,8 @@
 
 #include "api/http/request.h"
 
+/* A pattern that ends in /{signature} takes only paths that signer_sign() has made, and those need
+ * no token. */
 struct route {
     const char *method, *pattern;
     void (*handle)(struct request *request);

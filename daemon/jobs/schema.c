@@ -67,6 +67,9 @@ static const char *const MIGRATIONS[] = {
     "ALTER TABLE jobs ADD COLUMN files TEXT NOT NULL DEFAULT '[]';"
     "ALTER TABLE jobs ADD COLUMN has_audio_file INTEGER NOT NULL DEFAULT 0;"
     "UPDATE jobs SET has_audio_file = audio IS NOT NULL;",
+
+    /* 8: the secret that signs paths. */
+    "CREATE TABLE secrets (name TEXT PRIMARY KEY, secret BLOB NOT NULL);",
 };
 
 enum {
@@ -80,7 +83,8 @@ static const char *const KIND_NAMES[PROBLEM_KIND_COUNT] = {
     [PROBLEM_TOO_LARGE] = "too_large", [PROBLEM_BUSY] = "busy",
     [PROBLEM_DISK_FULL] = "disk_full", [PROBLEM_NO_MEMORY] = "no_memory",
     [PROBLEM_TRANSIENT] = "transient", [PROBLEM_SYSTEM] = "system",
-    [PROBLEM_INTERNAL] = "internal",
+    [PROBLEM_INTERNAL] = "internal",   [PROBLEM_REMOTE] = "remote",
+    [PROBLEM_FORBIDDEN] = "forbidden",
 };
 
 const char *schema_kind_name(enum problem_kind kind)

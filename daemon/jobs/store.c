@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <nettle/base16.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -108,6 +109,29 @@ static void reserve_log(const struct state *state)
     close(log);
 }
 
+/* It is made if it is missing, so an operator can end all signed paths by deleting it. */
+static bool load_secret(struct store *store, struct problem *problem)
+{
+    struct signer *signer = &store->resources->signer;
+    sqlite3_stmt *query = NULL;
+    sqlite3_prepare_v2(store->database, "SELECT secret FROM secrets WHERE name = 'paths'", -1,
+                       &query, NULL);
+    bool found = query && sqlite3_step(query) == SQLITE_ROW &&
+                 sqlite3_column_bytes(query, 0) == sizeof signer->secret;
+    if (found)
+        memcpy(signer->secret, sqlite3_column_blob(query, 0), sizeof signer->secret);
+    sqlite3_finalize(query);
+    if (found)
+        return true;
+
+    char digits[2 * sizeof signer->secret + 1] = "", sql[sizeof digits + 64];
+    if (getentropy(signer->secret, sizeof signer->secret) != 0)
+        return problem_set(problem, PROBLEM_SYSTEM, NULL, "cannot get random bytes: %m");
+    base16_encode_update(digits, sizeof signer->secret, signer->secret);
+    snprintf(sql, sizeof sql, "REPLACE INTO secrets VALUES ('paths', x'%s')", digits);
+    return execute(store, sql, problem);
+}
+
 static bool open_database(struct store *store, struct problem *problem)
 {
     char path[sizeof store->resources->state.path + sizeof "/" DATABASE];
@@ -124,7 +148,7 @@ static bool open_database(struct store *store, struct problem *problem)
     if (!schema_migrate(store->database, store->resources->state.path, problem))
         return problem->kind ? false : database_failed(store, problem);
     reserve_log(&store->resources->state);
-    return true;
+    return load_secret(store, problem);
 }
 
 static bool open_folder(struct store *store, struct problem *problem)

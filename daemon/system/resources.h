@@ -4,11 +4,18 @@
 #define DAEMON_SYSTEM_RESOURCES_H
 
 #include "daemon/system/ledger.h"
+#include "daemon/system/signer.h"
 #include "daemon/system/stage_time.h"
 #include "daemon/system/state.h"
 #include "proto/base/limits.h"
 
 #include <sys/queue.h>
+
+/* Of the requests that the daemon itself has made. */
+struct transfer_counts {
+    int64_t done, failed, retried;
+    int64_t received, sent; /* bytes of files */
+};
 
 struct resources {
     uv_loop_t *loop;
@@ -16,6 +23,9 @@ struct resources {
     struct state state;
     struct ffmpeg *ffmpeg;
     struct queue *queue;
+    struct signer signer; /* constant once the store is open */
+    struct multi *multi;  /* NULL until the first transfer */
+    struct transfer_counts transfers;
     int leaving;                 /* jobs and uploads whose files are about to go */
     uint64_t clearings;          /* how often files have gone */
     LIST_HEAD(, upload) uploads; /* those that may have to give way to a job */

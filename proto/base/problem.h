@@ -31,6 +31,7 @@ enum problem_kind {
     PROBLEM_NO_MEMORY, /* on the host or the GPU */
     PROBLEM_TRANSIENT, /* a passing fault, such as a worker that is being replaced */
     PROBLEM_SYSTEM,    /* the machine failed us: a disk that cannot be written, a killed child */
+    PROBLEM_REMOTE,    /* another server, which a URL of the request names, failed us */
 
     PROBLEM_INTERNAL,
     PROBLEM_KIND_COUNT

@@ -25,7 +25,7 @@ enum {
 struct analysis_scratch {
     struct mb_pixels source;
     struct mb_analysis result;
-    struct motion trial[2][4]; /* for one part, and for four */
+    struct motion_vector trial[2][4]; /* for one part, and for four */
     union {
         struct {
             struct borders borders;
@@ -157,7 +157,7 @@ WARP_FN void search_whole_pixels(const struct reference *from, struct analysis_s
     }
 }
 
-WARP_FN struct motion motion_of_place(int place)
+WARP_FN struct motion_vector motion_of_place(int place)
 {
     return motion_of(4 * (place % SEARCH_SIDE - SEARCH_SIDE / 2),
                      4 * (place / SEARCH_SIDE % SEARCH_SIDE - SEARCH_SIDE / 2));
@@ -169,17 +169,17 @@ WARP_FN int choose_whole_pixels(struct analysis_scratch *work, int qp)
     const uint16_t(*sad)[SEARCH_PLACES] = work->search.sad;
     int whole = INT_MAX, price = satd_of_bits(16, qp);
     FOR_LANES (place, SEARCH_PLACES) {
-        struct motion motion = motion_of_place(place);
+        struct motion_vector motion = motion_of_place(place);
         int cost = sad[0][place] + sad[1][place] + sad[2][place] + sad[3][place] +
                    (price * motion_bits(motion.x, motion.y) >> 4);
         whole = min_int(whole, cost * SEARCH_PLACES + place);
     }
     whole = warp_min(whole);
-    struct motion centre = motion_of_place(whole);
+    struct motion_vector centre = motion_of_place(whole);
 
     int best[4] = {INT_MAX, INT_MAX, INT_MAX, INT_MAX}, split = 0;
     FOR_LANES (place, SEARCH_PLACES) {
-        struct motion motion = motion_of_place(place);
+        struct motion_vector motion = motion_of_place(place);
         int bits = price * motion_bits(motion.x - centre.x, motion.y - centre.y) >> 4;
         UNROLL
         for (int i = 0; i < 4; i++)
@@ -249,7 +249,8 @@ WARP_FN struct curvature curvature_of(const int *sums)
 
 /* One Gauss-Newton step of up to half a pixel each way. The gradient foretells the error at 25
  * places for less than it costs to interpolate one. */
-WARP_FN struct motion step_motion(const int *sums, struct motion from, struct motion anchor, int qp)
+WARP_FN struct motion_vector step_motion(const int *sums, struct motion_vector from,
+                                         struct motion_vector anchor, int qp)
 {
     struct curvature c = curvature_of(sums);
     int best = INT_MAX;
@@ -270,8 +271,8 @@ WARP_FN struct motion step_motion(const int *sums, struct motion from, struct mo
 WARP_FN int refine_motion(const struct reference *from, struct analysis_scratch *work, int parts,
                           int rounds, int qp)
 {
-    struct motion *trial = work->trial[parts > 1];
-    struct motion anchor = parts > 1 ? work->trial[0][0] : motion_of(0, 0);
+    struct motion_vector *trial = work->trial[parts > 1];
+    struct motion_vector anchor = parts > 1 ? work->trial[0][0] : motion_of(0, 0);
     int bits = 0;
     KEEP_LOOP
     for (int round = 0; round < rounds; round++) {
@@ -280,7 +281,8 @@ WARP_FN int refine_motion(const struct reference *from, struct analysis_scratch 
         bits = 0;
         KEEP_LOOP
         for (int part = 0; part < parts; part++) {
-            struct motion moved = step_motion(work->refine.sums[part], trial[part], anchor, qp);
+            struct motion_vector moved =
+                step_motion(work->refine.sums[part], trial[part], anchor, qp);
             bits += motion_bits(moved.x - anchor.x, moved.y - anchor.y);
             FOR_LANES (i, 4 / parts)
                 trial[part + i] = moved;

@@ -24,7 +24,7 @@ struct mb_pixels {
 };
 
 /* In quarter pixels. */
-struct motion {
+struct motion_vector {
     alignas(2) int8_t x;
     int8_t y;
 };
@@ -42,7 +42,7 @@ struct mb_analysis {
     bool has_detail;   /* only then is the rest filled in */
     bool may_move;     /* whether motion can compete with intra prediction */
     uint8_t parts;     /* 1 or 4, each with its motion */
-    struct motion motion[4];
+    struct motion_vector motion[4];
     struct curvature curvature[4];
     uint16_t intra_cost[4][INTRA_8_MODES];
 };
@@ -70,7 +70,7 @@ struct macroblock {
     alignas(16) uint8_t bottom[32];
     uint8_t right[32];
 
-    struct motion motion[4], motion_difference[4];
+    struct motion_vector motion[4], motion_difference[4];
     uint8_t intra_8_mode[4];
     int8_t intra_8_code[4]; /* -1 for the predicted mode, else rem_intra8x8_pred_mode */
     uint8_t type, intra_16_mode, chroma_mode;

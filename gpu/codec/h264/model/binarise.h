@@ -106,9 +106,9 @@ WARP_FN void put_inter(struct spelling *s)
     for (int part = 0; part < 4 && is_split; part++)
         put_bin(s, CONTEXT_SUB_TYPE, true); /* it is not split again */
     for (int part = 0; part < (is_split ? 4 : 1); part++) {
-        struct motion own = mb->motion_difference[part];
-        struct motion left = (part & 1 ? mb : s->left)->motion_difference[part ^ 1];
-        struct motion top = (part & 2 ? mb : s->top)->motion_difference[part ^ 2];
+        struct motion_vector own = mb->motion_difference[part];
+        struct motion_vector left = (part & 1 ? mb : s->left)->motion_difference[part ^ 1];
+        struct motion_vector top = (part & 2 ? mb : s->top)->motion_difference[part ^ 2];
         put_motion_difference(s, CONTEXT_MOTION_X, own.x, abs(left.x) + abs(top.x));
         put_motion_difference(s, CONTEXT_MOTION_Y, own.y, abs(left.y) + abs(top.y));
     }

@@ -13,7 +13,7 @@ struct coding_scratch {
     struct mb_pixels pixels;  /* the prediction, and then the result */
     struct neighbours near;
     struct mb_analysis analysis;
-    struct motion skip_motion[4];
+    struct motion_vector skip_motion[4];
     struct borders borders;
     struct whole_predictor whole;
     struct intra_taps taps;
@@ -47,7 +47,7 @@ WARP_FN struct macroblock *own_mb(struct coding_scratch *work)
 
 WARP_FN void predict_skip(const struct coding *job, struct coding_scratch *work)
 {
-    struct motion motion = skip_motion(&work->near);
+    struct motion_vector motion = skip_motion(&work->near);
     FOR_LANES (i, 4)
         work->skip_motion[i] = motion;
     if (!motion_equal(motion, motion_of(0, 0))) { /* else it is loaded already */
@@ -58,8 +58,8 @@ WARP_FN void predict_skip(const struct coding *job, struct coding_scratch *work)
 
 /* Trades a part's error against the bits of its vector. On a line of the trace the vector can often
  * slide a long way toward its prediction for nothing. */
-WARP_FN struct motion settle_motion(struct motion best, struct curvature c, struct motion predicted,
-                                    int qp)
+WARP_FN struct motion_vector settle_motion(struct motion_vector best, struct curvature c,
+                                           struct motion_vector predicted, int qp)
 {
     int dx = predicted.x - best.x, dy = predicted.y - best.y, least = INT_MAX, chosen = 0;
     FOR_LANES (i, LANES) {
@@ -97,10 +97,10 @@ WARP_FN int settle_parts(const struct coding *job, struct coding_scratch *work)
     int parts = analysis->parts, bits = 0;
     KEEP_LOOP
     for (int part = 0; part < parts; part++) {
-        struct motion predicted = predict_motion(&work->near, part, parts == 1 ? 2 : 1);
-        struct motion motion =
+        struct motion_vector predicted = predict_motion(&work->near, part, parts == 1 ? 2 : 1);
+        struct motion_vector motion =
             settle_motion(analysis->motion[part], analysis->curvature[part], predicted, job->qp);
-        struct motion difference = motion_of(motion.x - predicted.x, motion.y - predicted.y);
+        struct motion_vector difference = motion_of(motion.x - predicted.x, motion.y - predicted.y);
         bits += motion_bits(difference.x, difference.y);
         FOR_LANES (i, parts == 1 ? 4 : 1) {
             own_mb(work)->motion[part + i] = motion;
@@ -200,7 +200,8 @@ WARP_FN void adopt(const struct coding *job, struct coding_scratch *work, struct
         FOR_LANES (i, 4)
             mb->motion[i] = mb->motion_difference[i] = motion_of(0, 0);
     } else if (choice.as_skip) {
-        struct motion motion = work->skip_motion[0], predicted = predict_motion(&work->near, 0, 2);
+        struct motion_vector motion = work->skip_motion[0],
+                             predicted = predict_motion(&work->near, 0, 2);
         warp_copy(&work->moved, &work->skipped, TILE_CHUNKS);
         FOR_LANES (i, 4) {
             mb->motion[i] = motion;

@@ -28,7 +28,7 @@ WARP_FN int edge_strength(const struct macroblock *before, int before_quadrant,
         return edge == 0 ? 4 : 3;
     if ((before->luma_pattern >> before_quadrant | own->luma_pattern >> quadrant) & 1)
         return 2;
-    struct motion a = before->motion[before_quadrant], b = own->motion[quadrant];
+    struct motion_vector a = before->motion[before_quadrant], b = own->motion[quadrant];
     return abs(a.x - b.x) >= 4 || abs(a.y - b.y) >= 4;
 }
 

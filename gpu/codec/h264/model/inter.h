@@ -31,13 +31,13 @@ WARP_FN struct reference reference_before(const struct h264_batch *batch,
     return reference;
 }
 
-WARP_FN struct motion motion_of(int x, int y)
+WARP_FN struct motion_vector motion_of(int x, int y)
 {
-    struct motion motion = {(int8_t)x, (int8_t)y};
+    struct motion_vector motion = {(int8_t)x, (int8_t)y};
     return motion;
 }
 
-WARP_FN bool motion_equal(struct motion a, struct motion b)
+WARP_FN bool motion_equal(struct motion_vector a, struct motion_vector b)
 {
     return a.x == b.x && a.y == b.y;
 }
@@ -81,7 +81,7 @@ WARP_FN void window_row(const uint32_t *row, int first, int *pixels)
     }
 }
 
-WARP_FN void filter_across(const struct motion *motion, struct inter_scratch *scratch)
+WARP_FN void filter_across(const struct motion_vector *motion, struct inter_scratch *scratch)
 {
     FOR_LANES (item, 4 * 13) {
         int quadrant = item / 13, y = item % 13, first = ((motion[quadrant].x >> 2) - 2) & 3;
@@ -100,7 +100,7 @@ WARP_FN void filter_across(const struct motion *motion, struct inter_scratch *sc
 /* A row of a quadrant (8.4.2.2.1). Each pixel is the mean of two, or the same one twice, out of
  * the nearest whole pixel and the nearest half pixels across, down, and both ways. */
 WARP_FN void interpolate_row(const struct inter_scratch *scratch, int quadrant, int y,
-                             struct motion motion, uint8_t *to)
+                             struct motion_vector motion, uint8_t *to)
 {
     int fx = motion.x & 3, fy = motion.y & 3;
     int first = (((motion.x >> 2) - 2) & 3) + 2 + (fx == 3), near_y = y + 2 + (fy == 3);
@@ -143,7 +143,7 @@ WARP_FN void interpolate_row(const struct inter_scratch *scratch, int quadrant, 
 }
 
 /* `motion` has a vector for each quadrant. */
-WARP_FN void predict_luma(struct reference from, const struct motion *motion,
+WARP_FN void predict_luma(struct reference from, const struct motion_vector *motion,
                           struct inter_scratch *scratch, struct mb_pixels *prediction)
 {
     FOR_LANES (item, 4 * 13) {
@@ -163,12 +163,12 @@ WARP_FN void predict_luma(struct reference from, const struct motion *motion,
     }
 }
 
-WARP_FN void predict_chroma(struct reference from, const struct motion *motion,
+WARP_FN void predict_chroma(struct reference from, const struct motion_vector *motion,
                             struct mb_pixels *prediction)
 {
     FOR_LANES (item, CHROMA_BYTES) {
         int x = item % 8, y = item / 8;
-        struct motion own = motion[y / 4 * 2 + x / 4];
+        struct motion_vector own = motion[y / 4 * 2 + x / 4];
         int fx = own.x & 7, fy = own.y & 7, sums[2] = {32, 32};
         UNROLL
         for (int i = 0; i < 4; i++) {

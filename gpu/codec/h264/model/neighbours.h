@@ -55,14 +55,14 @@ WARP_FN int median(int a, int b, int c)
 
 /* 8.4.1.3, with one reference frame, for a part that begins at `quadrant` and is `width` quadrants
  * wide. An intra or absent macroblock holds no motion. */
-WARP_FN struct motion predict_motion(const struct neighbours *near, int quadrant, int width)
+WARP_FN struct motion_vector predict_motion(const struct neighbours *near, int quadrant, int width)
 {
     int x = quadrant & 1, y = quadrant >> 1;
     bool has_top_right =
         quadrant < 3 && (y > 0 || mb_holding(near, x + width, -1)->type != MB_ABSENT);
     int xs[3] = {x - 1, x, has_top_right ? x + width : x - 1}, ys[3] = {y, y - 1, y - 1};
 
-    struct motion m[3];
+    struct motion_vector m[3];
     int moving = 0;
     UNROLL
     for (int i = 0; i < 3; i++) {
@@ -81,7 +81,7 @@ WARP_FN bool holds_skip_still(const struct macroblock *mb, int quadrant)
 }
 
 /* 8.4.1.1. */
-WARP_FN struct motion skip_motion(const struct neighbours *near)
+WARP_FN struct motion_vector skip_motion(const struct neighbours *near)
 {
     if (holds_skip_still(&near->mb[NEAR_LEFT], 1) || holds_skip_still(&near->mb[NEAR_TOP], 2))
         return motion_of(0, 0);

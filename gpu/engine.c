@@ -100,8 +100,8 @@ static void set_drawing(struct canvas *canvas, const struct drawing *drawing)
     canvas->drawing = *drawing;
     canvas->bookmark = (struct chain_bookmark){0};
     canvas->look = look_make(drawing);
-    palette_make(&canvas->look, &drawing->settings, &canvas->tone, &canvas->palette);
-    if (palette_varies(&canvas->look, &drawing->settings))
+    palette_make(&canvas->look, drawing, &canvas->tone, &canvas->palette);
+    if (palette_varies(&canvas->look, drawing))
         tints_make(&canvas->look, &canvas->tone, &canvas->tints);
 }
 
@@ -245,9 +245,9 @@ static struct pass make_pass(struct canvas *canvas, const struct batch *batch,
 static void tint_frames(struct slot *slot, const struct tints *tints)
 {
     struct pass *pass = &slot->pass;
-    const struct trigger *notes = slot->trace.triggers + slot->trace.frame_count - pass->shown;
+    int first = slot->trace.frame_count - pass->shown;
     for (int i = 0; i < pass->shown; i++)
-        palette_tint(pass->look, tints, palette_color_of_note(notes[i].hertz, notes[i].clarity),
+        palette_tint(pass->look, tints, trace_color(&slot->trace, pass->drawing, first + i),
                      &slot->palettes[i]);
     pass->palettes = slot->palettes;
     pass->palette_count = pass->shown;
@@ -270,7 +270,9 @@ bool engine_begin(struct engine *engine, struct canvas *canvas, const struct bat
     if (!pass->still && !trace_make(&slot->trace, &canvas->drawing, look->planes, batch->frames,
                                     &window, &canvas->bookmark, engine->info.threads))
         return problem_no_memory(problem);
-    if (pass->shown > 0 && palette_varies(look, &canvas->drawing.settings))
+    if (batch->action == BATCH_DEVELOP)
+        trace_develop(&slot->trace);
+    if (pass->shown > 0 && palette_varies(look, &canvas->drawing))
         tint_frames(slot, &canvas->tints);
     if (!engine->backend->begin(engine->device, index, pass, problem))
         return false;

@@ -13,7 +13,8 @@ enum {
 
 /* One plane of one frame. */
 struct lightmap {
-    int count; /* of segments */
+    const struct look *look; /* as it is in this frame */
+    int count;               /* of segments */
     struct segment *segments;
     struct box *run_boxes;
     float *drive; /* in tiles, of which only the lit ones are written */

@@ -24,6 +24,8 @@ static size_t lay_out_slot(const pass &pass, device_slot &slot, batch_memory &me
         take(layout, trace.tone, 1);
         take(layout, trace.frames, pass.trace->frame_count);
         take(layout, trace.strokes, trace.stroke_count);
+        if (pass.trace->looks)
+            take(layout, memory.lightmaps.looks, pass.trace->frame_count);
         if (pass.trace->weights)
             take(layout, trace.weights, (size_t)trace.stroke_count * look.planes);
     }
@@ -87,12 +89,16 @@ static cudaError_t copy(const cuda_device &device, Item *to, const Item *from, s
     return cudaMemcpyAsync(to, from, count * sizeof(Item), cudaMemcpyDefault, device.copying);
 }
 
-static cudaError_t upload_trace(const cuda_device &device, const pass &pass, const device_trace &to)
+static cudaError_t upload_trace(const cuda_device &device, const pass &pass,
+                                const batch_memory &memory)
 {
+    const device_trace &to = memory.trace;
     const trace &from = *pass.trace;
     RETURN_IF_FAILED(copy(device, to.tone, pass.tone, 1));
     RETURN_IF_FAILED(copy(device, to.frames, from.frames, from.frame_count));
     RETURN_IF_FAILED(copy(device, to.strokes, from.strokes, from.stroke_count));
+    if (from.looks)
+        RETURN_IF_FAILED(copy(device, memory.lightmaps.looks, from.looks, from.frame_count));
     if (from.weights)
         RETURN_IF_FAILED(
             copy(device, to.weights, from.weights, (size_t)from.stroke_count * pass.look->planes));
@@ -100,10 +106,10 @@ static cudaError_t upload_trace(const cuda_device &device, const pass &pass, con
 }
 
 static cudaError_t upload(const cuda_device &device, const device_slot &slot, const pass &pass,
-                          const device_trace &trace)
+                          const batch_memory &memory)
 {
     if (!pass.still)
-        RETURN_IF_FAILED(upload_trace(device, pass, trace));
+        RETURN_IF_FAILED(upload_trace(device, pass, memory));
     if (pass.shown > 0 && pass.cuda_encoder->reads_palettes)
         RETURN_IF_FAILED(copy(device, slot.frames.palettes, pass.palettes, pass.palette_count));
     RETURN_IF_FAILED(cudaEventRecord(slot.uploaded, device.copying));
@@ -127,7 +133,7 @@ cudaError_t batch_queue(cuda_device &device, device_slot &slot, const pass &pass
 {
     batch_memory memory = {};
     RETURN_IF_FAILED(arrange(device, slot, pass, memory));
-    RETURN_IF_FAILED(upload(device, slot, pass, memory.trace));
+    RETURN_IF_FAILED(upload(device, slot, pass, memory));
     if (pass.still)
         launch_still(*pass.still, slot.frames.pixels, device.drawing);
     else

@@ -26,6 +26,8 @@ static __global__ void prepare_segments(look look, device_trace trace, device_li
         return;
 
     trace_frame frame = trace.frames[lightmap / look.planes];
+    if (lightmaps.looks)
+        look.beam = lightmaps.looks[lightmap / look.planes].beam;
     segment own = {};
     if (index < frame.count) {
         size_t plane_start = (size_t)(lightmap % look.planes) * trace.stroke_count;
@@ -107,7 +109,7 @@ static __device__ void add_run(const beam &beam, const segment *run, box square,
  * registers. The lanes test 32 runs at once, and then a near run's 32 segments at once; a ballot
  * leaves those that all lanes draw together. Frames do not wait for each other here, so a beam that
  * rests on one tile still fills the chip. */
-template <bool has_pen>
+template <bool has_pen, bool moves>
 static __global__ __launch_bounds__(4 * WARP) void deposit(look look, device_lightmaps lightmaps)
 {
     int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
@@ -120,15 +122,15 @@ static __global__ __launch_bounds__(4 * WARP) void deposit(look look, device_lig
         int left = tile % look.tile_columns * TILE_SIDE, top = tile / look.tile_columns * TILE_SIDE;
         box square = box_of_pixels(left + corner_x, top + corner_y, QUADRANT);
         pixel_pair pair = {left + own_x + 0.5f, top + own_y + 0.5f, {0, 0}, {0, 0}};
+        const beam beam = moves ? lightmaps.looks[lightmap / look.planes].beam : look.beam;
 
         for (int first = 0; first < lightmaps.runs; first += WARP) {
             size_t runs = (size_t)lightmap * lightmaps.runs + first;
             bool is_near = first + lane < lightmaps.runs &&
                            box_overlaps(lightmaps.run_boxes[runs + lane], square);
             for (unsigned near = __ballot_sync(ALL_LANES, is_near); near; near &= near - 1)
-                add_run<has_pen>(look.beam,
-                                 lightmaps.segments + (runs + __ffs((int)near) - 1) * WARP, square,
-                                 pair);
+                add_run<has_pen>(beam, lightmaps.segments + (runs + __ffs((int)near) - 1) * WARP,
+                                 square, pair);
         }
         size_t at = (size_t)item * TILE_PIXELS + own_y * TILE_SIDE + own_x;
         *reinterpret_cast<float2 *>(lightmaps.light + at) = pair.emitted;
@@ -149,6 +151,9 @@ void launch_beam(const look &look, const device_trace &trace, const device_light
     /* Tiles differ widely in cost, so a block takes few, and the hardware balances them. */
     unsigned blocks =
         max_int(look_tiles(&look) * count / 8, min_int(look_tiles(&look), STRIDING_BLOCKS));
-    auto *kernel = look.beam.pen_radius > 0 ? deposit<true> : deposit<false>;
+    bool has_pen = look.beam.pen_radius > 0;
+    auto *kernel = has_pen ? deposit<true, false> : deposit<false, false>;
+    if (lightmaps.looks)
+        kernel = has_pen ? deposit<true, true> : deposit<false, true>;
     kernel<<<blocks, 4 * WARP, 0, stream>>>(look, lightmaps);
 }

@@ -66,16 +66,20 @@ static __global__ void blur_across(halo halo, const float *source, float *blurre
         blurred[own.index] = blur(halo, source + own.index, 1, own.column, halo.columns);
 }
 
-static __device__ float blur_down(const halo &halo, const float *source, const cell &own)
+static __device__ float blur_down(const halo &halo, float strength, const float *source,
+                                  const cell &own)
 {
-    return halo.strength * blur(halo, source + own.index, halo.columns, own.row, halo.rows);
+    return strength * blur(halo, source + own.index, halo.columns, own.row, halo.rows);
 }
 
-static __global__ void finish_wide(halo wide, device_lightmaps lightmaps)
+static __global__ void finish_wide(look look, device_lightmaps lightmaps)
 {
     cell own;
-    if (find_cell(wide, own))
-        lightmaps.wide[0][own.index] = blur_down(wide, lightmaps.wide[1], own);
+    if (!find_cell(look.wide, own))
+        return;
+    float strength = lightmaps.looks ? lightmaps.looks[blockIdx.z / look.planes].wide.strength
+                                     : look.wide.strength;
+    lightmaps.wide[0][own.index] = blur_down(look.wide, strength, lightmaps.wide[1], own);
 }
 
 static __global__ void finish_near(look look, device_lightmaps lightmaps)
@@ -85,7 +89,9 @@ static __global__ void finish_near(look look, device_lightmaps lightmaps)
         return;
     float wide = halo_sample(&look.wide, lightmaps.wide[0] + blockIdx.z * halo_cells(&look.wide),
                              look.wide.shift - look.near.shift, own.column - 1, own.row - 1);
-    lightmaps.near[0][own.index] = blur_down(look.near, lightmaps.near[1], own) + wide;
+    float strength = lightmaps.looks ? lightmaps.looks[blockIdx.z / look.planes].near.strength
+                                     : look.near.strength;
+    lightmaps.near[0][own.index] = blur_down(look.near, strength, lightmaps.near[1], own) + wide;
 }
 
 static dim3 grid_of(const halo &halo, int lightmap_count)
@@ -102,7 +108,7 @@ void launch_glow(const look &look, const device_lightmaps &lightmaps, int frames
     shrink_near<<<near, block, 0, stream>>>(look, lightmaps);
     shrink_wide<<<wide, block, 0, stream>>>(look, lightmaps);
     blur_across<<<wide, block, 0, stream>>>(look.wide, lightmaps.wide[0], lightmaps.wide[1]);
-    finish_wide<<<wide, block, 0, stream>>>(look.wide, lightmaps);
+    finish_wide<<<wide, block, 0, stream>>>(look, lightmaps);
     blur_across<<<near, block, 0, stream>>>(look.near, lightmaps.near[0], lightmaps.near[1]);
     finish_near<<<near, block, 0, stream>>>(look, lightmaps);
 }

@@ -54,7 +54,8 @@ struct device_canvas {
 /* Each array holds one part for each lightmap. */
 struct device_lightmaps {
     int frames;
-    int runs; /* of WARP segments, in a lightmap */
+    look *looks; /* one for each frame, or null if no setting moves */
+    int runs;    /* of WARP segments, in a lightmap */
     segment *segments;
     box *run_boxes;
     uint8_t *lit; /* for each tile: first whether a run comes near, then whether it has drive */

@@ -52,6 +52,7 @@ static __global__ __launch_bounds__(BLOCK) void run_phosphor(look look, device_c
         if (!touched && !charged)
             continue;
 
+        float gain = lightmaps.looks ? lightmaps.looks[frame].gain : look.gain;
         own_pixels light = {}, fresh = {};
         if (touched) {
             light = own_part(lightmaps.light, at);
@@ -62,7 +63,7 @@ static __global__ __launch_bounds__(BLOCK) void run_phosphor(look look, device_c
             float sum = phosphor_step(&look.phosphor, &stored.value[i], emitted, kept);
             if (has_tail)
                 sum += phosphor_tail_step(&look.phosphor, &tail.value[i], emitted + kept);
-            light.value[i] = look.gain * sum;
+            light.value[i] = gain * sum;
             if (exposes)
                 exposure[i] += light.value[i];
         }

@@ -63,13 +63,15 @@ static __device__ quad gather_drive(const look &look, const device_lightmaps &li
 
     if (!look.graticule.shown)
         return own;
+    float weight = lightmaps.looks ? graticule_weight(&lightmaps.looks[blockIdx.z], plane)
+                                   : graticule_weight(&look, plane);
     if (look.graticule.is_dark)
         for (int i = 0; i < QUAD; i++)
             own.drive[i] =
                 graticule_shade(&look, x + i, y, beam.drive[i], own.drive[i] - beam.drive[i]);
     else
         for (int i = 0; i < QUAD; i++)
-            own.drive[i] += graticule_weight(&look, plane) * graticule_drive(&look, x + i, y);
+            own.drive[i] += weight * graticule_drive(&look, x + i, y);
     return own;
 }
 

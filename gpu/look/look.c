@@ -48,9 +48,14 @@ static double beam_power(const struct drawing *drawing)
     return (double)look_side(&drawing->settings) * look_frame_side(drawing);
 }
 
+static double spot_variance(const struct drawing *drawing, double sigma)
+{
+    return pow(pixels(drawing, sigma), 2) + 1.0 / 12;
+}
+
 double look_variance(const struct drawing *drawing)
 {
-    return pow(pixels(drawing, drawing->settings.sigma), 2) + 1.0 / 12;
+    return spot_variance(drawing, drawing->settings.sigma);
 }
 
 int64_t look_rate(const struct drawing *drawing)
@@ -76,10 +81,10 @@ double look_sample_energy(const struct drawing *drawing)
     return beam_power(drawing) / (double)look_rate(drawing) * frames_a_second(settings);
 }
 
-static struct beam make_beam(const struct drawing *drawing)
+static struct beam make_beam(const struct drawing *drawing, double sigma)
 {
     const struct settings *settings = &drawing->settings;
-    double variance = look_variance(drawing), area = beam_power(drawing);
+    double variance = spot_variance(drawing, sigma), area = beam_power(drawing);
 
     /* A resting beam is the brightest that there can be, so its light is seen furthest out. */
     double brightest = cautious_gain(settings) * area / (2 * M_PI * variance);
@@ -128,11 +133,10 @@ static double shrinking_variance(int shift, int mean_shift)
 }
 
 /* `finer` is the halo through whose grid this one comes from the pixels and goes back, or NULL. */
-static struct halo make_halo(const struct look *look, double sigma, double strength,
-                             const struct halo *finer)
+static struct halo make_halo(const struct look *look, double sigma, const struct halo *finer)
 {
     int finer_shift = finer ? finer->shift : 0;
-    struct halo halo = {.strength = strength};
+    struct halo halo = {0};
     while (sigma / (2 << halo.shift) >= HALO_MIN_SIGMA)
         halo.shift++;
     int cell = 1 << halo.shift;
@@ -194,8 +198,9 @@ double look_afterglow_s(const struct drawing *drawing)
     const struct settings *settings = &drawing->settings;
     double tau_s = settings->tau_ms / 1000;
     double flash = clamp_f64(1 / (tau_s * (double)look_rate(drawing)), 1, 1e9);
-    double contrast = 264 * settings->intensity * flash * beam_power(drawing) /
-                      (2 * M_PI * look_variance(drawing));
+    const struct track *spot = motion_track(drawing->motion, ROW_sigma);
+    double finest = spot_variance(drawing, spot ? spot->lowest : settings->sigma);
+    double contrast = 264 * settings->intensity * flash * beam_power(drawing) / (2 * M_PI * finest);
 
     /* Under the tube's tone, it takes three times the drive to change a code. */
     double tail_contrast = contrast / flash * STYLES[settings->look].tail_drive / 3;
@@ -230,19 +235,28 @@ struct look look_make(const struct drawing *drawing)
         look.pixel_bytes = settings->background.transparent ? 4 : 3;
     const struct style *style = &STYLES[settings->look];
     look.style = settings->look;
-    look.gain = EXPOSURE * style->drive * settings->intensity;
-    look_hue(look.style, settings->color.rgb, look.color);
-    look.beam = make_beam(drawing);
     look.phosphor = make_phosphor(drawing);
     look.graticule = make_graticule(drawing);
 
     look.glows = settings->glow > 0 && style->glow_cap > 0;
     look.glow_cap = style->glow_cap;
     if (look.glows) {
-        look.near = make_halo(&look, pixels(drawing, style->near.sigma),
-                              style->near.strength * settings->glow, NULL);
-        look.wide = make_halo(&look, pixels(drawing, style->wide.sigma),
-                              style->wide.strength * settings->glow, &look.near);
+        look.near = make_halo(&look, pixels(drawing, style->near.sigma), NULL);
+        look.wide = make_halo(&look, pixels(drawing, style->wide.sigma), &look.near);
     }
-    return look;
+    struct moment highest = motion_at(NULL, settings, 0);
+    return look_at(drawing, &look, &highest);
+}
+
+struct look look_at(const struct drawing *drawing, const struct look *look,
+                    const struct moment *moment)
+{
+    const struct style *style = &STYLES[look->style];
+    struct look now = *look;
+    now.gain = EXPOSURE * style->drive * moment->intensity;
+    now.beam = make_beam(drawing, moment->sigma);
+    now.near.strength = style->near.strength * moment->glow;
+    now.wide.strength = style->wide.strength * moment->glow;
+    look_hue(look->style, moment->color.rgb, now.color);
+    return now;
 }

@@ -3,11 +3,18 @@
 
 #include "gpu/model/look.h"
 #include "proto/drawing/drawing.h"
+#include "proto/settings/motion.h"
 
 /* Lengths in settings are pixels of a screen whose shorter side is this long. */
 #define LOOK_NOMINAL_SIDE 1080.0
 
+/* Where settings move, it has their highest values. */
 struct look look_make(const struct drawing *drawing);
+
+/* The drawing's `look` in one frame. It differs only in beam, gain, color and the halos' strength,
+ * so memory is laid out by `look`, and what is too faint to keep is the same in every frame. */
+struct look look_at(const struct drawing *drawing, const struct look *look,
+                    const struct moment *moment);
 
 /* The shorter of width and height. */
 int look_side(const struct settings *settings);

@@ -128,13 +128,27 @@ static void paint_ink(const struct look *look, struct color color, struct palett
     }
 }
 
-static void make_table(const struct look *look, const struct settings *settings,
+bool palette_varies(const struct look *look, const struct drawing *drawing)
+{
+    return look->planes == 1 &&
+           (drawing->settings.color.follows_pitch || motion_moves(drawing->motion, ROW_color));
+}
+
+/* No channel of any frame's colour rises faster, at any drive, than the fastest of these. */
+static const uint8_t *steepest_color(const struct drawing *drawing)
+{
+    static const uint8_t of_notes[3] = {255, NO_NOTE_CODE, NOTE_LOWEST_CODE};
+    static const uint8_t of_all[3] = {255, 0, 0};
+    if (motion_moves(drawing->motion, ROW_color))
+        return of_all;
+    return drawing->settings.color.follows_pitch ? of_notes : drawing->settings.color.rgb;
+}
+
+static void make_table(const struct look *look, const struct drawing *drawing,
                        struct tone_table *table)
 {
-    /* No other note's channels rise faster, at any drive, than the fastest of these. */
-    static const uint8_t steepest[3] = {255, NO_NOTE_CODE, NOTE_LOWEST_CODE};
     float hue[3];
-    look_hue(look->style, palette_varies(look, settings) ? steepest : settings->color.rgb, hue);
+    look_hue(look->style, steepest_color(drawing), hue);
     if (look->planes > 1)
         for (int cell = 0; cell < TONE_CELLS; cell++)
             table->code[cell] = (uint8_t)lrintf(code_of(look, at_most(cell_middle(cell), 1)));
@@ -145,14 +159,15 @@ static void make_table(const struct look *look, const struct settings *settings,
         follow_curve(look, hue, table);
 }
 
-void palette_make(const struct look *look, const struct settings *settings,
-                  struct tone_table *table, struct palette *palette)
+void palette_make(const struct look *look, const struct drawing *drawing, struct tone_table *table,
+                  struct palette *palette)
 {
+    const struct settings *settings = &drawing->settings;
     palette->size = 0;
     if (look->planes == 0)
         still_palette(settings, palette);
     else
-        make_table(look, settings, table);
+        make_table(look, drawing, table);
     if (look->planes == 1 && look->style == LOOK_INK)
         paint_ink(look, settings->color, palette);
     else if (look->planes == 1)
@@ -191,9 +206,10 @@ void palette_tint(const struct look *look, const struct tints *tints, struct col
         return;
     }
     float hue[3];
-    int codes[3][PALETTE_MAX];
+    int codes[3][PALETTE_MAX] = {0};
+    bool gives_light = color.rgb[0] || color.rgb[1] || color.rgb[2];
     look_hue(look->style, color.rgb, hue);
-    for (int i = 0; i < 3; i++)
+    for (int i = 0; i < 3 && gives_light; i++)
         tint_channel(tints, hue[i], look->style == LOOK_NEON, codes[i]);
     palette->size = tints->size;
     for (int i = 0; i < tints->size; i++)

@@ -10,11 +10,14 @@ struct vector {
 };
 
 /* Where a vector of the signal points on the screen, whose y runs down. */
-static struct vector turn(const struct drawing *drawing, struct vector v)
+static struct vector turn(const struct drawing *drawing, const struct moment *moment,
+                          struct vector v)
 {
     const struct settings *settings = &drawing->settings;
     int side = look_side(settings);
     enum mode_choice mode = settings_mode(settings, drawing->audio.channels);
+    if (geometry_has_gain(drawing))
+        v = (struct vector){mode_draws_time(mode) ? v.x : v.x * moment->gain, v.y * moment->gain};
     if (mode == MODE_GONIOMETER)
         v = (struct vector){(v.y - v.x) / 2, (v.x + v.y) / 2};
     if (mode_draws_time(mode))
@@ -25,7 +28,7 @@ static struct vector turn(const struct drawing *drawing, struct vector v)
         v = (struct vector){v.y, v.x};
     v = (struct vector){settings->flip_x ? -v.x : v.x, settings->flip_y ? -v.y : v.y};
 
-    double angle = settings->rotate * M_PI / 180, size = settings->scale * side / 2;
+    double angle = moment->rotate * M_PI / 180, size = moment->scale * side / 2;
     return (struct vector){size * (v.x * cos(angle) - v.y * sin(angle)),
                            -size * (v.x * sin(angle) + v.y * cos(angle))};
 }
@@ -62,14 +65,15 @@ static void scatter(const struct drawing *drawing, struct span samples, struct s
     }
 }
 
-void geometry_place(const struct drawing *drawing, struct span samples, struct stroke *strokes)
+void geometry_place(const struct drawing *drawing, const struct moment *moment, struct span samples,
+                    struct stroke *strokes)
 {
     const struct settings *settings = &drawing->settings;
     double half_side = look_side(settings) / 2.0;
-    struct vector origin = {settings->width / 2.0 + settings->offset_x * half_side,
-                            settings->height / 2.0 - settings->offset_y * half_side};
-    struct vector x_axis = turn(drawing, (struct vector){1, 0});
-    struct vector y_axis = turn(drawing, (struct vector){0, 1});
+    struct vector origin = {settings->width / 2.0 + moment->offset_x * half_side,
+                            settings->height / 2.0 - moment->offset_y * half_side};
+    struct vector x_axis = turn(drawing, moment, (struct vector){1, 0});
+    struct vector y_axis = turn(drawing, moment, (struct vector){0, 1});
 
     /* A stroke's four numbers are one vector. Each is its own axis's share plus the other's. */
     const float start[4] = {origin.x, origin.y, origin.x, origin.y};

@@ -4,9 +4,17 @@
 
 #include "gpu/model/beam.h"
 #include "proto/drawing/drawing.h"
+#include "proto/settings/motion.h"
+
+/* A gain that moves is applied here, since a sample is upsampled into more frames than one. */
+static inline bool geometry_has_gain(const struct drawing *drawing)
+{
+    return motion_moves(drawing->motion, ROW_gain);
+}
 
 /* Applies the mode's axes, swap, flips, rotation, scale, offset and scatter to the strokes of the
- * upsampled samples `samples`. */
-void geometry_place(const struct drawing *drawing, struct span samples, struct stroke *strokes);
+ * upsampled samples `samples`, which are all of one frame. */
+void geometry_place(const struct drawing *drawing, const struct moment *moment, struct span samples,
+                    struct stroke *strokes);
 
 #endif

@@ -1,6 +1,7 @@
 #include "gpu/path/reach.h"
 
 #include "gpu/look/look.h"
+#include "gpu/path/moments.h"
 #include "gpu/path/signal/chain.h"
 #include "gpu/path/signal/gain.h"
 #include "gpu/path/sweep.h"
@@ -88,7 +89,9 @@ struct span reach_signal(const struct drawing *drawing, struct span frames)
 struct span reach_audio(const struct drawing *drawing, struct span frames)
 {
     struct span signal = reach_signal(drawing, frames);
-    return span_between(chain_first_read(drawing, signal.first), span_end(signal));
+    struct span heard = moments_reach(drawing, frames);
+    int64_t first = chain_first_read(drawing, signal.first);
+    return span_between(heard.count > 0 ? earlier(first, heard.first) : first, span_end(signal));
 }
 
 int64_t reach_signal_back(const struct drawing *drawing)
@@ -99,5 +102,5 @@ int64_t reach_signal_back(const struct drawing *drawing)
 
 int64_t reach_audio_back(const struct drawing *drawing)
 {
-    return reach_signal_back(drawing) + chain_look_back(drawing);
+    return later(reach_signal_back(drawing) + chain_look_back(drawing), moments_look_back(drawing));
 }

@@ -1,6 +1,8 @@
 #include "gpu/path/trace.h"
 
 #include "gpu/look/look.h"
+#include "gpu/look/palette.h"
+#include "gpu/path/geometry.h"
 #include "gpu/path/reach.h"
 #include "gpu/path/tracer.h"
 #include "gpu/path/wave/wave.h"
@@ -83,6 +85,9 @@ static size_t lay_out(struct making *making, void *base)
     trace->strokes = layout_take(&layout, strokes * sizeof(struct stroke));
     trace->weights =
         weighted ? layout_take(&layout, strokes * making->planes * sizeof(float)) : NULL;
+    size_t frames = making->frames.count;
+    trace->moments = drawing->motion ? layout_take(&layout, frames * sizeof(struct moment)) : NULL;
+    trace->looks = drawing->motion ? layout_take(&layout, frames * sizeof(struct look)) : NULL;
     if (chain_is_used(drawing))
         sources->signal.samples =
             layout_take(&layout, sources->signal.span.count * sizeof(float[2]));
@@ -153,6 +158,39 @@ static void find_triggers(const struct making *making, int threads)
     }
 }
 
+static bool follow_motion(const struct making *making, int threads)
+{
+    const struct drawing *drawing = making->sources.drawing;
+    const struct trace *trace = making->trace;
+    if (!moments_make(drawing, making->frames, making->sources.audio, threads, trace->moments))
+        return false;
+    struct look look = look_make(drawing);
+    for (int i = 0; i < trace->frame_count; i++)
+        trace->looks[i] = look_at(drawing, &look, &trace->moments[i]);
+    return true;
+}
+
+static struct moment moment_of(const struct trace *trace, const struct drawing *drawing, int frame)
+{
+    return trace->moments ? trace->moments[frame] : motion_at(NULL, &drawing->settings, 0);
+}
+
+/* Both ends of a stroke are placed as its own frame has it, so a cut draws no line. */
+static void place_strokes(const struct making *making, struct span samples)
+{
+    const struct drawing *drawing = making->sources.drawing;
+    const struct trace *trace = making->trace;
+    for (int i = 0; i < trace->frame_count; i++) {
+        int64_t first = making->samples.first + trace->frames[i].first;
+        struct span own = span_between(later(first, samples.first),
+                                       earlier(first + trace->frames[i].count, span_end(samples)));
+        if (own.count == 0)
+            continue;
+        struct moment moment = moment_of(trace, drawing, i);
+        geometry_place(drawing, &moment, own, trace->strokes + (own.first - making->samples.first));
+    }
+}
+
 static struct strokes_out strokes_from(const struct making *making, int64_t first)
 {
     const struct trace *trace = making->trace;
@@ -165,13 +203,17 @@ static void make_piece(const struct making *making, const struct piece *piece)
 {
     const struct trace *trace = making->trace;
     tracer_read(&piece->tracer);
-    if (making->is_wave)
-        for (int64_t i = piece->own.first; i < span_end(piece->own); i++)
-            tracer_draw_wave(&piece->tracer, trace->triggers[i].sample,
-                             strokes_from(making, trace->frames[i].first));
-    else
+    if (!making->is_wave) {
         tracer_draw(&piece->tracer, piece->own,
                     strokes_from(making, piece->own.first - making->samples.first));
+        place_strokes(making, piece->own);
+        return;
+    }
+    for (int i = (int)piece->own.first; i < span_end(piece->own); i++) {
+        struct moment moment = moment_of(trace, making->sources.drawing, i);
+        tracer_draw_wave(&piece->tracer, &moment, trace->triggers[i].sample,
+                         strokes_from(making, trace->frames[i].first));
+    }
 }
 
 bool trace_make(struct trace *trace, const struct drawing *drawing, int planes, struct span frames,
@@ -197,6 +239,9 @@ bool trace_make(struct trace *trace, const struct drawing *drawing, int planes, 
     else
         divide_frames(drawing, frames, making.samples, trace);
 
+    if (drawing->motion && !follow_motion(&making, threads))
+        return false;
+
     const struct window *signal = &making.sources.signal;
     if (chain_is_used(drawing) && signal->span.count > 0)
         chain_run(drawing, window, signal->span, (float(*)[2])signal->samples, bookmark,
@@ -209,4 +254,21 @@ bool trace_make(struct trace *trace, const struct drawing *drawing, int planes, 
     for (int i = 0; i < making.piece_count; i++)
         make_piece(&making, &making.pieces[i]);
     return true;
+}
+
+struct color trace_color(const struct trace *trace, const struct drawing *drawing, int frame)
+{
+    const struct trigger *note = &trace->triggers[frame];
+    return drawing->settings.color.follows_pitch ? palette_color_of_note(note->hertz, note->clarity)
+                                                 : moment_of(trace, drawing, frame).color;
+}
+
+void trace_develop(struct trace *trace)
+{
+    for (int i = 0; trace->looks && i < trace->frame_count - 1; i++) {
+        struct look shown = trace->looks[trace->frame_count - 1];
+        shown.beam = trace->looks[i].beam;
+        shown.gain = trace->looks[i].gain;
+        trace->looks[i] = shown;
+    }
 }

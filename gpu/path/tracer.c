@@ -36,7 +36,7 @@ static void read_axis(const struct tracer *tracer, const struct axis *axis, stru
     if (settings->auto_gain)
         for (int64_t i = 0; i < heard.count; i++)
             values[i] *= tracer->gains[i];
-    float gain = (float)settings->gain;
+    float gain = geometry_has_gain(tracer->sources->drawing) ? 1 : (float)settings->gain;
     for (int64_t i = 0; i < heard.count && gain != 1; i++)
         values[i] = clamp(values[i] * gain, -LOUDEST, LOUDEST);
 
@@ -119,16 +119,16 @@ void tracer_draw(const struct tracer *tracer, struct span samples, struct stroke
             out.weights[i] = 1;
     if (out.weights)
         modulate_planes(sources, samples, out);
-    geometry_place(drawing, samples, out.strokes);
 }
 
-void tracer_draw_wave(const struct tracer *tracer, double trigger, struct strokes_out out)
+void tracer_draw_wave(const struct tracer *tracer, const struct moment *moment, double trigger,
+                      struct strokes_out out)
 {
     const struct drawing *drawing = tracer->sources->drawing;
     struct span samples = wave_samples(drawing, trigger);
     join_points(tracer, samples, out.strokes);
     wave_spread(drawing, trigger, out.strokes);
-    geometry_place(drawing, samples, out.strokes);
+    geometry_place(drawing, moment, samples, out.strokes);
     wave_light(drawing, out.strokes, out.weights);
     modulate_planes(tracer->sources, samples, out);
 }

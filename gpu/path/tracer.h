@@ -7,6 +7,7 @@
 #include "gpu/path/signal/upsample.h"
 #include "gpu/path/signal/window.h"
 #include "proto/drawing/drawing.h"
+#include "proto/settings/motion.h"
 
 /* What all pieces read. */
 struct sources {
@@ -38,10 +39,11 @@ void tracer_lay_out(struct tracer *tracer, const struct sources *sources, struct
 /* Comes before any drawing. */
 void tracer_read(const struct tracer *tracer);
 
-/* One stroke for each of the upsampled `samples`. */
+/* One stroke for each of the upsampled `samples`, which geometry_place() has yet to place. */
 void tracer_draw(const struct tracer *tracer, struct span samples, struct strokes_out out);
 
-/* The strokes of the wave around a trigger. */
-void tracer_draw_wave(const struct tracer *tracer, double trigger, struct strokes_out out);
+/* The strokes of the wave around a trigger, in their place. */
+void tracer_draw_wave(const struct tracer *tracer, const struct moment *moment, double trigger,
+                      struct strokes_out out);
 
 #endif

@@ -91,7 +91,7 @@ static bool parse_scale(struct reading *reading)
 {
     double *number = reading->value;
     reading->right = "above 0, and 1000 at most";
-    return word_number(reading->word.text, number) && *number > 0 && *number <= 1000;
+    return word_number(reading->word.text, number) && *number > 0 && *number <= SCALE_MAX;
 }
 
 static json_t *real_to_json(const struct row *row, const void *value)

@@ -1,6 +1,7 @@
 #include "proto/settings/row.h"
 
 #include "proto/settings/applies.h"
+#include "proto/settings/motion.h"
 #include "proto/settings/parse.h"
 #include "proto/settings/presets.h"
 
@@ -114,7 +115,7 @@ bool row_parse(const struct row *row, const char *typed, struct settings *settin
                               .typed = typed ? typed : "",
                               .problem = problem};
     problem->kind = PROBLEM_NONE;
-    if (row->kind->parse(&reading)) {
+    if (motion_is_meant(&reading) ? motion_parse(&reading) : row->kind->parse(&reading)) {
         if (!settings_put_text(settings, row->name, reading.text))
             return problem_no_memory(problem);
         row_copy(row, settings, &read);

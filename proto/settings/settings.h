@@ -13,6 +13,7 @@
 enum {
     CRF_AUTO = -1,
     CRF_MAX = 51,
+    SCALE_MAX = 1000,
     TEXT_BYTES_MAX = 2000,
     FORMULA_TEXT_BYTES_MAX = 64 << 10,
     LIST_BYTES_MAX = 1 << 20, /* of layers or data; no setting is longer */

@@ -224,7 +224,7 @@ START_TEST(the_palette_of_any_colour_is_within_one_code_of_the_curve)
     struct look look = look_make(&drawing);
     struct tone_table table;
     struct palette palette;
-    palette_make(&look, &drawing.settings, &table, &palette);
+    palette_make(&look, &drawing, &table, &palette);
 
     for (int step = 0; step < 30000; step++) {
         float drive = step > 0 ? expf((float)step / 1000 - 14) : 0;

@@ -148,7 +148,7 @@ START_TEST(one_tone_table_serves_every_note_within_a_code_and_a_half)
     struct tone_table table;
     struct tints tints;
     struct palette palette;
-    palette_make(&look, &drawing.settings, &table, &palette);
+    palette_make(&look, &drawing, &table, &palette);
     tints_make(&look, &table, &tints);
     double worst = 0;
     for (int step = 0; step < 60; step++) {

@@ -11,6 +11,7 @@ void SIMD(prepare)(const struct look *look, const struct trace *trace, int frame
     const float *weights =
         trace->weights ? trace->weights + (size_t)plane * trace->stroke_count + own.first : NULL;
 
+    lightmap->look = look = trace_look(trace, look, frame);
     lightmap->count = own.count;
     for (int first = 0; first < own.count; first += RUN_LENGTH) {
         struct box box = box_empty();
@@ -141,7 +142,7 @@ void SIMD(draw_band)(const struct look *look, int band, const struct plane *plan
 {
     size_t first_tile = (size_t)band * look->tile_columns;
     struct band own = {
-        .beam = look->beam,
+        .beam = lightmap->look->beam,
         .box = box_of_pixels(0, band * TILE_SIDE, TILE_SIDE),
         .top = band * TILE_SIDE,
         .tiles = look->tile_columns,
@@ -161,9 +162,9 @@ void SIMD(draw_band)(const struct look *look, int band, const struct plane *plan
         float *drive = own.emitted + tile * TILE_PIXELS;
         uint8_t *charged = &plane->charged[first_tile + tile];
         if (own.touched[tile]) {
-            *charged = step_tile(look, true, plane, first_tile + tile, fresh, drive);
+            *charged = step_tile(lightmap->look, true, plane, first_tile + tile, fresh, drive);
         } else if (*charged) {
-            *charged = step_tile(look, false, plane, first_tile + tile, fresh, drive);
+            *charged = step_tile(lightmap->look, false, plane, first_tile + tile, fresh, drive);
             lightmap->lit[first_tile + tile] = true;
         }
     }

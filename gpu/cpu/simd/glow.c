@@ -101,7 +101,7 @@ MODEL_FN void shrink_row(int steps, const struct look *look, const float *near, 
 void SIMD(blur_wide)(const struct look *look, const struct lightmap *lightmap,
                      struct workbench *bench)
 {
-    const struct halo *wide = &look->wide;
+    const struct halo *wide = &lightmap->look->wide;
     for (int row = 0; row < wide->rows; row++)
         WITH_CONSTANT_SHIFT(wide->shift - look->near.shift, shrink_row, look, lightmap->near_source,
                             row, bench->rows[0], lightmap->wide_source + row * wide->columns);
@@ -158,7 +158,7 @@ MODEL_FN bool is_visible(const float *cells)
 void SIMD(glow_row)(const struct look *look, const struct lightmap *lightmap, int cell_row,
                     struct workbench *bench, struct glow_row *row)
 {
-    const struct halo *near = &look->near;
+    const struct halo *near = &lightmap->look->near;
     float *cells = bench->rows[1];
     blur_row(near, lightmap->near_source, cell_row, bench->rows[0], cells);
     add_wide(look, lightmap, cell_row, bench, cells);

@@ -138,7 +138,7 @@ void SIMD(shade_row)(const struct pass *pass, const struct lightmap *lightmaps, 
         if (look->graticule.is_dark)
             darken_graticule(look, y, light, bench->glow[plane], share, bench->drive[plane]);
         else if (look->graticule.shown)
-            add_graticule(look, y, graticule_weight(look, plane), bench->drive[plane]);
+            add_graticule(look, y, graticule_weight(lightmaps->look, plane), bench->drive[plane]);
     }
     if (look->planes == 1)
         tone_indexed(pass, light, bench, pixels);

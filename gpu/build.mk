@@ -4,6 +4,9 @@ SIMD_SOURCES := $(call sources,gpu/cpu/simd,*.c)
 SIMD_LEVELS := baseline $(if $(filter x86_64,$(shell uname -m)),avx2 avx512)
 # The kernels see finite numbers alone, and saying so turns clamp() into two instructions.
 SIMD_MATHS := -ffp-contract=fast -ffinite-math-only -fno-signed-zeros
+# Formulas see any number, and both back ends round each of their steps alike.
+$(BUILD)/obj/gpu/cpu/simd/formula.%: SIMD_MATHS := -ffp-contract=off
+$(BUILD)/obj/gpu/painters/formula/%: CUDA_MATHS := -fmad=false
 SIMD_avx2 := -mavx2 -mfma
 SIMD_avx512 := -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma -mprefer-vector-width=512
 
@@ -44,7 +47,7 @@ CUDA_ALL_MAJOR = $(foreach n,$(CUDA_FAMILIES),-gencode arch=compute_$(n),code=sm
 CUDA_TARGETS = $(if $(filter all-major,$(CUDA_ARCH)),$(CUDA_ALL_MAJOR),-arch=$(CUDA_ARCH))
 
 # With _GNU_SOURCE, glibc 2.43 declares an rsqrt() that clashes with CUDA's.
-NVCC_OPTIONS = -std=c++17 -O3 -lineinfo -I. $(CUDA_TARGETS) -ftz=true \
+NVCC_OPTIONS = -std=c++17 -O3 -lineinfo -I. $(CUDA_TARGETS) -ftz=true $(CUDA_MATHS) \
 	-U_GNU_SOURCE -D_DEFAULT_SOURCE -Wno-deprecated-gpu-targets -Xcompiler -Wall,-Wextra \
 	$(if $(CI),-Werror all-warnings -Xcompiler -Werror)
 

@@ -45,6 +45,9 @@ struct painter {
     struct painter_needs (*needs)(const struct layer *layer, const struct engine_info *engine);
     size_t (*input_bytes)(const struct layer *layer, int frame_count);
 
+    /* One frame's work, in additions. It counts toward plan_frame_work(). */
+    double (*frame_work)(const struct layer *layer);
+
     /* Whether a frame depends on the one before, so that a result runs from frame 0. */
     bool (*remembers)(const struct layer *layer);
 

@@ -47,6 +47,8 @@ struct workbench {
     int glow_cell_row; /* the upper of the two that `glow` holds */
 };
 
+struct formula_pass;
+
 /* A band is one row of tiles. */
 #define CPU_KERNELS(KERNEL)                                                                        \
     /* Makes a frame's segments, and the boxes of their runs. */                                   \
@@ -65,6 +67,9 @@ struct workbench {
     /* One row's pixels. A thread sets glow_cell_row to INT_MIN before each run of rows. */        \
     KERNEL(shade_row, const struct pass *pass, const struct lightmap *lightmaps, int y,            \
            struct workbench *bench, uint8_t *pixels)                                               \
+    /* One row of one of a pass's frames, premultiplied, with r in the lowest byte. `row` is NULL  \
+     * for a frame that is not shown. The caller has subnormal numbers flushed. */                 \
+    KERNEL(formula_row, const struct formula_pass *pass, int frame, int y, uint32_t *row)          \
     /* Byte by byte, for an encoder that filters rows. */                                          \
     KERNEL(subtract_row, const uint8_t *row, const uint8_t *other, int size, uint8_t *difference)
 

@@ -43,6 +43,17 @@ MODEL_FN NUMBER NAME(held)(NUMBER value)
     return value < 1 ? value : 1;
 }
 
+/* A choice that the compiler cannot turn into a branch round the call that takes it. */
+MODEL_FN NUMBER NAME(either)(bool takes_first, NUMBER first, NUMBER second)
+{
+    BITS mask = -(BITS)takes_first, bits[2];
+    memcpy(&bits[0], &first, sizeof first);
+    memcpy(&bits[1], &second, sizeof second);
+    bits[0] = (bits[0] & mask) | (bits[1] & ~mask);
+    memcpy(&first, &bits[0], sizeof first);
+    return first;
+}
+
 MODEL_FN NUMBER NAME(smoothstep)(NUMBER low, NUMBER high, NUMBER value)
 {
     NUMBER share = (value - low) / (high - low);
@@ -51,19 +62,45 @@ MODEL_FN NUMBER NAME(smoothstep)(NUMBER low, NUMBER high, NUMBER value)
     return share * share * (3 - 2 * share);
 }
 
-/* The C library's SIMD functions fall back on slow code for an underflow or a base of 0, both of
- * which fill most of some pictures. These two go round that. */
+/* The C library's SIMD functions are many times slower for an argument that is out of the usual
+ * range, and such arguments fill most of some pictures. These give the library a usual one instead,
+ * so that a formula's time stays near its cost. */
 
 MODEL_FN NUMBER NAME(exp)(NUMBER power)
 {
-    NUMBER counts = power < LEAST_POWER ? 0 : 1;
-    return MATH(exp)(counts * (power < -1000 ? -1000 : power)) * counts;
+    const bool is_usual = MATH(fabs)(power) <= MOST_POWER;
+    NUMBER result = MATH(exp)(NAME(either)(is_usual, power, 0));
+    return is_usual ? result : power < 0 ? 0 : power * (NUMBER)INFINITY;
+}
+
+MODEL_FN NUMBER NAME(log)(NUMBER value)
+{
+    const bool is_usual = (value > 0) & (value < (NUMBER)INFINITY);
+    NUMBER result = MATH(log)(NAME(either)(is_usual, value, 1));
+    return is_usual ? result : value == 0 ? -(NUMBER)INFINITY : value > 0 ? value : (NUMBER)NAN;
 }
 
 MODEL_FN NUMBER NAME(pow)(NUMBER base, NUMBER power)
 {
-    NUMBER is_zero = base == 0 && power > 0 ? 1 : 0;
-    return MATH(pow)(base + is_zero, power) * (1 - is_zero);
+    const bool is_zero = (base == 0) & (power > 0);
+    return MATH(pow)(NAME(either)(is_zero, 1, base), power) * NAME(either)(is_zero, 0, 1);
+}
+
+/* Takes the whole turns out of a large angle, and gives 0 for one that is not finite. */
+MODEL_FN NUMBER NAME(angle)(NUMBER angle)
+{
+    if (FORMULA_MAY_BRANCH && MATH(fabs)(angle) < MOST_ANGLE)
+        return angle;
+    double turns = angle * (0.5 / M_PI);
+    NUMBER rest = (NUMBER)((turns - floor(turns + 0.5)) * (2 * M_PI));
+    return NAME(either)(MATH(fabs)(angle) < MOST_ANGLE, angle,
+                        NAME(either)(MATH(fabs)(rest) < 7, rest, 0));
+}
+
+/* `result`, or NaN if the angle is not finite. */
+MODEL_FN NUMBER NAME(of_angle)(NUMBER angle, NUMBER result)
+{
+    return result - angle * 0 * (angle * 0);
 }
 
 MODEL_FN NUMBER NAME(apply)(int operation, NUMBER a, NUMBER b, NUMBER c,
@@ -98,11 +135,11 @@ MODEL_FN NUMBER NAME(apply)(int operation, NUMBER a, NUMBER b, NUMBER c,
     case OPERATION_FRACT: return a - MATH(floor)(a);
     case OPERATION_SQRT: return MATH(sqrt)(a);
     case OPERATION_EXP: return NAME(exp)(a);
-    case OPERATION_LOG: return MATH(log)(a);
+    case OPERATION_LOG: return NAME(log)(a);
     case OPERATION_POW: return NAME(pow)(a, b);
-    case OPERATION_SIN: return MATH(sin)(a);
-    case OPERATION_COS: return MATH(cos)(a);
-    case OPERATION_TAN: return MATH(tan)(a);
+    case OPERATION_SIN: return NAME(of_angle)(a, MATH(sin)(NAME(angle)(a)));
+    case OPERATION_COS: return NAME(of_angle)(a, MATH(cos)(NAME(angle)(a)));
+    case OPERATION_TAN: return NAME(of_angle)(a, MATH(tan)(NAME(angle)(a)));
     case OPERATION_ATAN2: return MATH(atan2)(a, b);
     case OPERATION_HYPOT: return MATH(sqrt)(a * a + b * b);
     case OPERATION_WAVE: return NAME(wave)(memory, a);
@@ -193,8 +230,52 @@ MODEL_FN void NAME(run)(const struct formula_block *block, const struct formula_
     }
 }
 
+/* Premultiplied, with r in the lowest byte. */
+MODEL_FN uint32_t NAME(pixel)(NUMBER r, NUMBER g, NUMBER b, NUMBER a)
+{
+    const NUMBER half = 0.5f, full = 255 * NAME(held)(a);
+    return (uint32_t)(int)(NAME(held)(r) * full + half) |
+           (uint32_t)(int)(NAME(held)(g) * full + half) << 8 |
+           (uint32_t)(int)(NAME(held)(b) * full + half) << 16 | (uint32_t)(int)(full + half) << 24;
+}
+
+/* Writes the results of run() to the pixels of that row, and to the planes that the next frame
+ * reads. Either may be NULL. */
+MODEL_FN void NAME(finish)(const struct formula_block *block, const formula_operand *results,
+                           int px, int py, uint32_t *row, void *planes)
+{
+    NUMBER spare[FORMULA_RESULTS][LANES];
+    const NUMBER *from[FORMULA_RESULTS];
+    const int width = block->memory.width, height = block->memory.height;
+    int steps[FORMULA_RESULTS];
+    for (int k = 0; k < FORMULA_RESULTS; k++)
+        from[k] = NAME(operand)(block, results[k], spare[k], &steps[k]);
+
+    for (int group = 0; group < block->groups; group++, px += LANES) {
+        const int inside = min_int(width - px, LANES);
+        if (row) {
+            uint32_t pixels[LANES];
+            FORMULA_SIDE_BY_SIDE
+            for (int i = 0; i < LANES; i++)
+                pixels[i] = NAME(pixel)(from[0][i], from[1][i], from[2][i], from[3][i]);
+            FORMULA_STORE(row + px, pixels, inside);
+        }
+        for (int k = 0; planes && k < FORMULA_KEPT_PLANES; k++) {
+            NUMBER kept[LANES], *to = (NUMBER *)planes + (size_t)(k * height + py) * width + px;
+            FORMULA_SIDE_BY_SIDE
+            for (int i = 0; i < LANES; i++)
+                kept[i] = NAME(held)(from[k][i]);
+            FORMULA_STORE(to, kept, inside);
+        }
+        for (int k = 0; k < FORMULA_RESULTS; k++)
+            from[k] += steps[k];
+    }
+}
+
 #undef LANES
-#undef LEAST_POWER
+#undef BITS
+#undef MOST_ANGLE
+#undef MOST_POWER
 #undef NUMBER
 #undef MATH
 #undef NAME
@@ -208,11 +289,31 @@ MODEL_FN void NAME(run)(const struct formula_block *block, const struct formula_
 #define FORMULA_GROUP_ALIGNMENT 16
 #ifdef __CUDACC__
 #define FORMULA_LANES(real) (FORMULA_GROUP_ALIGNMENT / (int)sizeof(real))
+#ifdef __CUDA_ARCH__
+#define FORMULA_SIDE_BY_SIDE _Pragma("unroll")
+#else
 #define FORMULA_SIDE_BY_SIDE
+#endif
+#define FORMULA_MAY_BRANCH true
 #else
 #define FORMULA_LANES(real) (128 / (int)sizeof(real))
 #define FORMULA_SIDE_BY_SIDE _Pragma("omp simd")
+#define FORMULA_MAY_BRANCH false
 #endif
+
+/* Copies the first `count` of a group. Constant indices keep it in a GPU's registers, and give the
+ * CPU whole vectors for all but a row's last group. */
+#define FORMULA_STORE(to, group, count)                                                            \
+    do {                                                                                           \
+        const int lanes = (int)(sizeof(group) / sizeof *(group));                                  \
+        if ((count) == lanes)                                                                      \
+            for (int lane = 0; lane < lanes; lane++)                                               \
+                (to)[lane] = (group)[lane];                                                        \
+        else                                                                                       \
+            for (int lane = 0; lane < lanes; lane++)                                               \
+                if (lane < (count))                                                                \
+                    (to)[lane] = (group)[lane];                                                    \
+    } while (0)
 
 enum {
     FORMULA_KEPT_PLANES = 3 /* of the last frame: r, g and b */
@@ -236,13 +337,17 @@ struct formula_block {
 };
 
 #define NUMBER float
-#define LEAST_POWER (-87) /* of e, that is not an underflow */
+#define BITS uint32_t
+#define MOST_ANGLE 8192
+#define MOST_POWER 87 /* of e, within the normal numbers */
 #define MATH(name) name##f
 #define NAME(name) formula_##name##_f32
 #include "gpu/model/formula.h"
 
 #define NUMBER double
-#define LEAST_POWER (-708)
+#define BITS uint64_t
+#define MOST_ANGLE 262144
+#define MOST_POWER 708
 #define MATH(name) name
 #define NAME(name) formula_##name##_f64
 #include "gpu/model/formula.h"

@@ -71,6 +71,7 @@ struct layer {
     struct image_style image;
     struct text_style text;
     struct formula *formula;
+    bool is_live; /* its canvas may be changed between any two frames */
 };
 
 struct composition {

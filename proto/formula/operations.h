@@ -35,7 +35,7 @@
     ROW(SQRT, "sqrt", 1, 4)                                                                        \
     ROW(EXP, "exp", 1, 10)                                                                         \
     ROW(LOG, "log", 1, 10)                                                                         \
-    ROW(POW, "pow", 2, 30)                                                                         \
+    ROW(POW, "pow", 2, 60)                                                                         \
     ROW(SIN, "sin", 1, 10)                                                                         \
     ROW(COS, "cos", 1, 10)                                                                         \
     ROW(TAN, "tan", 1, 20)                                                                         \

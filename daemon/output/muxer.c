@@ -32,7 +32,7 @@ bool format_available(const struct resources *resources, const struct settings *
     struct problem lack;
     return is_possible(resources, settings, &lack) ||
            problem_set(problem, PROBLEM_BAD_INPUT, "format",
-                       "format is %s, but %s; tar, png and rgb work without it",
+                       "format is %s, but %s; tar, png, rgb, jpg, gif and webp work without it",
                        format_of(settings)->name, lack.detail);
 }
 

@@ -27,7 +27,7 @@ struct muxer {
     /* Loop thread. Takes over the spec's source, even when it refuses, as queue_add() may. */
     struct stream *(*open)(const struct mux_request *request, struct problem *problem);
 
-    /* These two are NULL for a muxer that needs no ffmpeg. Any thread. The first answers as
+    /* Either of these two may be NULL. Any thread. The first answers as
      * ffmpeg_has() does. The second completes a spec that has only its settings so far: it may
      * choose an encoder and another codec, says what memory it needs, or refuses. */
     bool (*is_possible)(const struct resources *resources, const struct settings *settings,

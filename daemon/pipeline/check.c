@@ -41,6 +41,8 @@ static bool size_allowed(struct check *check)
     const struct settings *settings = &spec->drawing.settings;
     double pixels = (double)spec->frames.count * settings->width * settings->height;
     double limit = (double)check->resources->limits.max_result_pixels;
+    if (!timing_suits_format(settings, spec->frames.count, &check->problem))
+        return false;
     if (pixels > limit)
         return problem_set(&check->problem, PROBLEM_TOO_LARGE, NULL,
                            "%" PRId64 " frames of %dx%d are %.3g pixels, and the limit is %.3g "

@@ -9,8 +9,9 @@ static struct lane {
 } lanes[TASK_LANES] = {
     [TASK_PROMPT] = {INT_MAX, 0, STAILQ_HEAD_INITIALIZER(lanes[TASK_PROMPT].waiting)},
     [TASK_HUNGRY] = {1, 0, STAILQ_HEAD_INITIALIZER(lanes[TASK_HUNGRY].waiting)},
-    [TASK_SYNC] = {TASK_THREADS / 2, 0, STAILQ_HEAD_INITIALIZER(lanes[TASK_SYNC].waiting)},
+    [TASK_SYNC] = {8, 0, STAILQ_HEAD_INITIALIZER(lanes[TASK_SYNC].waiting)},
     [TASK_CLEANUP] = {2, 0, STAILQ_HEAD_INITIALIZER(lanes[TASK_CLEANUP].waiting)},
+    [TASK_ENCODING] = {TASK_ENCODERS, 0, STAILQ_HEAD_INITIALIZER(lanes[TASK_ENCODING].waiting)},
 };
 
 static void run_on_pool(uv_work_t *request)

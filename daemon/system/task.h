@@ -9,15 +9,17 @@
 
 /* The slower lanes may only fill a part of the pool, so a thread is always left for the others. */
 enum task_lane {
-    TASK_PROMPT,  /* a client or the worker waits for it: decoding, checking, writing */
-    TASK_HUNGRY,  /* it takes much memory, so one runs at a time */
-    TASK_SYNC,    /* it waits for the disk */
-    TASK_CLEANUP, /* nobody waits for it: deleting, and giving memory back */
+    TASK_PROMPT,   /* a client or the worker waits for it: decoding, checking, writing */
+    TASK_HUNGRY,   /* it takes much memory, so one runs at a time */
+    TASK_SYNC,     /* it waits for the disk */
+    TASK_CLEANUP,  /* nobody waits for it: deleting, and giving memory back */
+    TASK_ENCODING, /* it keeps a core busy with one frame */
     TASK_LANES
 };
 
 enum {
-    TASK_THREADS = 16
+    TASK_THREADS = 24,
+    TASK_ENCODERS = 8, /* at once */
 };
 
 typedef void task_step(void *context);

@@ -11,6 +11,7 @@
 #define CODEC_ROWS(X)                                                                              \
     X(FAST_PNG, drawing->encoding == FRAME_PNG && drawing->settings.png == PNG_FAST)               \
     X(LIBRARY_PNG, drawing->encoding == FRAME_PNG)                                                 \
+    X(JPEG, drawing->encoding == FRAME_JPEG)                                                       \
     X(H264, drawing->encoding == FRAME_H264)                                                       \
     X(RAW, true)
 
@@ -24,13 +25,19 @@ struct codec_needs {
     int most_frames;      /* in a batch, from 1 to BATCH_MAX_FRAMES */
 };
 
-/* The functions are pure, and the daemon calls them too. */
+struct host_picture;
+
+/* The first two functions are pure, and the daemon calls them too. */
 struct codec {
     /* The most that one frame's packet can take. */
     size_t (*frame_bytes)(const struct drawing *drawing, const struct look *look);
     struct codec_needs (*needs)(const struct drawing *drawing, const struct look *look,
                                 const struct engine_info *engine);
     const struct cpu_encoder *on_cpu;
+
+    /* Only for a codec of host/host.h. Returns the packet's size, or 0 if memory or `room` ran out.
+     */
+    uint32_t (*write_picture)(const struct host_picture *picture, uint8_t *packet, size_t room);
 };
 
 #define CODEC_DECLARE(name, takes) extern const struct codec name##_CODEC;

@@ -52,3 +52,14 @@ bool timing_select(const struct settings *settings, int64_t samples, int64_t rat
     *frames = (struct span){(int64_t)first, (int64_t)fmin(count, total - first)};
     return true;
 }
+
+bool timing_suits_format(const struct settings *settings, int64_t frames, struct problem *problem)
+{
+    struct fraction fps = settings->fps;
+    return !format_of(settings)->loops || (double)frames <= nearest_frame(LOOP_SECONDS_MAX, fps) ||
+           problem_set(problem, PROBLEM_BAD_INPUT, "duration",
+                       "the result would last %.6g s, and a %s takes %d s at most; choose a part "
+                       "with start and duration, as in start=0:30 and duration=10",
+                       (double)frames * (double)fps.denominator / (double)fps.numerator,
+                       format_of(settings)->name, LOOP_SECONDS_MAX);
+}

@@ -47,4 +47,7 @@ int64_t timing_frames_filled(int64_t samples, int64_t rate, struct fraction fps)
 bool timing_select(const struct settings *settings, int64_t samples, int64_t rate,
                    struct span *frames, struct problem *problem);
 
+/* Refuses more frames than the format takes. */
+bool timing_suits_format(const struct settings *settings, int64_t frames, struct problem *problem);
+
 #endif

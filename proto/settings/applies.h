@@ -22,7 +22,7 @@
     X(FOR_SCATTER, "while scatter is 0", settings->scatter != 0) \
     X(FOR_ONE_COLOR, "where map has r, g or b", !strpbrk(settings->map.letters, "rgb") || settings->graticule) \
     X(FOR_PNG_FRAMES, "unless format is tar or png", format_of(settings)->codec == FRAME_PNG) \
-    X(FOR_VIDEO, "unless format is mp4, webm or mov", format_of(settings)->is_video) \
+    X(FOR_LOSSY, "to format=tar, png or rgb", format_of(settings)->is_video || format_of(settings)->loops || settings->format == FORMAT_JPG) \
     X(FOR_MP4, "unless format is mp4", settings->format == FORMAT_MP4) \
     X(FOR_CRF, "unless format is mp4 or webm", settings->format == FORMAT_MP4 || settings->format == FORMAT_WEBM)
 

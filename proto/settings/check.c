@@ -104,6 +104,10 @@ bool settings_check_audio(const struct settings *settings, const struct audio_fo
         warn_of_filter("lowpass", settings->lowpass, audio->rate, warnings);
         warn_of_unseen_trace(settings, warnings);
     }
+    if (settings->format == FORMAT_WEBP &&
+        settings->fps.numerator > WEBP_FPS_PLAYED * settings->fps.denominator)
+        warnings_add(warnings, "fps is above %d, and browsers play such a webp far too slowly",
+                     WEBP_FPS_PLAYED);
     warn_of_unused(settings, audio ? audio->channels : 0, warnings);
     return true;
 }

@@ -145,14 +145,20 @@ static bool check_together(const struct settings *settings, struct problem *prob
                            "on a light background");
     if (settings->scene == SCENE_ISODYNAMIC && format->is_video)
         return problem_set(problem, PROBLEM_BAD_INPUT, "format",
-                           "format is %s; scene=isodynamic is one picture, so it must be png, tar "
-                           "or rgb",
+                           "format is %s; scene=isodynamic is one picture, so it must be png, tar, "
+                           "rgb, jpg, gif or webp",
                            format->name);
     if (format->is_opaque && settings->background.transparent)
-        return problem_set(problem, PROBLEM_BAD_INPUT, "background",
-                           "background is transparent, which %s cannot carry; use format=webm or "
-                           "format=mov, or give a colour",
-                           format->name);
+        return problem_set(
+            problem, PROBLEM_BAD_INPUT, "background",
+            "background is transparent, which %s cannot carry; use %s, or give a colour",
+            format->name, format->is_still ? "format=png" : "format=webm or format=mov");
+    double fps = (double)settings->fps.numerator / (double)settings->fps.denominator;
+    if (settings->format == FORMAT_GIF && fps > GIF_FPS_MAX)
+        return problem_set(problem, PROBLEM_BAD_INPUT, "fps",
+                           "fps is %g; a gif cannot play faster than %d, so use that or less, or "
+                           "format=webp",
+                           fps, GIF_FPS_MAX);
     if (settings->scene == SCENE_FORMULA && !settings->formula && !settings->layers)
         return problem_set(
             problem, PROBLEM_BAD_INPUT, "formula",

@@ -16,7 +16,7 @@ WHOLE(height, "1080", 16, 8192, ALWAYS, "Height of a frame in pixels.")
 CUSTOM(size, struct frame_size, "auto", "720p, 1080p, 4k, square, story, or like 1280x720", ALWAYS, "Sets width and height, unless they are named. square is 1080x1080, and story 1080x1920.")
 CUSTOM(fps, struct fraction, "60", "1 to 1000, as a decimal or a fraction", FOR_LAYERS, "Frames a second. 23.976, 29.97 and 59.94 mean n/1001.")
 CUSTOM(start, double, "0", "seconds or m:ss.s", FOR_LAYERS, "Where in the audio the result begins, rounded to the nearest frame.")
-CUSTOM(duration, double, "all", "seconds, m:ss.s or all", FOR_LAYERS, "Length of the result, rounded to whole frames and cut at the audio's end. For format=png it is the exposure, and one frame by default.")
+CUSTOM(duration, double, "all", "seconds, m:ss.s or all", FOR_LAYERS, "Length of the result, rounded to whole frames and cut at the audio's end. For png and jpg it is the exposure, and one frame by default. gif and webp take 60 s at most.")
 CHOICE(look, "neon", FOR_SCOPE, "How the trace is shown: coloured light, the white-hot light of a tube, or ink that covers the background.",
        OPTION(LOOK_NEON, "neon") OPTION(LOOK_TUBE, "tube") OPTION(LOOK_INK, "ink"))
 CUSTOM(color, struct color, "0ffa28", "0ffa28, #0f2, 15,250,40, a CSS name, or pitch", FOR_SCOPE | FOR_ONE_COLOR, "Colour of the trace. pitch follows the note; only look=ink takes black.")
@@ -75,7 +75,7 @@ CHOICE(format, "tar", ALWAYS, "The kind of result.",
        FORMAT_ROWS(OPTION))
 CHOICE(png, "fast", FOR_PNG_FRAMES, "How PNGs are stored; all three hold the same pixels.",
        OPTION(PNG_FAST, "fast") OPTION(PNG_SMALL, "small") OPTION(PNG_TRUECOLOR, "truecolor"))
-CHOICE(quality, "good", FOR_VIDEO, "A video encoder's trade of time for picture.",
+CHOICE(quality, "good", FOR_LOSSY, "The trade of time and size for picture in a video, a jpg, a gif or a webp.",
        OPTION(QUALITY_DRAFT, "draft") OPTION(QUALITY_GOOD, "good") OPTION(QUALITY_BEST, "best"))
 CHOICE(encoder, "auto", FOR_MP4, "What makes an mp4's H.264. auto is builtin on a GPU for draft and good, else x264.",
        OPTION(ENCODER_AUTO, "auto") OPTION(ENCODER_BUILTIN, "builtin") OPTION(ENCODER_X264, "x264"))

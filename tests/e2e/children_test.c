@@ -70,7 +70,7 @@ static size_t format_count(void)
 START_TEST(without_ffmpeg_all_else_works_and_the_errors_say_what_to_install)
 {
     phosphord_start("--ffmpeg /nonexistent/ffmpeg");
-    ck_assert_uint_eq(format_count(), 3);
+    ck_assert_uint_eq(format_count(), 6);
     ASSERT_HOLDS(missing("webm"), "/nonexistent/ffmpeg");
     ASSERT_HOLDS(missing("compressed_audio"), "install the package ffmpeg");
     ASSERT_PROBLEM(HTTP(VIDEO, .body = clip_wav()), 400, "format", "install the package ffmpeg");
@@ -83,7 +83,7 @@ START_TEST(an_ffmpeg_that_lacks_an_encoder_is_reported_with_its_name)
 {
     phosphord_start(
         lasting_text("%s --backend cpu", stand_in("libx264rgb aac prores_ks pcm_s24le", "exit 1")));
-    ck_assert_uint_eq(format_count(), 4);
+    ck_assert_uint_eq(format_count(), 7);
     ck_assert_str_eq(missing("mov"), "");
     ASSERT_HOLDS(missing("mp4"), "lacks the encoder libx264;");
     ASSERT_PROBLEM(HTTP(SMALL "&format=mp4", .body = clip_wav()), 400, "format", "libx264");

@@ -22,7 +22,7 @@ START_TEST(a_bad_query_names_its_setting)
         {"width", 400, "width", "width"},
         {"width=64&WIDTH=65", 400, "width", "twice"},
         {"width=64%001", 400, "width", "%00"},
-        {"format=gif", 400, "format", "tar"},
+        {"format=avi", 400, "format", "tar"},
         {"start=5", 400, "start", "0.1"},
         {"map=xyz", 400, "map", "2"},
         {"encoding=s17le&rate=48000", 400, "encoding", "s16le"},

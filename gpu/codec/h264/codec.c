@@ -98,4 +98,4 @@ static bool encode(const struct cpu_frames *frames, struct packets packets)
 
 static const struct cpu_encoder ON_CPU = {scratch_bytes, encode};
 
-const struct codec H264_CODEC = {frame_bytes, needs, &ON_CPU};
+const struct codec H264_CODEC = {frame_bytes, needs, &ON_CPU, NULL};

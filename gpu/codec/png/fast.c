@@ -21,4 +21,4 @@ static struct codec_needs needs(const struct drawing *drawing, const struct look
     };
 }
 
-const struct codec FAST_PNG_CODEC = {frame_bytes, needs, &FAST_PNG_ON_CPU};
+const struct codec FAST_PNG_CODEC = {frame_bytes, needs, &FAST_PNG_ON_CPU, NULL};

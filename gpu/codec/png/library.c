@@ -1,23 +1,12 @@
-#include "gpu/codec/png/library.h"
-
-#include "gpu/codec/codec.h"
+/* png=small and png=truecolor, through libpng. */
+#include "gpu/codec/host/host.h"
 #include "gpu/codec/png/chunks.h"
 #include "gpu/codec/png/stream.h"
 #include "gpu/codec/raw/rows.h"
-#include "gpu/cpu/encoder.h"
 
 #include <png.h>
 #include <stdlib.h>
 #include <zlib.h>
-
-/* The pixels of a batch, which the host holds all at once, are at most this many bytes. */
-#define BATCH_PIXEL_BYTES ((size_t)64 << 20)
-
-struct picture {
-    const struct look *look;
-    const struct palette *palette;
-    const uint8_t *pixels;
-};
 
 struct sink {
     uint8_t *at, *end;
@@ -36,7 +25,7 @@ static void flush_nothing(png_structp png)
     (void)png;
 }
 
-static void set_palette(png_structp png, png_infop info, struct picture picture)
+static void set_palette(png_structp png, png_infop info, struct host_picture picture)
 {
     png_color colors[PALETTE_MAX];
     png_byte alphas[PALETTE_MAX];
@@ -51,7 +40,7 @@ static void set_palette(png_structp png, png_infop info, struct picture picture)
 }
 
 /* `expanded` has room for one row without a palette. */
-static void write_picture(png_structp png, png_infop info, struct picture picture,
+static void write_picture(png_structp png, png_infop info, struct host_picture picture,
                           enum png_choice kind, uint8_t *expanded)
 {
     const struct look *look = picture.look;
@@ -78,7 +67,7 @@ static void write_picture(png_structp png, png_infop info, struct picture pictur
     png_write_end(png, NULL);
 }
 
-static bool write_guarded(png_structp png, png_infop info, struct picture picture,
+static bool write_guarded(png_structp png, png_infop info, struct host_picture picture,
                           enum png_choice kind, uint8_t *expanded)
 {
     if (setjmp(png_jmpbuf(png)))
@@ -87,18 +76,18 @@ static bool write_guarded(png_structp png, png_infop info, struct picture pictur
     return true;
 }
 
-/* Returns the file's size, or 0 if memory or `room` ran out. */
-static uint32_t write_file(struct picture picture, enum png_choice kind, uint8_t *file, size_t room)
+static uint32_t write_file(const struct host_picture *picture, uint8_t *file, size_t room)
 {
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, NULL, NULL);
     png_infop info = png_create_info_struct(png);
-    uint8_t *expanded = malloc((size_t)picture.look->width * raw_rgb_bytes(picture.look));
+    uint8_t *expanded = malloc((size_t)picture->look->width * raw_rgb_bytes(picture->look));
     struct sink sink;
     sink.at = file;
     sink.end = file + room;
     png_set_write_fn(png, &sink, write_bytes, flush_nothing);
 
-    bool written = info && expanded && write_guarded(png, info, picture, kind, expanded);
+    bool written =
+        info && expanded && write_guarded(png, info, *picture, picture->settings->png, expanded);
     free(expanded);
     png_destroy_write_struct(&png, &info);
     return written ? sink.at - file : 0;
@@ -110,68 +99,10 @@ static size_t frame_bytes(const struct drawing *drawing, const struct look *look
     return png_file_bound(look, expands ? raw_rgb_bytes(look) : look->pixel_bytes);
 }
 
-static size_t picture_bytes(const struct look *look)
-{
-    return (size_t)look->height * look_row_bytes(look);
-}
-
-bool png_library_encode(const struct pass *pass, const uint8_t *pixels, int threads,
-                        struct packets packets)
-{
-    size_t room = frame_bytes(pass->drawing, pass->look);
-    uint8_t *output = pass->output;
-    bool done = true;
-#pragma omp parallel for ordered schedule(dynamic) num_threads(threads)
-    for (int i = 0; i < pass->shown; i++) {
-        struct picture picture = {pass->look, pass_palette(pass, i),
-                                  pixels + i * picture_bytes(pass->look)};
-        uint8_t *file = malloc(room);
-        uint32_t size = file ? write_file(picture, pass->drawing->settings.png, file, room) : 0;
-        packets.sizes[i] = size;
-        packets.flags[i] = PACKET_KEY;
-#pragma omp ordered
-        {
-            if (size > 0)
-                output = mempcpy(output, file, size);
-            else
-                done = false;
-        }
-        free(file);
-    }
-    return done;
-}
-
-/* A group may hold fewer frames than there are threads, so the whole pass is painted first. */
-static size_t scratch_bytes(const struct pass *pass, int frames, int threads)
-{
-    (void)frames;
-    (void)threads;
-    return pass->shown * picture_bytes(pass->look);
-}
-
-static bool encode(const struct cpu_frames *frames, struct packets packets)
-{
-    const struct pass *pass = frames->pass;
-    cpu_paint_frames(frames, frames->scratch + frames->first * picture_bytes(pass->look));
-    return frames->first + frames->count < pass->shown ||
-           png_library_encode(pass, frames->scratch, frames->threads, packets);
-}
-
 static struct codec_needs needs(const struct drawing *drawing, const struct look *look,
                                 const struct engine_info *engine)
 {
-    size_t pixels = look_plane_size(look) * look->pixel_bytes;
-    int at_once = (int)clamp_f64((double)BATCH_PIXEL_BYTES / (double)pixels, 1,
-                                 min_int(engine->threads, BATCH_MAX_FRAMES));
-    /* Small frames may come in several rounds. Only the pages of a file that it fills count. */
-    int most = (int)clamp_f64(2.5e6 * at_once / (double)pixels, at_once, BATCH_MAX_FRAMES);
-    return (struct codec_needs){
-        .host_bytes = most * pixels + frame_bytes(drawing, look),
-        .frames_at_once = at_once,
-        .most_frames = most,
-    };
+    return host_needs(drawing, look, engine, 0);
 }
 
-static const struct cpu_encoder ON_CPU = {scratch_bytes, encode};
-
-const struct codec LIBRARY_PNG_CODEC = {frame_bytes, needs, &ON_CPU};
+const struct codec LIBRARY_PNG_CODEC = {frame_bytes, needs, &HOST_ON_CPU, write_file};

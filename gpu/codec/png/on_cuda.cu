@@ -1,13 +1,6 @@
-/* The PNG codecs on the CUDA back end. A fast PNG leaves the device as its zlib stream, and the
- * others as pixels for libpng. */
+/* png=fast on the CUDA back end. A frame leaves the device as its zlib stream. */
 #include "gpu/codec/png/deflate.cuh"
 #include "gpu/cuda/encoder.cuh"
-
-extern "C" {
-#include "gpu/codec/png/library.h"
-}
-
-#include <stdlib.h>
 
 static device_deflate lay_out(const pass &pass, const device_frames &frames, encoder_memory &sizes)
 {
@@ -61,36 +54,4 @@ static cudaError_t collect_fast(const cuda_device &device, const pass &pass,
     return cudaSuccess;
 }
 
-static size_t pixel_bytes(const pass &pass)
-{
-    return (size_t)pass.shown * pass.look->height * look_row_bytes(pass.look);
-}
-
-static encoder_memory library_memory(const pass &pass)
-{
-    return {0, pixel_bytes(pass)};
-}
-
-static void keep_pixels(const pass &pass, const device_frames &frames, cudaStream_t stream)
-{
-    size_t row = look_row_bytes(pass.look);
-    cudaMemcpy2DAsync(frames.output, row, frames.pixels.bytes, frames.pixels.pitch, row,
-                      (size_t)pass.shown * pass.look->height, cudaMemcpyDeviceToDevice, stream);
-}
-
-static cudaError_t collect_library(const cuda_device &device, const pass &pass,
-                                   const device_frames &frames, packets packets)
-{
-    auto *pixels = static_cast<uint8_t *>(malloc(pixel_bytes(pass)));
-    cudaError_t error = pixels ? device_download(device, pixels, frames.output, pixel_bytes(pass))
-                               : cudaErrorMemoryAllocation;
-    if (error == cudaSuccess &&
-        !png_library_encode(&pass, pixels, device_host_threads(device), packets))
-        error = cudaErrorMemoryAllocation;
-    free(pixels);
-    return error;
-}
-
 extern "C" const cuda_encoder FAST_PNG_ON_CUDA = {false, fast_memory, launch_fast, collect_fast};
-extern "C" const cuda_encoder LIBRARY_PNG_ON_CUDA = {false, library_memory, keep_pixels,
-                                                     collect_library};

@@ -11,6 +11,7 @@
 
 #include "api/http/status.h"
 #include "proto/base/embed.h"
+#include "proto/settings/motion.h"
 #include "proto/settings/parse.h"
 #include "proto/settings/row.h"
 
@@ -40,8 +41,10 @@ static json_t *take(json_t *object, const char *name)
 
 /* Settings */
 
-static json_t *json_type_of(const char *type)
+static json_t *json_type_of(const char *type, bool moves)
 {
+    if (moves && strcmp(type, "number") == 0)
+        return json_pack("[ss]", "number", "string");
     if (strcmp(type, "integer") == 0 || strcmp(type, "number") == 0 || strcmp(type, "boolean") == 0)
         return json_string(type);
     if (strcmp(type, "fraction") == 0 || strcmp(type, "time") == 0 || strcmp(type, "crf") == 0)
@@ -61,17 +64,18 @@ static json_t *items_of(const char *type)
 
 /* `about` is a setting as /v1/info has it. The default is only told in words: a client that sent
  * every default would override the preset. */
-static json_t *setting_schema(const json_t *about, const char *standard)
+static json_t *setting_schema(const json_t *about, const struct row *row)
 {
     const char *type = text_in(about, "type");
     json_t *items = items_of(type);
     /* clang-format off */
     return json_pack("{so so* so sO* sO* sO*}",
-                     "type", items ? json_pack("[ss]", "string", "array") : json_type_of(type),
+                     "type", items ? json_pack("[ss]", "string", "array")
+                                   : json_type_of(type, row_can_move(row)),
                      "items", items,
-                     "description", json_sprintf("%s Values: %s. Default: %s.",
+                     "description", json_sprintf("%s Values: %s%s. Default: %s.",
                                                  text_in(about, "help"), text_in(about, "range"),
-                                                 standard),
+                                                 row_motion_words(row), row->standard),
                      "minimum", json_object_get(about, "minimum"),
                      "maximum", json_object_get(about, "maximum"),
                      "enum", json_object_get(about, "choices"));
@@ -94,7 +98,7 @@ static void add_settings(json_t *components)
 {
     json_t *settings = settings_describe();
     for (const struct row *row = ROWS; row < ROWS + ROW_COUNT; row++) {
-        json_t *schema = setting_schema(json_object_get(settings, row->name), row->standard);
+        json_t *schema = setting_schema(json_object_get(settings, row->name), row);
         if (row->kind == &KIND_PRESETS) /* they combine, so no list holds every value */
             json_object_del(schema, "enum");
         json_object_set_new(json_object_get(components, "parameters"), row->name,

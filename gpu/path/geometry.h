@@ -9,7 +9,8 @@
 /* A gain that moves is applied here, since a sample is upsampled into more frames than one. */
 static inline bool geometry_has_gain(const struct drawing *drawing)
 {
-    return motion_moves(drawing->motion, ROW_gain);
+    const struct track *gain = motion_track(drawing->motion, ROW_gain);
+    return gain && gain->lowest < gain->highest;
 }
 
 /* Applies the mode's axes, swap, flips, rotation, scale, offset and scatter to the strokes of the

@@ -91,7 +91,8 @@ struct span reach_audio(const struct drawing *drawing, struct span frames)
     struct span signal = reach_signal(drawing, frames);
     struct span heard = moments_reach(drawing, frames);
     int64_t first = chain_first_read(drawing, signal.first);
-    return span_between(heard.count > 0 ? earlier(first, heard.first) : first, span_end(signal));
+    return span_between(heard.count > 0 ? earlier(first, heard.first) : first,
+                        later(span_end(signal), span_end(heard)));
 }
 
 int64_t reach_signal_back(const struct drawing *drawing)

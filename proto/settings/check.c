@@ -83,7 +83,7 @@ static int contrast(const struct settings *settings)
 
 static void warn_of_unseen_trace(const struct settings *settings, struct warnings *warnings)
 {
-    bool is_colorful = settings->color.follows_pitch || strpbrk(settings->map.letters, "rgb");
+    bool is_colorful = settings->color.follows_pitch || settings_text(settings, "color") || strpbrk(settings->map.letters, "rgb");
     if (settings->background.transparent || is_colorful || contrast(settings) >= LEAST_CONTRAST)
         return;
     warnings_add(warnings, "the trace can hardly be seen on this background; %s",

@@ -1,5 +1,7 @@
 #include "proto/settings/motion.h"
 
+#include "proto/formula/tokens.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -21,15 +23,15 @@ static bool is_color(const struct row *row)
     return row == &ROWS[ROW_color];
 }
 
-static bool is_angle(const struct row *row)
-{
-    return row == &ROWS[ROW_rotate];
-}
-
 bool row_can_move(const struct row *row)
 {
     struct moment any;
     return is_color(row) || number_in(&any, row);
+}
+
+const char *row_motion_words(const struct row *row)
+{
+    return is_color(row) ? "; or a curve" : row_can_move(row) ? "; or a curve or an expression" : "";
 }
 
 static const char *text_of(const struct settings *settings, const struct row *row)
@@ -48,34 +50,6 @@ static int count_tracks(const struct settings *settings)
 bool settings_move(const struct settings *settings)
 {
     return count_tracks(settings) > 0;
-}
-
-/* A picture may turn any number of times, and grow from nothing. */
-static struct interval range_of(const struct row *row)
-{
-    if (is_angle(row))
-        return (struct interval){-INFINITY, INFINITY};
-    if (row == &ROWS[ROW_scale])
-        return (struct interval){0, SCALE_MAX};
-    return (struct interval){row->low, row->high};
-}
-
-static void track_free(struct track *track)
-{
-    free(track->curve.points);
-}
-
-static bool track_read(struct track *track, const struct row *row, const char *text,
-                       struct problem *problem)
-{
-    *track = (struct track){.row = row, .lowest = INFINITY, .highest = -INFINITY};
-    if (!curve_read(&track->curve, row, range_of(row), text, problem))
-        return false;
-    for (int i = 0; i < track->curve.count; i++) {
-        track->lowest = fmin(track->lowest, track->curve.points[i].value[0]);
-        track->highest = fmax(track->highest, track->curve.points[i].value[0]);
-    }
-    return true;
 }
 
 static struct color color_of(const double codes[CURVE_VALUES])
@@ -103,25 +77,93 @@ static void write_member(const struct track *track, void *member)
         }
     } else if (track->row == &ROWS[ROW_scale]) {
         *(double *)member = fmax(track->highest, DBL_MIN);
-    } else if (!is_angle(track->row)) {
+    } else if (track->row != &ROWS[ROW_rotate]) {
         *(double *)member = track->highest;
     }
 }
 
+static bool looks_moving(const char *typed)
+{
+    return strchr(typed, '@') || text_is_expression(source_start(typed));
+}
+
 bool motion_is_meant(const struct reading *reading)
 {
-    return row_can_move(reading->row) && strchr(reading->typed, '@');
+    return row_can_move(reading->row) && looks_moving(reading->typed);
 }
 
 bool motion_parse(struct reading *reading)
 {
     struct track track;
-    if (!track_read(&track, reading->row, reading->typed, reading->problem))
+    reading->text = source_start(reading->typed);
+    if (!track_read(&track, reading->row, reading->text, reading->problem))
         return false;
     write_member(&track, reading->value);
     track_free(&track);
-    reading->text = reading->typed;
     return true;
+}
+
+static bool is_bare_expression(const struct word *word)
+{
+    if (!word->text[strspn(word->text, "0123456789+-.e")])
+        return false;
+    struct formula *expression = formula_compile_value(word->text, "", &(struct problem){0});
+    bool compiles = expression;
+    formula_free(expression);
+    return compiles;
+}
+
+bool motion_explain(const struct row *row, const char *typed, struct problem *problem)
+{
+    struct word word = word_from(typed);
+    if (row_can_move(row)) {
+        if (is_color(row) || !is_bare_expression(&word))
+            return false;
+        problem_set(problem, PROBLEM_BAD_INPUT, row->name,
+                    "%s is %.80s; it must be %.80s, or an expression in parentheses, as in "
+                    "%s=(%.80s)",
+                    row->name, word.text, row_range(row).text, row->name, word.text);
+        return true;
+    }
+    bool is_alike =
+        row->kind == &KIND_REAL || row->kind == &KIND_WHOLE || row->kind == &KIND_BACKGROUND;
+    if (!is_alike || !looks_moving(typed))
+        return false;
+#define LISTED(name) #name ", "
+    problem_set(problem, PROBLEM_BAD_INPUT, row->name,
+                "%s is %.80s; it cannot move in time, and must be %.80s. Only " MOVING_NUMBERS(
+                    LISTED) "and color can move",
+                row->name, word.text, row_range(row).text);
+    return true;
+}
+
+static bool reads_data(const struct formula *expression)
+{
+    for (int i = 0; i < expression->frame_length; i++)
+        if (expression->frame_code[i].operation == OPERATION_DATA)
+            return true;
+    return expression->reads_input[INPUT_DATA_COUNT];
+}
+
+/* Gives an expression what it takes from the other settings. */
+static bool complete(struct track *track, const struct settings *settings, struct problem *problem)
+{
+    if (!track->expression)
+        return true;
+    struct settings defaults;
+    rows_defaults(settings, &defaults);
+    memcpy(&track->standard, (const char *)&defaults + track->row->offset, sizeof track->standard);
+    const char *data = settings_text(settings, "data");
+    return !data || !reads_data(track->expression) ||
+           formula_set_data(track->expression, data, "data", problem);
+}
+
+static bool add_track(struct motion *motion, const struct settings *settings, const struct row *row,
+                      struct problem *problem)
+{
+    const char *text = text_of(settings, row);
+    return !text || (track_read(&motion->tracks[motion->count], row, text, problem) &&
+                     complete(&motion->tracks[motion->count++], settings, problem));
 }
 
 bool motion_make(const struct settings *settings, struct motion **motion, struct problem *problem)
@@ -133,14 +175,11 @@ bool motion_make(const struct settings *settings, struct motion **motion, struct
     struct motion *made = calloc(1, sizeof *made + count * sizeof *made->tracks);
     if (!made)
         return problem_no_memory(problem);
-    for (const struct row *row = ROWS; row < ROWS + ROW_COUNT; row++) {
-        const char *text = text_of(settings, row);
-        if (text && !track_read(&made->tracks[made->count], row, text, problem)) {
+    for (const struct row *row = ROWS; row < ROWS + ROW_COUNT; row++)
+        if (!add_track(made, settings, row, problem)) {
             motion_free(made);
             return false;
         }
-        made->count += text != NULL;
-    }
     *motion = made;
     return true;
 }
@@ -162,8 +201,17 @@ const struct track *motion_track(const struct motion *motion, enum row_number ro
 
 bool motion_reads_sound(const struct motion *motion)
 {
-    (void)motion;
+    for (int i = 0; motion && i < motion->count; i++)
+        if (motion->tracks[i].expression && formula_reads_sound(motion->tracks[i].expression))
+            return true;
     return false;
+}
+
+void moment_set(struct moment *moment, const struct track *track, double number)
+{
+    double *member = number_in(moment, track->row);
+    if (member)
+        *member = track_hold(track, number);
 }
 
 struct moment motion_at(const struct motion *motion, const struct settings *settings, int64_t frame)
@@ -174,12 +222,12 @@ struct moment motion_at(const struct motion *motion, const struct settings *sett
         (double)frame * (double)settings->fps.denominator / (double)settings->fps.numerator;
     for (int i = 0; motion && i < motion->count; i++) {
         const struct track *track = &motion->tracks[i];
-        struct curve_point now = curve_at(&track->curve, seconds);
-        double *number = number_in(&moment, track->row);
-        if (number)
-            *number = is_angle(track->row) ? fmod(now.value[0], 360) : now.value[0];
+        if (track->expression)
+            moment_set(&moment, track, NAN);
+        else if (is_color(track->row))
+            moment.color = color_of(curve_at(&track->curve, seconds).value);
         else
-            moment.color = color_of(now.value);
+            moment_set(&moment, track, curve_at(&track->curve, seconds).value[0]);
     }
     return moment;
 }

@@ -1,10 +1,11 @@
-/* The settings of one layer that move in time. Such a setting keeps its curve among the settings'
- * texts, and its member holds its highest value, by which limits on work go. Any thread. */
+/* The settings of one layer that move in time. Such a setting keeps its curve or expression among
+ * the settings' texts, and its member holds its highest value, by which limits on work go. Any
+ * thread. */
 #ifndef PROTO_SETTINGS_MOTION_H
 #define PROTO_SETTINGS_MOTION_H
 
 #include "proto/base/problem.h"
-#include "proto/settings/motion/curve.h"
+#include "proto/settings/motion/track.h"
 #include "proto/settings/row.h"
 
 /* The rows that can move, besides color. */
@@ -19,19 +20,15 @@ struct moment {
     struct color color;
 };
 
-/* One setting that moves. */
-struct track {
-    const struct row *row;
-    struct curve curve;
-    double lowest, highest; /* of a number */
-};
-
 struct motion {
     int count;
     struct track tracks[];
 };
 
 bool row_can_move(const struct row *row);
+
+/* What follows row_range() in a description of the row; empty if it cannot move. */
+const char *row_motion_words(const struct row *row);
 
 /* Whether any setting moves. */
 bool settings_move(const struct settings *settings);
@@ -40,7 +37,10 @@ bool settings_move(const struct settings *settings);
 bool motion_is_meant(const struct reading *reading);
 bool motion_parse(struct reading *reading);
 
-/* Reads the curves among the settings' texts. `*motion` is NULL if nothing moves. */
+/* For a text that its kind has refused. If that is a near miss at motion, it says so and is true. */
+bool motion_explain(const struct row *row, const char *typed, struct problem *problem);
+
+/* Reads what moves among the settings' texts. `*motion` is NULL if nothing moves. */
 bool motion_make(const struct settings *settings, struct motion **motion, struct problem *problem);
 
 /* All that follow take NULL too. */
@@ -57,8 +57,10 @@ static inline bool motion_moves(const struct motion *motion, enum row_number row
 /* Whether any value depends on the audio. */
 bool motion_reads_sound(const struct motion *motion);
 
-/* The values at the start of `frame`. */
+/* The values at the start of `frame`. An expression is at its default here: moments_make() works it
+ * out, and hands the result to moment_set(). */
 struct moment motion_at(const struct motion *motion, const struct settings *settings,
                         int64_t frame);
+void moment_set(struct moment *moment, const struct track *track, double number);
 
 #endif

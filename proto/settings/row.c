@@ -121,7 +121,7 @@ bool row_parse(const struct row *row, const char *typed, struct settings *settin
         row_copy(row, settings, &read);
         return true;
     }
-    if (problem->kind)
+    if (problem->kind || motion_explain(row, reading.typed, problem))
         return false;
     struct word range = row_range(row);
     const char *right = reading.right ? reading.right : range.text;
@@ -216,6 +216,9 @@ static json_t *describe_row(const struct row *row, const struct settings *standa
         json_object_set_new(about, "minimum", number_to_json(row->low));
         json_object_set_new(about, "maximum", number_to_json(row->high));
     }
+    if (row_can_move(row))
+        json_object_set_new(about, "moves",
+                            json_pack("[ss*]", "curve", row->kind->is_number ? "expression" : NULL));
     if (has_choices(row)) {
         json_t *choices = json_array();
         for (int i = 0; row_choice(row, i).text[0]; i++)

@@ -1,4 +1,5 @@
 /* Prints the tables of docs/settings.md. */
+#include "proto/settings/motion.h"
 #include "proto/settings/presets.h"
 #include "proto/settings/row.h"
 
@@ -15,7 +16,7 @@ int main(void)
 
     puts("\n## All settings\n\n| name | default | values | effect |\n| --- | --- | --- | --- |");
     for (const struct row *row = ROWS; row < ROWS + ROW_COUNT; row++)
-        printf("| `%s` | `%s` | %s | %s |\n", row->name, row->standard, row_range(row).text,
-               row->help);
+        printf("| `%s` | `%s` | %s%s | %s |\n", row->name, row->standard, row_range(row).text,
+               row_motion_words(row), row->help);
     return 0;
 }

@@ -78,7 +78,7 @@ START_TEST(it_gives_the_reason_for_a_failure_and_keeps_the_old_file)
     assert_ends(SCRIPT("--help"), 0, "PHOSPHORD_URL");
     assert_ends(SCRIPT("in.wav"), 2, "Usage");
     assert_ends(SCRIPT("none.wav", "out.rgb"), 2, "cannot read none.wav");
-    assert_ends(SCRIPT("in.wav", "out.gif"), 2, "must end in");
+    assert_ends(SCRIPT("in.wav", "out.avi"), 2, "must end in");
     assert_ends(SCRIPT("in.wav", "none/out.rgb"), 2, "cannot write");
     assert_ends(SCRIPT("in.wav", "out.rgb", "width", "96"), 2, "name=value");
     assert_ends(SCRIPT("in.wav", "out.rgb", "sigma=-1"), 1, "sigma is -1");

@@ -1,5 +1,7 @@
 #include "daemon/queue/budget.h"
 
+#include "proto/worker/parcel.h"
+
 #include <math.h>
 #include <sys/param.h>
 
@@ -19,6 +21,11 @@ enum {
     WIDE_CODEC_ROOM = 4,
 };
 
+enum {
+    STEMS_ROOM = 3,    /* several sources may have so many times as much input */
+    PARCEL_COPIES = 3, /* the daemon's, the worker's, and the one that passes between them */
+};
+
 /* Cautious rates, which only size the batches that are read before the first is measured. */
 static const double CPU_WORK_PER_SECOND = 1e10, CPU_PIXELS_PER_SECOND = 1e9, GPU_SPEEDUP = 30;
 
@@ -28,20 +35,29 @@ static int fitting(double total, double each, int64_t low, int64_t high)
     return (int)fmax((double)low, fmin(total / fmax(each, 1e-12), (double)high));
 }
 
-static double sample_bytes(const struct drawing *drawing)
+/* Of the windows of all the sources. */
+static size_t input_bytes(const struct drawing *drawing, int frames)
 {
-    return (double)drawing->audio.channels * sizeof(float);
+    size_t values = 0;
+    for (int i = 0; drawing_source(drawing, i).channels > 0; i++)
+        values += plan_source_max_samples(drawing, i, frames) * drawing_source(drawing, i).channels;
+    return values * sizeof(float);
+}
+
+/* What each further frame adds to those. */
+static double frame_input_bytes(const struct drawing *drawing)
+{
+    return (double)(input_bytes(drawing, BATCH_MAX_FRAMES + 1) - input_bytes(drawing, 1)) /
+           BATCH_MAX_FRAMES;
 }
 
 static int max_frames(const struct drawing *drawing, const struct engine_info *engine,
                       int64_t frames_drawn)
 {
-    struct fraction fps = drawing->settings.fps;
-    double frame_samples = drawing->audio.rate * (double)fps.denominator / (double)fps.numerator;
-
     int frames = (int)MIN(plan_max_batch(drawing, engine), frames_drawn);
     double room = plan_frames_at_once(drawing, engine) > WIDE_CODEC_FRAMES ? WIDE_CODEC_ROOM : 1;
-    frames = fitting(room * BATCH_INPUT_BYTES, frame_samples * sample_bytes(drawing), 1, frames);
+    double input = BATCH_INPUT_BYTES * (drawing_source(drawing, 1).channels > 0 ? STEMS_ROOM : 1);
+    frames = fitting(room * input, frame_input_bytes(drawing), 1, frames);
     frames = fitting(BATCH_WORST_WORK, plan_frame_work(drawing), 1, frames);
     return fitting(room * BATCH_WORST_BYTES, (double)plan_frame_bytes(drawing), 1, frames);
 }
@@ -59,20 +75,21 @@ void budget_revise(struct budget *budget, const struct drawing *drawing,
     struct extent extent = budget->extent;
     size_t frame_bytes = plan_frame_bytes(drawing);
     int frames = max_frames(drawing, engine, extent.frames_drawn);
-    int64_t samples = plan_takes_audio(&drawing->settings) ? plan_max_samples(drawing, frames) : 0;
     double seconds = guess_seconds(drawing, engine);
 
     *budget = (struct budget){
         .extent = extent,
         .max_frames = frames,
         .frames_at_once = MIN(frames, plan_frames_at_once(drawing, engine)),
-        .input_size = (size_t)((double)samples * sample_bytes(drawing)),
+        .input_size = input_bytes(drawing, frames),
         .output_size = MIN(frames, extent.frames_given) * frame_bytes,
         .engine = plan_memory(drawing, engine),
         .bytes = {.value = (double)frame_bytes},
         .shown_seconds = {.value = seconds},
         .unshown_seconds = {.value = seconds},
     };
+    if (drawing->composition)
+        budget->engine.host += PARCEL_COPIES * parcel_size(drawing->composition);
     budget->output_share = MIN(budget->output_size, MAX((size_t)BATCH_OUTPUT_BYTES, frame_bytes));
     double output = fmin((double)extent.outputs * (double)budget->output_share,
                          (double)extent.frames_given * (double)frame_bytes);

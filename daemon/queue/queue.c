@@ -2,6 +2,7 @@
 #include "daemon/queue/work.h"
 
 #include "gpu/engine.h"
+#include "proto/composition/composition.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -183,8 +184,7 @@ static bool within_limits(const struct limits *limits, struct memory_need need,
 static int64_t make_budget(const struct queue *queue, const struct work_spec *spec,
                            struct budget *budget)
 {
-    bool preroll = spec->preroll && spec->source;
-    int64_t before = preroll ? plan_preroll(&spec->drawing, spec->frames.first).count : 0;
+    int64_t before = spec->preroll ? plan_preroll(&spec->drawing, spec->frames.first).count : 0;
     budget_init(budget, &spec->drawing, queue_engine(queue), before + spec->frames.count,
                 spec->exposure ? 1 : spec->frames.count);
     return spec->frames.first - before;
@@ -284,7 +284,7 @@ struct work *queue_add(struct queue *queue, const struct work_spec *spec,
         .queue = queue,
         .spec = *spec,
         .live = spec->source && !spec->source->ended,
-        .channels = spec->drawing.audio.channels,
+        .source_count = spec->source ? 1 + spec->source->companion_count : 0,
         .on_news = on_news,
         .context = context,
         .canvas = ++queue->canvases_made,
@@ -296,6 +296,9 @@ struct work *queue_add(struct queue *queue, const struct work_spec *spec,
         free(work);
         return NULL;
     }
+    for (int i = 0; i < work->source_count; i++)
+        work->channels[i] = drawing_source(&spec->drawing, i).channels;
+    work->spec.drawing = drawing_retain(&spec->drawing);
     TAILQ_INSERT_TAIL(&queue->works, work, link);
     queue_wake(queue);
     return work;
@@ -313,7 +316,9 @@ bool work_change(struct work *work, const struct drawing *drawing, struct proble
         return false;
 
     work->budget = budget;
-    work->spec.drawing = *drawing;
+    struct drawing before = work->spec.drawing;
+    work->spec.drawing = drawing_retain(drawing);
+    drawing_release(&before);
     work->drawing_is_new = true;
     queue_wake(work->queue);
     return true;

@@ -73,6 +73,11 @@ struct source {
 
     /* The queue has made its last use of the source. */
     void (*release)(struct source *source);
+
+    /* A composition's sources from 1 on. They have ended, and several may be read at once. Their
+     * memory and their release are this source's. */
+    struct source *const *companions;
+    int companion_count;
 };
 
 /* Takes NULL too. */
@@ -95,7 +100,7 @@ struct crash_record {
 };
 
 struct work_spec {
-    struct drawing drawing;
+    struct drawing drawing; /* the work retains it, here and in work_change() */
     struct span frames;
     struct source *source; /* NULL for a scene that takes no audio */
     bool preroll;          /* start with the afterglow of the frames before, rather than dark */

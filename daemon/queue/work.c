@@ -1,10 +1,12 @@
 #include "daemon/queue/work.h"
 
+#include "proto/worker/parcel.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-static struct input_slot *input_at(struct work *work, int64_t number)
+struct input_slot *work_input(struct work *work, int64_t number)
 {
     return &work->inputs[number % work->budget.extent.inputs];
 }
@@ -40,7 +42,7 @@ static bool provide(struct work *work, struct shared_buffer **buffer, size_t siz
     return false;
 }
 
-/* Planning and reading */
+/* Planning */
 
 /* The frame after the last that can be drawn from what the source holds now. */
 static int64_t drawable_end(const struct work *work)
@@ -74,73 +76,48 @@ static struct draw_order plan_batch(const struct work *work, int64_t end)
     if (draw.action == BATCH_EXPOSE && span_end(draw.frames) == end)
         draw.action = BATCH_DEVELOP;
 
-    if (spec->source) {
-        struct span wanted = plan_samples(&spec->drawing, draw.frames);
-        int64_t held = spec->source->samples;
-        draw.window.first = MIN(wanted.first, held);
-        draw.window.count = MIN(span_end(wanted), held) - draw.window.first;
+    for (int i = 0; i < work->source_count; i++) {
+        struct span wanted = plan_source_samples(&spec->drawing, i, draw.frames);
+        int64_t held = work_source(work, i)->samples;
+        draw.windows[i] = span_between(MIN(wanted.first, held), MIN(span_end(wanted), held));
     }
     return draw;
-}
-
-/* Any thread. What a window shares with the one before is copied, not decoded again. */
-static void read_window(void *context)
-{
-    struct input_slot *input = context;
-    struct work *work = input->work;
-    const struct draw_order *draw = &input->draw.order.draw;
-    float *values = (float *)input->samples->bytes;
-    struct span rest = draw->window;
-
-    if (work->read > 0) {
-        const struct input_slot *before = input_at(work, work->read - 1);
-        struct span held = before->draw.order.draw.window;
-        if (rest.first >= held.first && rest.first < span_end(held)) {
-            int64_t shared = MIN(span_end(held) - rest.first, rest.count);
-            const float *kept = (const float *)before->samples->bytes;
-            memcpy(values, kept + (rest.first - held.first) * work->channels,
-                   shared * work->channels * sizeof(float));
-            values += shared * work->channels;
-            rest = (struct span){rest.first + shared, rest.count - shared};
-        }
-    }
-    struct source *source = work->spec.source;
-    work->read_well = rest.count == 0 || source->read(source, rest, values, &work->read_problem);
-}
-
-static void on_window_read(void *context)
-{
-    struct input_slot *input = context;
-    struct work *work = input->work;
-    stage_time_add(&work->queue->totals.decoding, seconds_since(input->since_ns));
-    input->since_ns = uv_hrtime();
-    work->read++;
-    if (!work->read_well)
-        work_end(work, WORK_FAILED, &work->read_problem);
-    queue_wake(work->queue);
-}
-
-static void start_reading(struct work *work, struct input_slot *input)
-{
-    struct draw_order *draw = &input->draw.order.draw;
-    shared_memory_touch(input->samples, draw->window.count * work->channels * sizeof(float));
-    draw->samples = input->samples->region;
-
-    if (work->spec.source->may_block) {
-        task_start(&work->reading, work->queue->loop, TASK_PROMPT, read_window, on_window_read,
-                   input);
-    } else {
-        read_window(input);
-        on_window_read(input);
-    }
 }
 
 static void on_answered(void *context, const struct worker_reply *reply);
 static void on_drawn(void *context, const struct worker_reply *reply);
 
+static void on_set_up(void *context, const struct worker_reply *reply)
+{
+    struct input_slot *input = context;
+    shared_memory_release(&input->parcel);
+    on_answered(input->work, reply);
+}
+
+static bool plan_setup(struct work *work, struct input_slot *input)
+{
+    struct composition *composition = work->spec.drawing.composition;
+    input->setup = (struct call){
+        .order = {.kind = work->planned == 0 ? ORDER_OPEN : ORDER_CHANGE,
+                  .canvas = work->canvas,
+                  .drawing = work->spec.drawing},
+        .on_reply = on_set_up,
+        .context = input,
+    };
+    if (!composition)
+        return true;
+    size_t size = parcel_size(composition);
+    if (!provide(work, &input->parcel, size))
+        return false;
+    shared_memory_touch(input->parcel, size);
+    input->setup.order.parcel = (struct region){input->parcel->region.offset, size};
+    input->composition = composition_retain(composition);
+    return true;
+}
+
 static void begin_input(struct work *work, int64_t end)
 {
-    struct input_slot *input = input_at(work, work->planned);
+    struct input_slot *input = work_input(work, work->planned);
     if (work->spec.source && !provide(work, &input->samples, work->budget.input_size))
         return;
 
@@ -154,22 +131,12 @@ static void begin_input(struct work *work, int64_t end)
         .context = input,
     };
     input->setup.on_reply = NULL;
-    if (work->drawing_is_new)
-        input->setup = (struct call){
-            .order = {.kind = work->planned == 0 ? ORDER_OPEN : ORDER_CHANGE,
-                      .canvas = work->canvas,
-                      .drawing = work->spec.drawing},
-            .on_reply = on_answered,
-            .context = work,
-        };
+    if (work->drawing_is_new && !plan_setup(work, input))
+        return;
     work->drawing_is_new = false;
     work->next_frame = span_end(draw.frames);
     work->planned++;
-
-    if (work->spec.source)
-        start_reading(work, input);
-    else
-        work->read++;
+    work_read(work, input);
 }
 
 /* Drawing */
@@ -214,7 +181,7 @@ int64_t work_next_end(const struct work *work)
 
 void work_send(struct work *work)
 {
-    struct input_slot *input = input_at(work, work->sent);
+    struct input_slot *input = work_input(work, work->sent);
     struct draw_order *draw = &input->draw.order.draw;
     input->output = NULL;
     if (input->output_size > 0) {
@@ -326,8 +293,11 @@ static void release_inputs(struct work *work)
     if (work->spec.source)
         work->spec.source->release(work->spec.source);
     work->spec.source = NULL;
-    for (int i = 0; i < INPUTS_MAX; i++)
+    work->source_count = 0;
+    for (int i = 0; i < INPUTS_MAX; i++) {
         shared_memory_release(&work->inputs[i].samples);
+        shared_memory_release(&work->inputs[i].parcel);
+    }
 }
 
 void work_advance(struct work *work)
@@ -360,6 +330,7 @@ void work_free(struct work *work)
     release_inputs(work);
     for (int i = 0; i < OUTPUTS_MAX; i++)
         shared_memory_release(&work->outputs[i].buffer);
+    drawing_release(&work->spec.drawing);
     free(work);
 }
 
@@ -406,8 +377,8 @@ void work_wake(struct work *work)
 void work_close(struct work *work)
 {
     work->on_news = NULL;
-    if (work->spec.source)
-        work->spec.source->abandoned = true;
+    for (int i = 0; i < work->source_count; i++)
+        work_source(work, i)->abandoned = true;
     work->spec.crashes = &work->own_crashes;
     work_end(work, WORK_DONE, NULL);
     close_canvas(work);

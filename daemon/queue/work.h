@@ -51,12 +51,25 @@ struct output_slot {
 struct input_slot {
     struct work *work;
     struct shared_buffer *samples;
-    struct call setup; /* opens or changes the canvas first, if it has an on_reply */
+    struct shared_buffer *parcel;    /* of `setup`, until that is answered */
+    struct composition *composition; /* until it is written there */
+    struct call setup;               /* opens or changes the canvas first, if it has an on_reply */
     struct call draw;
     size_t output_size; /* 0 for a batch that gives no frames */
     struct output_slot *output;
     double seconds;    /* expected */
     uint64_t since_ns; /* when its reading began, and then when that ended */
+};
+
+enum {
+    READERS_MAX = 4
+};
+
+struct reader {
+    struct task task;
+    struct input_slot *input;
+    bool read_well;
+    struct problem problem;
 };
 
 struct work {
@@ -65,7 +78,8 @@ struct work {
     struct budget budget;
     struct memory_need reserved;
     bool live;
-    int channels; /* for the reading thread, which must not look at a drawing that may change */
+    /* For the reading threads, which must not look at a drawing that may change. */
+    int source_count, channels[SOURCES_MAX];
     void (*on_news)(void *context); /* NULL once closed */
     void *context;
     bool has_news;
@@ -85,9 +99,9 @@ struct work {
     int64_t sent_end;   /* and that was sent */
     struct input_slot inputs[INPUTS_MAX];
     int64_t planned, read, sent, drawn;
-    struct task reading; /* while planned > read */
-    bool read_well;
-    struct problem read_problem;
+    struct reader readers[READERS_MAX];
+    int readers_busy;       /* while planned > read */
+    atomic_int next_source; /* that no reader has taken */
 
     struct output_slot outputs[OUTPUTS_MAX];
     int64_t outputs_sent, outputs_drawn, outputs_taken;
@@ -132,7 +146,16 @@ int64_t blame_batch_end(const struct work *work, int64_t first, int64_t end);
 /* Whether its next batch must be alone at the worker. */
 bool blame_isolates(const struct work *work);
 
+/* reading.c */
+
+struct source *work_source(const struct work *work, int index);
+
+/* Counts the input as read when it is filled, which may be at once. */
+void work_read(struct work *work, struct input_slot *input);
+
 /* work.c */
+
+struct input_slot *work_input(struct work *work, int64_t number);
 
 /* The frame after the last of the batch that work_send() would send. */
 int64_t work_next_end(const struct work *work);

@@ -4,6 +4,7 @@
 #include "gpu/plan.h"
 #include "proto/base/log.h"
 #include "proto/worker/message.h"
+#include "proto/worker/parcel.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -99,13 +100,27 @@ static struct numbered_canvas *find_canvas(const struct worker *worker, uint64_t
     return NULL;
 }
 
-static bool draw_fits(const struct worker *worker, const struct drawing *drawing,
-                      const struct draw_order *draw)
+/* Finds each source's window, if they all lie within the order's samples. */
+static bool find_windows(const struct worker *worker, const struct drawing *drawing,
+                         const struct draw_order *draw, struct companion *windows)
 {
-    size_t sample_size = drawing->audio.channels * sizeof(float);
-    uint64_t window_room = sample_size ? draw->samples.size / sample_size : 0;
+    const float *samples = (const float *)(worker->shared + draw->samples.offset);
+    uint64_t room = draw->samples.size / sizeof *samples;
+    for (int i = 0; i < SOURCES_MAX; i++) {
+        uint64_t count = draw->windows[i].count, channels = drawing_source(drawing, i).channels;
+        if (count > (channels > 0 ? room / channels : 0))
+            return false;
+        windows[i] = (struct companion){draw->windows[i], samples};
+        samples += count * channels;
+        room -= count * channels;
+    }
+    return true;
+}
+
+static bool frames_fit(const struct worker *worker, const struct drawing *drawing,
+                       const struct draw_order *draw)
+{
     return draw->frames.count <= plan_max_batch(drawing, &worker->info) &&
-           (uint64_t)draw->window.count <= window_room &&
            draw_order_frames_given(draw) * plan_frame_bytes(drawing) <= draw->output.size;
 }
 
@@ -114,14 +129,17 @@ static bool begin_batch(struct worker *worker, struct numbered_canvas *entry,
 {
     if (!entry || entry->spoiled)
         return refuse(problem, "a batch for a canvas that has failed");
-    if (!draw_fits(worker, &entry->drawing, draw))
+    struct companion windows[SOURCES_MAX];
+    if (!frames_fit(worker, &entry->drawing, draw) ||
+        !find_windows(worker, &entry->drawing, draw, windows))
         return refuse(problem, "a batch that does not fit its buffers");
 
     struct batch batch = {
         .action = draw->action,
         .frames = draw->frames,
-        .window = draw->window,
-        .samples = (const float *)(worker->shared + draw->samples.offset),
+        .window = windows[0].window,
+        .samples = windows[0].samples,
+        .companions = windows + 1,
         .output = worker->shared + draw->output.offset,
     };
     if (!engine_begin(worker->engine, entry->canvas, &batch, problem))
@@ -130,14 +148,30 @@ static bool begin_batch(struct worker *worker, struct numbered_canvas *entry,
     return true;
 }
 
+/* The result needs drawing_release(). */
+static bool read_drawing(const struct worker *worker, const struct order *order,
+                         struct drawing *drawing, struct problem *problem)
+{
+    *drawing = order->drawing;
+    if (order->parcel.size == 0)
+        return true;
+    drawing->composition = parcel_read(worker->shared + order->parcel.offset, order->parcel.size,
+                                       &drawing->settings, problem);
+    if (drawing->composition)
+        drawing->settings = settings_retain(&drawing->composition->settings);
+    return drawing->composition;
+}
+
 static bool open_canvas(struct worker *worker, const struct order *order, struct problem *problem)
 {
     struct numbered_canvas *entry = malloc(sizeof *entry);
     if (!entry)
         return problem_no_memory(problem);
-    *entry = (struct numbered_canvas){.number = order->canvas, .drawing = order->drawing};
-    entry->canvas = canvas_open(worker->engine, &entry->drawing, problem);
+    *entry = (struct numbered_canvas){.number = order->canvas};
+    if (read_drawing(worker, order, &entry->drawing, problem))
+        entry->canvas = canvas_open(worker->engine, &entry->drawing, problem);
     if (!entry->canvas) {
+        drawing_release(&entry->drawing);
         free(entry);
         return false;
     }
@@ -145,19 +179,23 @@ static bool open_canvas(struct worker *worker, const struct order *order, struct
     return true;
 }
 
-static bool change_canvas(struct numbered_canvas *entry, const struct drawing *drawing,
-                          struct problem *problem)
+static bool change_canvas(const struct worker *worker, struct numbered_canvas *entry,
+                          const struct order *order, struct problem *problem)
 {
-    if (!canvas_change(entry->canvas, drawing, problem))
-        return false;
-    entry->drawing = *drawing;
-    return true;
+    struct drawing drawing;
+    bool is_changed = read_drawing(worker, order, &drawing, problem) &&
+                      canvas_change(entry->canvas, &drawing, problem);
+    drawing_release(is_changed ? &entry->drawing : &drawing);
+    if (is_changed)
+        entry->drawing = drawing;
+    return is_changed;
 }
 
 static void close_canvas(struct numbered_canvas *entry)
 {
     LIST_REMOVE(entry, link);
     canvas_close(entry->canvas);
+    drawing_release(&entry->drawing);
     free(entry);
 }
 
@@ -168,7 +206,7 @@ static bool arrange(struct worker *worker, struct numbered_canvas *entry, const 
     if (order->kind == ORDER_OPEN && !entry)
         return open_canvas(worker, order, problem);
     if (order->kind == ORDER_CHANGE && entry)
-        return change_canvas(entry, &order->drawing, problem);
+        return change_canvas(worker, entry, order, problem);
     if (order->kind != ORDER_CLOSE)
         return refuse(problem, "an order out of turn");
     if (entry)

@@ -19,6 +19,8 @@ enum {
     FILE_OF_AUDIO = -1, /* in place of an image's file: the cover that is embedded in `audio` */
 };
 
+#define FRAMES_FOR_EVER (INT64_C(1) << 60) /* where a layer without `until` ends */
+
 enum layer_type {
     LAYER_SCOPE,
     LAYER_IMAGE,
@@ -58,6 +60,7 @@ struct formula;
 struct layer {
     enum layer_type type;
     char origin[PROBLEM_FIELD_SIZE]; /* what to blame: layers[2], or a shortcut such as title */
+    int sent_index;                  /* in `layers`, or -1 for a shortcut's */
     struct rect box;                 /* within the frame, and never empty */
     struct span frames;              /* in which it is shown */
 
@@ -79,6 +82,7 @@ struct composition {
     struct settings settings; /* the request's */
     struct inventory inventory;
     struct artwork artwork; /* the pixels of image, text and captions layers */
+    json_t *strings;        /* an array that holds the texts of the layers' styles */
     int layer_count;
     struct layer layers[];
 };
@@ -87,11 +91,13 @@ struct composition {
 bool composition_is_needed(const struct settings *settings, const struct inventory *inventory);
 
 /* Gives each of the inventory's files its use, and refuses one that nothing uses, or a layer whose
- * source was not sent. It comes before any file is opened. */
+ * source was not sent. It comes before any file is opened, while source_count is 1 if `audio`
+ * was sent, and else 0. */
 bool composition_assign_files(const struct settings *settings, struct inventory *inventory,
                               struct problem *problem);
 
-/* Expands the shortcuts and reads the layers. The result has one reference, and no artwork yet. */
+/* Expands the shortcuts and reads the layers. It checks them as settings_check_audio() does a
+ * plain request. The result has one reference, and no artwork yet. */
 struct composition *composition_make(const struct settings *settings,
                                      const struct inventory *inventory, struct warnings *warnings,
                                      struct problem *problem);
@@ -99,6 +105,21 @@ struct composition *composition_make(const struct settings *settings,
 /* Both take NULL too. */
 struct composition *composition_retain(struct composition *composition);
 void composition_release(struct composition *composition);
+
+/* A copy that holds its composition and its settings' texts, until drawing_release(). */
+struct drawing drawing_retain(const struct drawing *drawing);
+void drawing_release(struct drawing *drawing);
+
+/* The format of one of a drawing's sources; zero past the last. */
+static inline struct audio_format drawing_source(const struct drawing *drawing, int source)
+{
+    const struct composition *composition = drawing->composition;
+    if (source == 0)
+        return drawing->audio;
+    return composition && source < composition->inventory.source_count
+               ? composition->inventory.sources[source]
+               : (struct audio_format){0};
+}
 
 static inline bool layer_has_artwork(const struct layer *layer)
 {

@@ -12,25 +12,32 @@ enum {
     LEAST_CONTRAST = 32 /* codes */
 };
 
-static void warn_of_unused(const struct settings *settings, int channels, struct warnings *warnings)
+const char *row_unmet_condition(const struct row *row, const struct settings *settings,
+                                int channels)
 {
 #define JUDGE(name, words, test) {words, test},
     const struct {
-        const char *unmet; /* completes "does not apply" */
+        const char *unmet;
         bool holds;
     } conditions[] = {CONDITIONS(JUDGE)};
 
+    for (int i = 0; i < CONDITION_COUNT; i++)
+        if ((row->applies >> i & 1) && !conditions[i].holds)
+            return conditions[i].unmet;
+    return NULL;
+}
+
+static void warn_of_unused(const struct settings *settings, int channels, struct warnings *warnings)
+{
     struct settings standard, defaults;
     rows_standard(&standard);
     rows_defaults(settings, &defaults);
-    for (int i = 0; i < ROW_COUNT; i++) {
-        if (row_equal(&ROWS[i], settings, &defaults) || row_equal(&ROWS[i], settings, &standard))
+    for (const struct row *row = ROWS; row < ROWS + ROW_COUNT; row++) {
+        if (row_equal(row, settings, &defaults) || row_equal(row, settings, &standard))
             continue;
-        for (int c = 0; c < CONDITION_COUNT; c++)
-            if ((ROWS[i].applies >> c & 1) && !conditions[c].holds) {
-                warnings_add(warnings, "%s does not apply %s", ROWS[i].name, conditions[c].unmet);
-                break;
-            }
+        const char *unmet = row_unmet_condition(row, settings, channels);
+        if (unmet)
+            warnings_add(warnings, "%s does not apply %s", row->name, unmet);
     }
 }
 
@@ -83,7 +90,8 @@ static int contrast(const struct settings *settings)
 
 static void warn_of_unseen_trace(const struct settings *settings, struct warnings *warnings)
 {
-    bool is_colorful = settings->color.follows_pitch || settings_text(settings, "color") || strpbrk(settings->map.letters, "rgb");
+    bool is_colorful = settings->color.follows_pitch || settings_text(settings, "color") ||
+                       strpbrk(settings->map.letters, "rgb");
     if (settings->background.transparent || is_colorful || contrast(settings) >= LEAST_CONTRAST)
         return;
     warnings_add(warnings, "the trace can hardly be seen on this background; %s",
@@ -92,22 +100,24 @@ static void warn_of_unseen_trace(const struct settings *settings, struct warning
                      : "use a brighter color, or look=ink, which draws dark on light");
 }
 
+bool settings_check_signal(const struct settings *settings, const struct audio_format *audio,
+                           struct warnings *warnings, struct problem *problem)
+{
+    if (!check_channels(settings, audio->channels, warnings, problem))
+        return false;
+    warn_of_filter("highpass", settings->highpass, audio->rate, warnings);
+    warn_of_filter("lowpass", settings->lowpass, audio->rate, warnings);
+    warn_of_unseen_trace(settings, warnings);
+    return true;
+}
+
 bool settings_check_audio(const struct settings *settings, const struct audio_format *audio,
                           struct warnings *warnings, struct problem *problem)
 {
     if (audio && settings->scene == SCENE_ISODYNAMIC)
         warnings_add(warnings, "scene=isodynamic takes no audio; what was sent is not used");
-    else if (audio) {
-        if (!check_channels(settings, audio->channels, warnings, problem))
-            return false;
-        warn_of_filter("highpass", settings->highpass, audio->rate, warnings);
-        warn_of_filter("lowpass", settings->lowpass, audio->rate, warnings);
-        warn_of_unseen_trace(settings, warnings);
-    }
-    if (settings->format == FORMAT_WEBP &&
-        settings->fps.numerator > WEBP_FPS_PLAYED * settings->fps.denominator)
-        warnings_add(warnings, "fps is above %d, and browsers play such a webp far too slowly",
-                     WEBP_FPS_PLAYED);
+    else if (audio && !settings_check_signal(settings, audio, warnings, problem))
+        return false;
     warn_of_unused(settings, audio ? audio->channels : 0, warnings);
     return true;
 }

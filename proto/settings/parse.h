@@ -50,6 +50,10 @@ bool settings_resolve(const struct settings_draft *draft, struct settings *setti
 bool settings_check_audio(const struct settings *settings, const struct audio_format *audio,
                           struct warnings *warnings, struct problem *problem);
 
+/* The part of that which concerns one trace and its audio. */
+bool settings_check_signal(const struct settings *settings, const struct audio_format *audio,
+                           struct warnings *warnings, struct problem *problem);
+
 /* Every value in force, as a new object that can be posted again as it is. */
 json_t *settings_to_json(const struct settings *settings);
 

@@ -68,6 +68,10 @@ void row_copy(const struct row *row, struct settings *to, const struct settings 
 /* The row's values in words that complete "it must be". */
 struct word row_range(const struct row *row);
 
+/* NULL if the row applies; else words that complete "does not apply". */
+const char *row_unmet_condition(const struct row *row, const struct settings *settings,
+                                int channels);
+
 /* The row of that name, or a refusal that suggests one that is near. */
 const struct row *row_find(const char *typed, struct problem *problem);
 

@@ -63,6 +63,7 @@ struct triangle {
 #include "proto/settings/table.h"
 
 /* `start` and `duration` are seconds. A duration of `all` is INFINITY, and 0 is one frame. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the table's order is the manual's */
 struct settings {
 #define WHOLE(name, ...) int name;
 #define REAL(name, ...) double name;

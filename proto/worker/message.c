@@ -59,13 +59,13 @@ static bool settings_valid(const struct settings *settings)
     return valid;
 }
 
-static bool drawing_valid(const struct drawing *drawing)
+static bool drawing_valid(const struct drawing *drawing, bool has_composition)
 {
     if (!settings_valid(&drawing->settings) || !within(drawing->encoding, 0, FRAME_H264))
         return false;
     struct audio_format audio = drawing->audio;
     if (audio.rate == 0 && audio.channels == 0)
-        return drawing->settings.scene != SCENE_SCOPE;
+        return has_composition || drawing->settings.scene != SCENE_SCOPE;
     return audio.rate > 0 && within(audio.channels, 1, CHANNELS_MAX);
 }
 
@@ -82,8 +82,11 @@ static bool region_valid(struct region region, uint64_t shared_size)
 
 static bool draw_valid(const struct draw_order *draw, uint64_t shared_size)
 {
+    for (int i = 0; i < SOURCES_MAX; i++)
+        if (!span_valid(draw->windows[i]))
+            return false;
     return within(draw->action, 0, BATCH_DEVELOP) && span_valid(draw->frames) &&
-           within(draw->frames.count, 1, BATCH_MAX_FRAMES) && span_valid(draw->window) &&
+           within(draw->frames.count, 1, BATCH_MAX_FRAMES) &&
            region_valid(draw->samples, shared_size) && region_valid(draw->output, shared_size);
 }
 
@@ -105,7 +108,11 @@ bool order_parse(const void *bytes, size_t size, uint64_t shared_size, struct or
     case ORDER_OPEN:
     case ORDER_CHANGE:
         order->drawing.settings.texts = NULL;
-        return drawing_valid(&order->drawing);
+        order->drawing.composition = NULL;
+        order->drawing.motion = NULL;
+        order->drawing.frame_side = 0;
+        return drawing_valid(&order->drawing, order->parcel.size > 0) &&
+               region_valid(order->parcel, shared_size);
     case ORDER_DRAW:
         return draw_valid(&order->draw, shared_size);
     case ORDER_CLOSE:

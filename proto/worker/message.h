@@ -4,6 +4,7 @@
 #ifndef PROTO_WORKER_MESSAGE_H
 #define PROTO_WORKER_MESSAGE_H
 
+#include "proto/composition/inventory.h"
 #include "proto/drawing/drawing.h"
 
 /* A part of the shared memory, in bytes. */
@@ -22,9 +23,9 @@ enum order_kind {
 struct draw_order {
     enum batch_action action;
     struct span frames;
-    struct span window;
-    struct region samples; /* holds the window */
+    struct region samples; /* holds the windows, back to back */
     struct region output;
+    struct span windows[SOURCES_MAX]; /* one for each source */
 };
 
 struct order {
@@ -32,8 +33,11 @@ struct order {
     uint64_t canvas; /* a number of the daemon's choosing */
     union {
         struct engine_options options; /* ORDER_START */
-        struct drawing drawing;        /* ORDER_OPEN and ORDER_CHANGE */
-        struct draw_order draw;        /* ORDER_DRAW */
+        struct {                       /* ORDER_OPEN and ORDER_CHANGE */
+            struct drawing drawing;    /* whose pointers do not travel */
+            struct region parcel;      /* its composition, as in parcel.h; empty without one */
+        };
+        struct draw_order draw; /* ORDER_DRAW */
     };
 };
 

@@ -15,7 +15,7 @@ struct order example_order(enum order_kind kind)
         order.options.threads = 2;
     } else if (kind == ORDER_DRAW) {
         order.draw =
-            (struct draw_order){BATCH_SHOW, {5, 2}, {3992, 1616}, {0, 16384}, {16384, 900}};
+            (struct draw_order){BATCH_SHOW, {5, 2}, {0, 16384}, {16384, 900}, {{3992, 1616}}};
     } else if (kind != ORDER_CLOSE) {
         query_settings("map=xy", &order.drawing.settings, &(struct problem){0});
         order.drawing.audio = (struct audio_format){48000, 2};
@@ -54,7 +54,9 @@ static const char *drawing_law_broken(const struct drawing *drawing)
         return "a map has no end";
     if (drawing->audio.channels < 0 || drawing->audio.channels > CHANNELS_MAX)
         return "the channels are out of range";
-    if (settings->scene == SCENE_SCOPE &&
+    if (drawing->composition || drawing->motion || settings->texts)
+        return "a pointer has crossed between processes";
+    if (drawing->audio.channels > 0 &&
         timing_first_sample(1, drawing->audio.rate, settings->fps) < 1)
         return "time does not advance";
     return NULL;
@@ -66,7 +68,8 @@ static const char *order_law_broken(const void *bytes, size_t size)
     if (!order_parse(bytes, size, EXAMPLE_SHARED_SIZE, &order))
         return NULL;
     if (order.kind == ORDER_OPEN || order.kind == ORDER_CHANGE)
-        return drawing_law_broken(&order.drawing);
+        return leaves_shared_memory(order.parcel) ? "a parcel leaves the shared memory"
+                                                  : drawing_law_broken(&order.drawing);
     if (order.kind != ORDER_DRAW)
         return order.kind == ORDER_START || order.kind == ORDER_CLOSE ? NULL : "no such order";
 
@@ -74,7 +77,8 @@ static const char *order_law_broken(const void *bytes, size_t size)
         return "a region leaves the shared memory";
     if (order.draw.frames.count < 1 || order.draw.frames.count > BATCH_MAX_FRAMES)
         return "a batch has too few frames or too many";
-    return order.draw.frames.first < 0 || order.draw.window.count < 0 ? "a span is negative" : NULL;
+    return order.draw.frames.first < 0 || order.draw.windows[0].count < 0 ? "a span is negative"
+                                                                          : NULL;
 }
 
 static bool is_one_line(const char *text, size_t room)

@@ -1,0 +1,100 @@
+/* The finished layers against the audio: what cannot work is refused, and what does nothing gets a
+ * warning. */
+#include "proto/composition/builder.h"
+
+#include "proto/settings/applies.h"
+
+#include <string.h>
+
+static bool check_scope(struct builder *builder, const struct layer *layer)
+{
+    const struct inventory *inventory = &builder->composition->inventory;
+    if (layer->source == NO_SOURCE || layer->trigger_source == NO_SOURCE)
+        return problem_set(builder->problem, PROBLEM_BAD_INPUT, "audio",
+                           "audio is missing, and a scope draws it");
+
+    struct settings settings = layer->drawing.settings;
+    int trigger_channels = inventory->sources[layer->trigger_source].channels;
+    if (layer->trigger_source != layer->source) {
+        if (settings.trigger_channel > trigger_channels)
+            return problem_set(builder->problem, PROBLEM_BAD_INPUT, "trigger_channel",
+                               "trigger_channel is %d; trigger_source has no more than %d",
+                               settings.trigger_channel, trigger_channels);
+        if (settings.mode != MODE_WAVE)
+            warnings_add(builder->warnings, "%s.trigger_source does not apply without mode=wave",
+                         layer->origin);
+        settings.trigger_channel = 0;
+    }
+    /* What lies behind it is not known here, unless it is the first. */
+    settings.background.transparent |= layer != builder->composition->layers;
+    return settings_check_signal(&settings, &layer->drawing.audio, builder->warnings,
+                                 builder->problem);
+}
+
+static const char *unmet_in(const struct layer *layer, const struct row *row)
+{
+    return row_unmet_condition(row, &layer->drawing.settings, layer->drawing.audio.channels);
+}
+
+static void warn_of_members(struct builder *builder, const struct layer *layer)
+{
+    const json_t *sent = json_array_get(builder->sent, layer->sent_index);
+    struct settings standard;
+    rows_standard(&standard);
+    for (const struct row *row = ROWS; row < ROWS + ROW_COUNT; row++)
+        if (json_object_get(sent, row->name) && unmet_in(layer, row) &&
+            !row_equal(row, &layer->drawing.settings, &standard))
+            warnings_add(builder->warnings, "%s.%s does not apply %s", layer->origin, row->name,
+                         unmet_in(layer, row));
+}
+
+/* A setting of the trace or the formula is a default for those layers, and any one may use it. */
+static const char *unmet_in_all(const struct composition *composition, const struct row *row)
+{
+    const char *unmet = row_unmet_condition(row, &composition->settings,
+                                            composition->inventory.sources[0].channels);
+    if (!(row->applies & (FOR_TRACE | FOR_FORMULA | FOR_ARITHMETIC)))
+        return unmet;
+    for (int i = 0; i < composition->layer_count; i++) {
+        const struct layer *layer = &composition->layers[i];
+        if (layer_has_artwork(layer))
+            continue;
+        if (!unmet_in(layer, row))
+            return NULL;
+        if (layer->type == LAYER_SCOPE || !unmet)
+            unmet = unmet_in(layer, row);
+    }
+    return unmet;
+}
+
+static void warn_of_request(struct builder *builder)
+{
+    const struct composition *composition = builder->composition;
+    const struct settings *settings = &composition->settings;
+    struct settings standard;
+    rows_standard(&standard);
+    for (const struct row *row = ROWS; row < ROWS + ROW_COUNT; row++) {
+        bool is_chosen = builder->request.given[row - ROWS] && !row_equal(row, settings, &standard);
+        const char *unmet = is_chosen ? unmet_in_all(composition, row) : NULL;
+        if (unmet)
+            warnings_add(builder->warnings, "%s does not apply %s", row->name, unmet);
+    }
+    if (settings->split && settings->layers)
+        warnings_add(builder->warnings, "split does not apply with layers");
+}
+
+bool builder_check(struct builder *builder)
+{
+    const struct composition *composition = builder->composition;
+    for (int i = 0; i < composition->layer_count; i++) {
+        const struct layer *layer = &composition->layers[i];
+        if (layer->type != LAYER_SCOPE)
+            continue;
+        if (!check_scope(builder, layer))
+            return layer->sent_index >= 0 && sent_layer_blame(builder->problem, layer->sent_index);
+        if (layer->sent_index >= 0)
+            warn_of_members(builder, layer);
+    }
+    warn_of_request(builder);
+    return true;
+}

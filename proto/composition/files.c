@@ -1,0 +1,128 @@
+/* What each of a request's files is for. */
+#include "proto/composition/builder.h"
+
+#include <string.h>
+
+int inventory_find(const struct inventory *inventory, const char *name)
+{
+    for (int i = 0; i < inventory->file_count; i++)
+        if (strcmp(inventory->files[i].name, name) == 0)
+            return i;
+    return -1;
+}
+
+bool entry_is_stem(const struct file_entry *file)
+{
+    if (strncmp(file->name, "stem", strlen("stem")) != 0)
+        return false;
+    const char *number = file->name + strlen("stem");
+    return number[0] && !number[strspn(number, "0123456789")];
+}
+
+static const char *const USE_NAMES[] = {
+    [FILE_AUDIO] = "audio", [FILE_IMAGE] = "a picture", [FILE_CAPTIONS] = "captions"};
+
+/* Gives a use to the file that a layer's member names. */
+static bool assign_source(struct inventory *inventory, const json_t *sent, const char *member,
+                          enum file_use use, struct problem *problem)
+{
+    struct word name = sent_layer_source(sent, member);
+    if (!name.text[0])
+        return problem_set(problem, PROBLEM_BAD_INPUT, member,
+                           "%s must be the name under which a file was sent", member);
+    if ((use == FILE_AUDIO && strcmp(name.text, "audio") == 0) ||
+        (use == FILE_IMAGE && strcmp(name.text, "embedded") == 0))
+        return true;
+
+    int index = inventory_find(inventory, name.text);
+    if (index < 0)
+        return problem_set(
+            problem, PROBLEM_BAD_INPUT, member,
+            "%s is %.60s, but no file beside the audio has that name; send one as in "
+            "curl -F %.60s=@FILE%s",
+            member, name.text, name.text,
+            use == FILE_AUDIO ? ". Stems are stem1, stem2 and on" : "");
+    struct file_entry *file = &inventory->files[index];
+    enum file_use known = entry_is_stem(file) ? FILE_AUDIO : file->use;
+    if (known != FILE_UNUSED && known != use)
+        return problem_set(problem, PROBLEM_BAD_INPUT, member,
+                           "%s is %s, which is used as %s; this layer needs %s", member, file->name,
+                           USE_NAMES[known], USE_NAMES[use]);
+    file->use = use;
+    return true;
+}
+
+static bool assign_layer(struct inventory *inventory, const json_t *sent, struct problem *problem)
+{
+    switch (sent_layer_type(sent)) {
+    case LAYER_SCOPE:
+        return assign_source(inventory, sent, "source", FILE_AUDIO, problem) &&
+               assign_source(inventory, sent, "trigger_source", FILE_AUDIO, problem);
+    case LAYER_FORMULA:
+        return assign_source(inventory, sent, "source", FILE_AUDIO, problem);
+    case LAYER_IMAGE:
+        return assign_source(inventory, sent, "source", FILE_IMAGE, problem);
+    case LAYER_CAPTIONS:
+        return assign_source(inventory, sent, "source", FILE_CAPTIONS, problem);
+    case LAYER_TEXT:
+        break;
+    }
+    return true;
+}
+
+/* Of a file that no sent layer names. */
+static bool assign_shortcut(const struct settings *settings, const struct inventory *inventory,
+                            struct file_entry *file, struct problem *problem)
+{
+    const char *name = file->name;
+    if (settings->scene == SCENE_ISODYNAMIC)
+        return problem_set(problem, PROBLEM_BAD_INPUT, name,
+                           "the file %s is not used: scene=isodynamic takes no files", name);
+    if (entry_is_stem(file)) {
+        file->use = FILE_AUDIO;
+        return inventory->source_count == 0 ||
+               (!settings->layers && settings->scene == SCENE_SCOPE) ||
+               problem_set(problem, PROBLEM_BAD_INPUT, name,
+                           "the file %s is not used: the sound is audio, and no layer has "
+                           "\"source\": \"%s\"",
+                           name, name);
+    }
+    if (strcmp(name, "image") == 0) {
+        file->use = FILE_IMAGE;
+        return !settings->image ||
+               problem_set(problem, PROBLEM_BAD_INPUT, name,
+                           "image is both a file and embedded; send only one of them");
+    }
+    if (strcmp(name, "captions") == 0) {
+        file->use = FILE_CAPTIONS;
+        return true;
+    }
+    return problem_set(problem, PROBLEM_BAD_INPUT, name,
+                       "the file %s is not used; files are audio, image, captions and stem, or the "
+                       "source of a layer",
+                       name);
+}
+
+bool composition_assign_files(const struct settings *settings, struct inventory *inventory,
+                              struct problem *problem)
+{
+    json_t *layers = NULL;
+    if (settings->scene != SCENE_ISODYNAMIC && !sent_layers_read(settings, &layers, problem))
+        return false;
+    for (int i = 0; i < inventory->file_count; i++)
+        inventory->files[i].use = FILE_UNUSED;
+    bool is_assigned = true;
+    for (int i = 0; is_assigned && i < (int)json_array_size(layers); i++)
+        is_assigned = assign_layer(inventory, json_array_get(layers, i), problem) ||
+                      sent_layer_blame(problem, i);
+    json_decref(layers);
+
+    int sources = 1;
+    for (int i = 0; is_assigned && i < inventory->file_count; i++) {
+        struct file_entry *file = &inventory->files[i];
+        if (file->use == FILE_UNUSED)
+            is_assigned = assign_shortcut(settings, inventory, file, problem);
+        file->source = file->use == FILE_AUDIO ? sources++ : NO_SOURCE;
+    }
+    return is_assigned;
+}

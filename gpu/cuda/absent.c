@@ -21,6 +21,14 @@ bool probe_maths_on_device(double x, struct probed *values)
     return false;
 }
 
+bool probe_copy(void *to, const void *from, size_t size)
+{
+    (void)to;
+    (void)from;
+    (void)size;
+    return false;
+}
+
 void probe_fault_device(void)
 {
 }

@@ -20,6 +20,12 @@ bool probe_maths_on_device(double x, probed *values)
     return cudaFree(on_device) == cudaSuccess && error == cudaSuccess;
 }
 
+bool probe_copy(void *to, const void *from, size_t size)
+{
+    return cudaDeviceSynchronize() == cudaSuccess &&
+           cudaMemcpy(to, from, size, cudaMemcpyDefault) == cudaSuccess;
+}
+
 void probe_fault_device(void)
 {
     evaluate<<<1, 1>>>(0, nullptr);

@@ -27,6 +27,9 @@ MODEL_FN struct probed probe_maths(double x)
 
 bool probe_maths_on_device(double x, struct probed *values);
 
+/* Waits for all the device's work, and then copies to it or from it. */
+bool probe_copy(void *to, const void *from, size_t size);
+
 /* Makes a kernel write to an illegal address, which loses the context as a real fault does. */
 void probe_fault_device(void);
 

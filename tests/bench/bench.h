@@ -45,6 +45,7 @@ void bench_scopes(struct bench *bench);
 void bench_video(struct bench *bench);
 void bench_song(struct bench *bench);
 void bench_kinds(struct bench *bench);
+void bench_formulas(struct bench *bench);
 void bench_h264(struct bench *bench);
 void bench_compression(struct bench *bench);
 

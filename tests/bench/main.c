@@ -20,6 +20,7 @@ static const struct section {
     {"engine", "the engine alone, from samples to PNGs in host memory", bench_engine},
     {"h264", "the same to H.264", bench_h264},
     {"compression", "that H.264 against x264's, at equal PSNR", bench_compression},
+    {"formulas", "a formula's pixels, against ffmpeg's geq", bench_formulas},
     {"wire", "what one loopback connection can carry", bench_wire},
     {"sizes", "fast PNGs against libpng's", bench_sizes},
     {"clients", "eight clients against one", bench_clients},

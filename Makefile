@@ -1,5 +1,6 @@
 # make         builds build/phosphord, and installs nothing; NVCC= leaves CUDA out
 # make demo    installs what is missing, builds, and renders a sample
+# make farm-demo    does the same on a farm: a broker, a front and two nodes on loopback
 # make test    installs what is missing and runs every test; SANITIZE=1 adds ASan and UBSan
 # make install installs under PREFIX and DESTDIR; `make uninstall` removes it
 # make deb     installs what is missing and builds a Debian package
@@ -53,6 +54,7 @@ $(V).SILENT:
 all: $(BUILD)/phosphord
 
 include api/build.mk
+include daemon/farm/build.mk
 include gpu/build.mk
 include systemd/build.mk
 

@@ -31,4 +31,6 @@ build/validator/bin/openapi-spec-validator: tests/openapi/requirements.txt
 
 openapi-test: all build/validator/bin/openapi-spec-validator
 	tests/tools/with-daemon $(BUILD)/phosphord build/validator/bin/python -B tests/openapi/validate.py
+	$(if $(NATS),tests/tools/with-farm $(BUILD)/phosphord \
+	    build/validator/bin/python -B tests/openapi/validate.py --farm)
 	tests/tools/with-daemon $(BUILD)/phosphord build/validator/bin/python -B tests/openapi/generated_client.py

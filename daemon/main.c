@@ -2,6 +2,7 @@
 #include "api/access/configure.h"
 #include "api/http/server.h"
 #include "api/routes/routes.h"
+#include "daemon/farm/farm.h"
 #include "daemon/ffmpeg/ffmpeg.h"
 #include "daemon/ffmpeg/launcher.h"
 #include "daemon/jobs/jobs.h"
@@ -58,6 +59,7 @@ static void stop(struct daemon *daemon, int status)
     systemd_stopping();
     if (daemon->server)
         server_stop(daemon->server);
+    farm_stop(daemon->service.resources.farm);
     jobs_stop(daemon->service.jobs);
     scopes_stop(&daemon->service.scopes);
     queue_stop(daemon->service.resources.queue);
@@ -78,6 +80,11 @@ static void watch_signals(struct daemon *daemon)
         uv_signal_start(handle, on_signal, STOP_SIGNALS[i]);
         uv_unref((uv_handle_t *)handle);
     }
+}
+
+static void on_room(void *daemon)
+{
+    jobs_wake(((struct daemon *)daemon)->service.jobs);
 }
 
 /* Clients that came early have waited in the socket's backlog until now. */
@@ -105,7 +112,9 @@ static void on_worker_started(void *context, const struct problem *failure)
     daemon->server =
         server_start(service, routes_serve, &daemon->access, daemon->listener, &problem);
     daemon->listener = -1;
-    if (!daemon->server) {
+    struct farm *farm = service->resources.farm;
+    if (!daemon->server ||
+        (farm && !farm_start(farm, &service->resources, on_room, daemon, &problem))) {
         stop(daemon, fail(EXIT_FAILURE, &problem));
         return;
     }
@@ -118,11 +127,6 @@ static void close_handle(uv_handle_t *handle, void *context)
     (void)context;
     if (!uv_is_closing(handle))
         uv_close(handle, NULL);
-}
-
-static void on_room(void *daemon)
-{
-    jobs_wake(((struct daemon *)daemon)->service.jobs);
 }
 
 static int run_loop(struct daemon *daemon)
@@ -228,6 +232,26 @@ static bool choose_address(struct daemon *daemon, struct problem *problem)
     return access_configure(&daemon->options, &daemon->address, &daemon->access, problem);
 }
 
+/* Once the socket is open, since its port is part of the default name. */
+static bool open_farm(struct daemon *daemon, struct problem *problem)
+{
+    const struct options *options = &daemon->options;
+    if (!options->farm)
+        return !options->public_url ||
+               problem_set(problem, PROBLEM_BAD_INPUT, NULL,
+                           "--public-url needs --farm, which names the broker");
+    struct farm_config config = {.brokers = options->farm,
+                                 .credentials = options->farm_credentials,
+                                 .authority = options->farm_ca,
+                                 .public_url = options->public_url,
+                                 .version = PHOSPHORD_VERSION,
+                                 .slots = (int)options->farm_slots,
+                                 .timeout_ms = options->farm_timeout * 1000};
+    if (farm_config_finish(&config, options->node_name, address_port(&daemon->address), problem))
+        daemon->service.resources.farm = farm_open(&config, problem);
+    return daemon->service.resources.farm;
+}
+
 int main(int argc, char *argv[])
 {
     if (argc == 2 && strcmp(argv[1], WORKER_ARGUMENT) == 0)
@@ -255,7 +279,8 @@ int main(int argc, char *argv[])
         daemon.listener = address_listen(&daemon.address, &problem);
     if (daemon.listener < 0)
         return fail(EXIT_FAILURE, &problem);
-    int status = run_service(&daemon);
+    int status = open_farm(&daemon, &problem) ? run_service(&daemon) : fail(EXIT_USAGE, &problem);
+    farm_close(daemon.service.resources.farm);
     if (daemon.listener >= 0)
         close(daemon.listener);
     return status;

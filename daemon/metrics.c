@@ -2,6 +2,7 @@
  * book-keeping. */
 #include "daemon/system/prometheus.h"
 
+#include "daemon/farm/farm.h"
 #include "daemon/ffmpeg/ffmpeg.h"
 #include "daemon/options.h"
 #include "daemon/service.h"
@@ -80,4 +81,6 @@ void service_write_metrics(const struct service *service, FILE *out)
     write_stages(service, &census.totals, out);
     write_work(service, &census, out);
     write_room(service, &census, out);
+    if (service->resources.farm)
+        farm_write_metrics(service->resources.farm, out);
 }

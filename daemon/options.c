@@ -1,5 +1,6 @@
 #include "daemon/options.h"
 
+#include "daemon/farm/config.h"
 #include "proto/base/words.h"
 #include "proto/settings/settings.h"
 
@@ -50,6 +51,13 @@ static const struct option_row ROWS[] = {
     {OPTION(allow_host), LIST, "NAME,...", NULL, 0, 0, "Names by which clients may ask for this server, beside localhost. May be repeated."},
     {OPTION(allow_origin), LIST, "ORIGIN,...", NULL, 0, 0, "Web pages elsewhere that may use this server, such as https://example.com. May be repeated."},
     {OPTION(keep), HOURS, "HOURS", "72", 0, 1000000, "How long an ended job is kept; 0.5 is half an hour."},
+    {OPTION(farm), TEXT, "URL,...", NULL, 0, 0, "Share work with other daemons through this NATS broker, such as nats://10.0.0.2:4222."},
+    {OPTION(farm_credentials), TEXT, "FILE", NULL, 0, 0, "For the broker: a NATS .creds file, or one line with user:password or a token."},
+    {OPTION(farm_ca), TEXT, "FILE", NULL, 0, 0, "Certificates to trust for the broker's TLS, beside the system's."},
+    {OPTION(farm_slots), NUMBER, "N", "2", 0, FARM_SLOTS_MAX, "Pieces of the farm's jobs to draw at once; 0 for a front that only accepts and joins."},
+    {OPTION(farm_timeout), SECONDS, "SECONDS", "10", 1, 100000, "Offer a piece again when its node is silent for this long."},
+    {OPTION(public_url), TEXT, "URL", NULL, 0, 0, "Where the farm's nodes reach this daemon. With it, the daemon shares out its own jobs."},
+    {OPTION(node_name), TEXT, "NAME", NULL, 0, 0, "This daemon's name in the farm. Default: the host's name and the port."},
     {LIMIT(max_body), SIZE, "SIZE", "4GiB", 1, VAST, "The largest body."},
     {LIMIT(max_json), SIZE, "SIZE", "64MiB", 1, VAST, "The largest JSON body."},
     {LIMIT(max_json_values), NUMBER, "N", "1e6", 1, VAST, "The most values in a JSON body."},

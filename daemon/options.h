@@ -33,6 +33,8 @@ struct options {
     const char *token_file;
     bool no_auth;
     struct option_list allow_host, allow_origin;
+    const char *farm, *farm_credentials, *farm_ca, *public_url, *node_name;
+    int64_t farm_slots, farm_timeout;
     bool help, version;
     struct limits limits;
 };

@@ -93,12 +93,13 @@ static bool check_token(const struct access *access, struct request *request, co
                        sent ? "the token is wrong" : "this server needs a token");
 }
 
-/* Every browser sends a Host, so a request without one is from no page. */
+/* Every browser sends a Host, so a request without one is from no page. A signed path is its own
+ * proof, whatever name a farm's nodes know this server by. */
 static bool check_host(const struct access *access, const struct request *request,
                        struct problem *problem)
 {
     const char *host = request_header(request, "Host");
-    return !host || access_takes_host(access, host) ||
+    return !host || access_takes_host(access, host) || request_is_signed(request) ||
            problem_set(problem, PROBLEM_FORBIDDEN, NULL,
                        "the request is for the host %.200s, which is not known to be this server; "
                        "use localhost, or start it with --allow-host and that name",

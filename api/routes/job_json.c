@@ -30,7 +30,7 @@ json_t *job_describe(const struct job *job)
     const struct job_record *record = job_record(job);
     bool expires = record->state == JOB_DONE || record->state == JOB_FAILED;
     /* clang-format off */
-    return json_pack("{ss ss ss ss* sI sI so? sI ss ss? sO? sO so sO so? so so?}",
+    return json_pack("{ss ss ss ss* sI sI so? sI ss sO ss? sO? sO so sO so? so so?}",
                      "id", record->id,
                      "name", record->name,
                      "state", job_state_name(record->state),
@@ -40,6 +40,7 @@ json_t *job_describe(const struct job *job)
                      "eta_seconds", describe_eta(job),
                      "bytes", (json_int_t)record->done.bytes,
                      "backend", record->backend,
+                     "nodes", record->nodes,
                      "encoder", encoder_name(record->encoder),
                      "audio", record->audio,
                      "files", record->files,

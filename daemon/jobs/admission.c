@@ -131,6 +131,7 @@ static bool fill_record(struct admission *admission, const struct checked_work *
     struct job_record *record = &admission->job->record;
     record->frames = work->result_frames;
     record->encoder = work->encoder;
+    record->nodes = json_array();
     record->warnings = json_array();
     for (int i = 0; i < work->warnings.count; i++)
         json_array_append_new(record->warnings, json_string(work->warnings.text[i]));
@@ -146,7 +147,7 @@ static bool fill_record(struct admission *admission, const struct checked_work *
     record->has_audio_file &= source != NULL;
     if (!record->has_audio_file)
         record->pcm = (struct pcm_format){0};
-    return record->warnings && (record->audio || !source);
+    return record->warnings && record->nodes && (record->audio || !source);
 }
 
 static void on_checked(void *context, const struct checked_work *work,
@@ -215,6 +216,8 @@ static void on_files_kept(void *context)
     discard_uploads(admission);
     if (!goes_on(admission))
         return;
+    struct job_record *record = &admission->job->record;
+    record->encoder = farm_choose_encoder(admission->jobs->resources->farm, &record->settings);
     struct work_request work;
     if (job_request_work(admission->job, &work))
         admission->check = check_start(admission->jobs->resources, &work, on_checked, admission);
@@ -230,7 +233,7 @@ bool jobs_take_more(const struct jobs *jobs, struct problem *problem)
     TAILQ_FOREACH (admission, &jobs->admissions, link)
         held += admission->begun;
     const struct limits *limits = &jobs->resources->limits;
-    return held < limits->max_waiting_jobs + limits->max_running_jobs ||
+    return held < limits->max_waiting_jobs + jobs_most_runs(jobs) ||
            problem_set(problem, PROBLEM_BUSY, NULL,
                        "the queue is full at %" PRId64
                        " waiting jobs (--max-waiting-jobs); try again later",

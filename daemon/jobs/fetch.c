@@ -1,4 +1,4 @@
-/* Opens a result, or finds one frame in it, on the thread pool. */
+/* Opens a result or a file that was sent, or finds one frame in a result, on the thread pool. */
 #include "daemon/jobs/job.h"
 #include "daemon/system/task.h"
 
@@ -15,6 +15,7 @@ struct job_fetch {
     int folder;
     char id[JOB_ID_SIZE];
     int64_t frame;
+    struct file_name input; /* empty for a result */
     fetch_callback *on_done;
     void *context;
     struct file_part part;
@@ -51,10 +52,20 @@ static int open_part(struct job_fetch *fetch)
     return error;
 }
 
+static int open_input(struct job_fetch *fetch)
+{
+    struct file_part *part = &fetch->part;
+    part->descriptor = openat(fetch->folder, fetch->input.text, O_RDONLY | O_CLOEXEC);
+    if (part->descriptor < 0)
+        return errno;
+    part->size = lseek(part->descriptor, 0, SEEK_END);
+    return 0;
+}
+
 static void open_on_pool(void *context)
 {
     struct job_fetch *fetch = context;
-    fetch->error = open_part(fetch);
+    fetch->error = *fetch->input.text ? open_input(fetch) : open_part(fetch);
 }
 
 static void on_opened(void *context)
@@ -68,7 +79,8 @@ static void on_opened(void *context)
         problem_set(
             &problem,
             fetch->error == ENOENT ? PROBLEM_NOT_FOUND : problem_kind_of_errno(fetch->error), NULL,
-            "the result of job %s cannot be read: %s", fetch->id, strerror(fetch->error));
+            "%s of job %s cannot be read: %s", *fetch->input.text ? "a file" : "the result",
+            fetch->id, strerror(fetch->error));
         fetch->on_done(fetch->context, NULL, &problem);
     } else {
         fetch->on_done(fetch->context, &fetch->part, NULL);
@@ -76,14 +88,15 @@ static void on_opened(void *context)
     free(fetch);
 }
 
-struct job_fetch *job_fetch(const struct job *job, int64_t frame, fetch_callback *on_done,
-                            void *context)
+static struct job_fetch *start_fetch(const struct job *job, int64_t frame, struct file_name input,
+                                     fetch_callback *on_done, void *context)
 {
     struct job_fetch *fetch = malloc(sizeof *fetch);
     if (!fetch)
         return NULL;
     *fetch = (struct job_fetch){.folder = job->jobs->folder,
                                 .frame = frame,
+                                .input = input,
                                 .error = ECANCELED,
                                 .on_done = on_done,
                                 .context = context,
@@ -92,6 +105,21 @@ struct job_fetch *job_fetch(const struct job *job, int64_t frame, fetch_callback
     task_start(&fetch->task, job->jobs->resources->loop, TASK_PROMPT, open_on_pool, on_opened,
                fetch);
     return fetch;
+}
+
+struct job_fetch *job_fetch(const struct job *job, int64_t frame, fetch_callback *on_done,
+                            void *context)
+{
+    return start_fetch(job, frame, (struct file_name){0}, on_done, context);
+}
+
+struct job_fetch *job_fetch_input(const struct job *job, int number, fetch_callback *on_done,
+                                  void *context)
+{
+    const char *id = job->record.id;
+    struct file_name name = number == THE_AUDIO ? file_name(id, job->audio_file)
+                                                : file_name_within(id, job->others_file, number);
+    return start_fetch(job, 0, name, on_done, context);
 }
 
 void job_fetch_cancel(struct job_fetch *fetch)

@@ -2,6 +2,7 @@
  *
  *   admission.c  from a request to a job on disk
  *   schedule.c   which jobs run, and which wait or fail when something goes wrong
+ *   placement.c  whether one runs here or in the farm
  *   run.c        one stretch of drawing, from a pipeline into a file
  *   job.c        a job's changes of state, and its watchers
  *   ending.c     a job's end or deletion, and the removal of its files
@@ -14,6 +15,7 @@
 #ifndef DAEMON_JOBS_JOB_H
 #define DAEMON_JOBS_JOB_H
 
+#include "daemon/farm/front/split.h"
 #include "daemon/jobs/jobs.h"
 #include "daemon/jobs/store.h"
 #include "daemon/system/task.h"
@@ -75,7 +77,8 @@ struct jobs {
     bool is_expiring;           /* one of them */
     void *by_id, *by_key;       /* trees of tsearch() */
     int64_t last_number;
-    int64_t runs; /* jobs that have one */
+    int64_t runs;      /* jobs that have one */
+    int64_t home_runs; /* of those, the ones that are not in the farm */
     TAILQ_HEAD(, admission) admissions;
 
     uv_idle_t step;
@@ -122,6 +125,20 @@ void job_set_state(struct job *job, enum job_state state, const char *why);
 
 /* Tells the watchers of any change since they last heard. */
 void job_tell(struct job *job);
+
+/* placement.c */
+
+/* --max-running-jobs, and as many as the farm has use for. */
+int64_t jobs_most_runs(const struct jobs *jobs);
+
+/* Where it would run if it started now. `lack` says why there is no place. */
+enum job_place job_place(const struct job *job, struct problem *lack);
+
+/* NULL if memory has run out. */
+struct split *job_split(struct job *job);
+
+/* `node` draws for it. That is NULL without a farm. */
+void job_note_node(struct job *job, const char *node, const char *backend);
 
 /* ending.c */
 

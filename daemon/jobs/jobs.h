@@ -105,7 +105,8 @@ void job_delete(struct job *job);
 struct job_fetch;
 
 enum {
-    WHOLE_RESULT = -1
+    WHOLE_RESULT = -1,
+    THE_AUDIO = -1,
 };
 
 /* Gets either a part, whose descriptor it takes over, or a problem. */
@@ -116,6 +117,10 @@ typedef void fetch_callback(void *context, const struct file_part *part,
  * if memory has run out. */
 struct job_fetch *job_fetch(const struct job *job, int64_t frame, fetch_callback *on_done,
                             void *context);
+
+/* The same for one of the files that it was sent: THE_AUDIO, or the others from 0 on. */
+struct job_fetch *job_fetch_input(const struct job *job, int number, fetch_callback *on_done,
+                                  void *context);
 
 /* Before on_done, which is then never called. */
 void job_fetch_cancel(struct job_fetch *fetch);

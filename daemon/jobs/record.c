@@ -30,6 +30,7 @@ void record_release(struct job_record *record)
     settings_release(&record->settings);
     json_decref(record->audio);
     json_decref(record->files);
+    json_decref(record->nodes);
     json_decref(record->warnings);
 }
 

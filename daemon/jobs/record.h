@@ -44,6 +44,7 @@ struct job_record {
     json_t *warnings;
     struct problem error; /* why it failed, or must fail */
     char backend[16];
+    json_t *nodes;               /* the names of those in a farm that have drawn for it */
     enum encoder_choice encoder; /* of an mp4, for good; ENCODER_AUTO for any other format */
     int64_t frames;
     struct progress done; /* in memory all that is written, in the store only what is safe */

@@ -39,12 +39,13 @@ struct run *run_start(struct job *job)
     struct run *run = malloc(sizeof *run);
     if (!run)
         return NULL;
+    bool is_in_farm = job_place(job, &(struct problem){0}) == PLACE_FARM;
     struct file_writer_spec spec = {
         .resources = job->jobs->resources,
         .folder = job->jobs->folder,
         .from = record->done,
         .counted = job->output_room,
-        .muxer_writes = muxer_of(record->settings.format)->writes_file,
+        .muxer_writes = !is_in_farm && muxer_of(record->settings.format)->writes_file,
         .on_news = on_news,
         .context = run,
     };
@@ -56,14 +57,17 @@ struct run *run_start(struct job *job)
     *run = (struct run){.job = job,
                         .recorded = record->done,
                         .retried_bytes = -1,
+                        .is_in_farm = is_in_farm,
                         .writer = file_writer_open(&spec)};
     /* The store may still hold a checkpoint of the file that this one replaces. */
     if (record->done.frames == 0 && job->furthest > 0)
         run->recorded.frames = -1;
-    if (run->writer)
-        return run;
-    free(run);
-    return NULL;
+    if (!run->writer) {
+        free(run);
+        return NULL;
+    }
+    run_count(run, 1);
+    return run;
 }
 
 static void open_pipeline(struct run *run, const struct file_writer_status *status)
@@ -77,10 +81,15 @@ static void open_pipeline(struct run *run, const struct file_writer_status *stat
         .samples = json_integer_value(json_object_get(record->audio, "samples")),
         .crashes = &job->crashes,
     };
-    if (job->converted && !checked_work_accept(job->converted))
+    if (run->is_in_farm) {
+        request.open = split_join;
+        request.open_context = run->split = job_split(job);
+    }
+    bool can_open = run->split || !run->is_in_farm;
+    if (job->converted && !(can_open && checked_work_accept(job->converted)))
         job_drop_converted(job);
     request.checked = job->converted;
-    if (request.checked || job_request_work(job, &request.work))
+    if (request.checked || (can_open && job_request_work(job, &request.work)))
         run->pipeline = pipeline_open(job->jobs->resources, &request, on_news, run);
     free(job->converted);
     job->converted = NULL;
@@ -94,8 +103,9 @@ static void mark_running(struct job *job)
 {
     job->eta_seconds = -1;
     job->waiting.kind = PROBLEM_NONE;
-    snprintf(job->record.backend, sizeof job->record.backend, "%s",
-             queue_backend_name(job->jobs->resources->queue));
+    const struct resources *resources = job->jobs->resources;
+    if (!job->run->is_in_farm)
+        job_note_node(job, farm_node_name(resources->farm), queue_backend_name(resources->queue));
     job_set_state(job, JOB_RUNNING, NULL);
 }
 
@@ -170,7 +180,7 @@ static void follow_stream(struct run *run)
 {
     const struct stream *stream = &run->pipeline->stream;
     if (stream->state == STREAM_INTERRUPTED)
-        run_pause(run, "the worker stopped");
+        run_pause(run, run->is_in_farm ? stream->problem.detail : "the worker stopped");
     else if (stream->state != STREAM_FAILED)
         return;
     else if (stream->problem.kind != PROBLEM_DISK_FULL || !run->pipeline->is_drawing)
@@ -187,13 +197,16 @@ static void go_on(struct run *run, const struct file_writer_status *status)
         open_pipeline(run, status);
     if (!run->pipeline || run->outcome)
         return;
-    if (run->pipeline->is_drawing && run->job->record.state == JOB_QUEUED)
+    bool has_begun = run->split ? split_has_begun(run->split) : run->pipeline->is_drawing;
+    if (has_begun && run->job->record.state == JOB_QUEUED)
         mark_running(run->job);
     if (!status->is_busy && !run->shortage.kind)
         run->clearings_seen = run->job->jobs->resources->clearings;
     file_writer_advance(run->writer, &run->pipeline->stream);
     if (!status->problem.kind)
         follow_stream(run);
+    if (has_begun && run_should_move(run))
+        run_pause(run, "it goes on in the farm");
 }
 
 static void finish(struct run *run, int64_t frames)
@@ -213,6 +226,8 @@ bool run_advance(struct run *run)
     const struct file_writer_status *status = file_writer_status(run->writer);
     job->output_room = status->counted;
     report_progress(run, status->written);
+    if (run->split)
+        job->eta_seconds = split_eta_seconds(run->split);
     if (status->is_done)
         finish(run, status->written.frames);
     if (!run->outcome)
@@ -230,6 +245,8 @@ void run_close(struct run *run)
         run->job->record.done = file_writer_status(run->writer)->safe;
     if (run->pipeline)
         stream_close(&run->pipeline->stream);
+    split_close(run->split);
     file_writer_close(run->writer);
+    run_count(run, -1);
     free(run);
 }

@@ -23,6 +23,8 @@ struct run {
 
     struct file_writer *writer;
     struct pipeline *pipeline; /* once the writer has opened the files */
+    bool is_in_farm;
+    struct split *split; /* likewise, if it is */
     bool is_recording;
     struct store_change checkpoint;
     struct progress recorded;
@@ -47,5 +49,13 @@ void run_end(struct run *run, enum run_outcome outcome, const struct problem *pr
 
 /* `why` is for the log. */
 void run_pause(struct run *run, const char *why);
+
+/* placement.c */
+
+/* Whether it is at home, and would gain by going on in the farm. */
+bool run_should_move(const struct run *run);
+
+/* `change` is 1 at its start and -1 at its close. */
+void run_count(const struct run *run, int change);
 
 #endif

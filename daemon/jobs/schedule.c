@@ -40,7 +40,9 @@ const char *job_waits_for(const struct job *job)
         return NULL;
     if (job->waiting.kind)
         return job->waiting.detail;
-    bool is_full = job->jobs->runs >= job->jobs->resources->limits.max_running_jobs;
+    bool is_full = job->jobs->runs >= jobs_most_runs(job->jobs);
+    if (job->run && job->run->split && job->run->pipeline && job->run->pipeline->is_drawing)
+        return "no node of the farm has taken a piece of it yet";
     if (job->run)
         return "its audio is being opened or converted";
     return is_full ? "other jobs are running (--max-running-jobs)" : NULL;
@@ -163,14 +165,19 @@ static int64_t scratch_to_come(const struct jobs *jobs)
 static bool has_all_it_needs(const struct job *job, struct problem *lack)
 {
     const struct resources *resources = job->jobs->resources;
-    if (!queue_ready(resources->queue))
+    enum job_place place = job_place(job, lack);
+    if (place == PLACE_NONE)
+        return false;
+    if (place == PLACE_HOME && !queue_ready(resources->queue))
         return problem_set(lack, PROBLEM_TRANSIENT, NULL, "the worker is being restarted");
-    if (format_of(&job->record.settings)->is_video && !ffmpeg_has_room(resources->ffmpeg, lack))
+    if (place == PLACE_HOME && format_of(&job->record.settings)->is_video &&
+        !ffmpeg_has_room(resources->ffmpeg, lack))
         return false;
     if (job->jobs->runs > 0 && job->scratch_need > 0 &&
         !state_has_room(&resources->state, job->scratch_need + scratch_to_come(job->jobs), lack))
         return false;
-    return queue_has_room(resources->queue, job->need, lack) || lack->kind != PROBLEM_BUSY;
+    return place == PLACE_FARM || queue_has_room(resources->queue, job->need, lack) ||
+           lack->kind != PROBLEM_BUSY;
 }
 
 static bool is_ready(struct job *job)
@@ -188,12 +195,14 @@ static void start_runs(struct jobs *jobs)
 {
     struct job *job;
     TAILQ_FOREACH (job, &jobs->unfinished, unfinished_link) {
-        if (jobs->runs >= jobs->resources->limits.max_running_jobs)
+        if (jobs->runs >= jobs_most_runs(jobs))
             return;
         if (job->run || !is_ready(job))
             continue;
         job->run = run_start(job); /* without the memory for it, the next tick tries again */
         jobs->runs += job->run != NULL;
+        if (job->run && job->run->is_in_farm)
+            job->waiting.kind = PROBLEM_NONE;
     }
 }
 

@@ -70,6 +70,9 @@ static const char *const MIGRATIONS[] = {
 
     /* 8: the secret that signs paths. */
     "CREATE TABLE secrets (name TEXT PRIMARY KEY, secret BLOB NOT NULL);",
+
+    /* 9: the nodes of a farm that have drawn for a job. */
+    "ALTER TABLE jobs ADD COLUMN nodes TEXT NOT NULL DEFAULT '[]';",
 };
 
 enum {

@@ -263,6 +263,7 @@ static bool read_record(sqlite3_stmt *row, struct job_record *record)
         .audio = json_at(row, "audio"),
         .has_audio_file = number_at(row, "has_audio_file"),
         .files = json_at(row, "files"),
+        .nodes = json_at(row, "nodes"),
         .verbatim = number_at(row, "verbatim"),
         .warnings = json_at(row, "warnings"),
         .encoder = encoder_from_name(text_at(row, "encoder")),
@@ -275,6 +276,8 @@ static bool read_record(sqlite3_stmt *row, struct job_record *record)
     snprintf(record->backend, sizeof record->backend, "%s", text_at(row, "backend"));
     if (!record->files)
         record->files = json_array();
+    if (!record->nodes)
+        record->nodes = json_array();
     if (!record->warnings)
         record->warnings = json_array();
     if (!job_state_from_name(text_at(row, "state"), &record->state) || !record_has_ended(record))
@@ -403,9 +406,13 @@ void store_add(struct store *store, struct store_change *change, const struct jo
 void store_checkpoint(struct store *store, struct store_change *change,
                       const struct job_record *record, struct progress safe)
 {
+    char *nodes = dump(record->nodes);
     queue_change(store, change, record,
-                 sqlite3_mprintf("UPDATE jobs SET frames_done = %lld, bytes = %lld WHERE id = %Q",
-                                 (long long)safe.frames, (long long)safe.bytes, record->id));
+                 sqlite3_mprintf("UPDATE jobs SET frames_done = %lld, bytes = %lld, backend = %Q,"
+                                 " nodes = ifnull(%Q, nodes) WHERE id = %Q",
+                                 (long long)safe.frames, (long long)safe.bytes, record->backend,
+                                 nodes, record->id));
+    free(nodes);
 }
 
 void store_end(struct store *store, struct store_change *change, const struct job_record *record,
@@ -414,15 +421,18 @@ void store_end(struct store *store, struct store_change *change, const struct jo
     const struct problem *error = &record->error;
     bool failed = state == JOB_FAILED;
     change->makes_room = failed;
+    char *nodes = dump(record->nodes);
     queue_change(store, change, record,
                  sqlite3_mprintf("UPDATE jobs SET state = %Q, error = %Q, error_kind = %Q,"
                                  " error_field = %Q, backend = %Q, frames_done = %lld,"
-                                 " bytes = %lld, ended_ms = %lld WHERE id = %Q",
+                                 " bytes = %lld, ended_ms = %lld, nodes = ifnull(%Q, nodes)"
+                                 " WHERE id = %Q",
                                  job_state_name(state), failed ? error->detail : NULL,
                                  failed ? schema_kind_name(error->kind) : NULL,
                                  failed ? error->field : NULL, record->backend,
                                  (long long)record->done.frames, (long long)record->done.bytes,
-                                 (long long)record->ended_ms, record->id));
+                                 (long long)record->ended_ms, nodes, record->id));
+    free(nodes);
 }
 
 void store_remove(struct store *store, struct store_change *change, const struct job_record *record,

@@ -242,6 +242,8 @@ static void flush(void *context)
     struct file_writer *writer = context;
     const struct file_writer_spec *spec = &writer->spec;
     struct step *step = &writer->flushing;
+    if (spec->is_scratch)
+        return;
     if (!writer->syncs)
         sync_file_range(writer->result, 0, step->to.bytes, SYNC_FILE_RANGE_WRITE);
     else if (fdatasync(writer->result) != 0 ||

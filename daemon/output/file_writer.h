@@ -30,6 +30,7 @@ struct file_writer_spec {
     struct progress from;              /* safe already; if the files lack it, they start over */
     int64_t counted;                   /* what the two count against the state folder so far */
     bool muxer_writes;                 /* so the writer only measures the file */
+    bool is_scratch;                   /* it need not outlast a crash, so it is never synced */
     void (*on_news)(void *context);    /* the status has changed */
     void *context;
 };

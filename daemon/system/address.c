@@ -49,6 +49,11 @@ struct address_text address_format(const struct address *address)
     return made;
 }
 
+int address_port(const struct address *address)
+{
+    return ntohs(address->any.sa_family == AF_INET6 ? address->v6.sin6_port : address->v4.sin_port);
+}
+
 bool address_is_loopback(const struct address *address)
 {
     if (address->any.sa_family == AF_INET6)

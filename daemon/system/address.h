@@ -25,6 +25,8 @@ bool address_parse(const char *text, struct address *address, struct problem *pr
 /* As it stands in a URL. */
 struct address_text address_format(const struct address *address);
 
+int address_port(const struct address *address);
+
 bool address_is_loopback(const struct address *address);
 
 /* Returns a listening socket or -1, and replaces port 0 with the one that was picked. */

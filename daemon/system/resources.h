@@ -23,6 +23,7 @@ struct resources {
     struct state state;
     struct ffmpeg *ffmpeg;
     struct queue *queue;
+    struct farm *farm;    /* NULL without --farm */
     struct signer signer; /* constant once the store is open */
     struct multi *multi;  /* NULL until the first transfer */
     struct transfer_counts transfers;

@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 /* Particular enough that no file of the user's is ever taken for one of ours. */
-#define SCRATCH_PREFIX "phosphord-scratch-"
 #define KEPT_FREE (INT64_C(1) << 30)
 #define DEFICIT_KEPT_S 2
 #define REMOVAL_TRIES 50

@@ -43,6 +43,8 @@ void state_count(struct state *state, int64_t size);
 /* The problem for a failed write, from errno. Returns false. */
 bool state_write_failed(struct problem *problem);
 
+#define SCRATCH_PREFIX "phosphord-scratch-"
+
 /* A file that lasts no longer than the next start, unless it is linked under another name. */
 struct scratch {
     char name[48]; /* within the folder */

@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import sys
 import urllib.parse
 
 import jsonschema
@@ -114,10 +115,21 @@ def try_scopes():
     call("DELETE", "/v1/scopes/{id}", 204, **scope)
 
 
+def try_farm():
+    """A client has none of a node's signed links."""
+    for method in "GET", "HEAD":
+        call(method, "/v1/farm", 200 if "--farm" in sys.argv else 404)
+    link = {"id": "1", "signature": "forged"}
+    for method in "POST", "PUT":
+        call(method, "/v1/farm/pieces/{id}/{signature}", 404, **link)
+    call("GET", "/v1/farm/jobs/{id}/files/{file}/{signature}", 404, file="audio", **link)
+
+
 OpenAPIV31SpecValidator(document).validate()
 try_server()
 try_renders()
 try_jobs()
 try_scopes()
+try_farm()
 assert not uncalled, f"no call tries {sorted(uncalled)}"
 print("The OpenAPI document is valid, and every operation answers as it says.")

@@ -22,7 +22,7 @@ enum {
     WORDS_MAX = 64
 };
 
-static const char LISTENING[] = "listening on http://127.0.0.1:";
+static const char LISTENING[] = "listening on http://";
 
 static char *suite_folder;
 static const char *program = "phosphord";
@@ -31,7 +31,7 @@ static int port;
 static int passed_socket = -1;
 
 /* Each test is a process of its own, whose id keeps its files apart. */
-static const char *test_path(const char *name)
+const char *test_path(const char *name)
 {
     return lasting_text("%s/%d.%s", suite_folder, getpid(), name);
 }
@@ -112,7 +112,7 @@ static void inherit_socket(void)
     setenv("LISTEN_PID", lasting_text("%d", getpid()), true);
 }
 
-static pid_t spawn(const char *words, const char *log_path)
+pid_t phosphord_spawn(const char *words, const char *log_path)
 {
     const char *argv[WORDS_MAX + 1] = {phosphord_neighbour(program), "--listen", "127.0.0.1:0",
                                        "--state-dir", phosphord_state_dir()};
@@ -147,7 +147,7 @@ static pid_t spawn(const char *words, const char *log_path)
     _exit(127);
 }
 
-static int wait_for_end(pid_t pid, const char *log_path)
+int phosphord_await_end(pid_t pid, const char *log_path)
 {
     int status;
     WAIT_UNTIL(waitpid(pid, &status, WNOHANG) == pid);
@@ -162,7 +162,7 @@ static int wait_for_end(pid_t pid, const char *log_path)
 struct phosphord_exit phosphord_run(const char *words)
 {
     const char *output = test_path("output");
-    int status = wait_for_end(spawn(words, output), output);
+    int status = phosphord_await_end(phosphord_spawn(words, output), output);
     return (struct phosphord_exit){status, bytes_of_file(output).data};
 }
 
@@ -170,11 +170,11 @@ void phosphord_start(const char *words)
 {
     ck_assert_msg(suite_folder, "the suite must call phosphord_look_after()");
     ck_assert_msg(!running, "a daemon is running already");
-    running = spawn(words, test_path("log"));
+    running = phosphord_spawn(words, test_path("log"));
     WAIT_UNTIL(phosphord_has_logged(LISTENING) || proc_has_ended(running));
     const char *line = strstr(phosphord_log(), LISTENING);
     ck_assert_msg(line, "phosphord did not start: %.2000s", phosphord_log());
-    port = strtol(line + strlen(LISTENING), NULL, 10);
+    port = strtol(strchr(line + strlen(LISTENING), ':') + 1, NULL, 10);
 }
 
 void phosphord_stop(int signal_number)
@@ -183,7 +183,7 @@ void phosphord_stop(int signal_number)
     pid_t worker = phosphord_worker();
     kill(running, signal_number);
     WAIT_UNTIL(!worker || proc_has_ended(worker)); /* it has its say in the log too */
-    int status = wait_for_end(running, test_path("log"));
+    int status = phosphord_await_end(running, test_path("log"));
     running = 0;
     if (status != (signal_number == SIGKILL ? 128 + SIGKILL : 0)) {
         phosphord_show_log();

@@ -53,6 +53,14 @@ struct phosphord_exit {
 /* Runs one that is meant to end by itself, also beside the one that was started. */
 struct phosphord_exit phosphord_run(const char *words);
 
+/* For further daemons, whose words must name a --state-dir of their own. The second gives the exit
+ * status as a shell does, and fails the test if a sanitizer has reported. */
+pid_t phosphord_spawn(const char *words, const char *log_path);
+int phosphord_await_end(pid_t pid, const char *log_path);
+
+/* A path for a file or folder of this test's own. */
+const char *test_path(const char *name);
+
 int phosphord_port(void);
 pid_t phosphord_pid(void);
 pid_t phosphord_worker(void); /* 0 while there is none */

@@ -1,0 +1,90 @@
+/* The inside of daemon/farm/.
+ *
+ *   farm.c      the clock, the announcements, and where a job runs; status.c shows all that
+ *   roster.c    who else is there
+ *   messages.c  what front and node say of a piece; packing.c has the piece's own bytes
+ *   nats/       the broker, behind broker.h
+ *   front/      split.c cuts a job's run and joins it, with cutting.c's sizes; pieces.c knows who
+ *               has each piece, and offers again what is missing
+ *   node/       lease.c takes a piece, from the offer to its delivery; drawing.c makes its file,
+ *               and input.c keeps a job's files for its next piece
+ *
+ * Only the front's store is sure of anything. Whatever else is lost is noticed by its silence. */
+#ifndef DAEMON_FARM_HUB_H
+#define DAEMON_FARM_HUB_H
+
+#include "daemon/farm/farm.h"
+#include "daemon/farm/roster.h"
+
+enum piece_fate {
+    FATE_DELIVERED,
+    FATE_LOST, /* its node fell silent or left */
+    FATE_FAILED,
+    FATE_COUNT
+};
+
+struct farm {
+    struct farm_config config;
+    struct resources *resources;
+    struct broker *broker;
+    struct roster roster;
+    void (*on_room)(void *context);
+    void *context;
+    bool is_running;
+
+    /* It counts ticks, so a daemon that was paused does not find that all others fell silent. */
+    int64_t clock_ms;
+    int64_t beat_ms; /* between a daemon's signs of life */
+    uv_timer_t tick;
+    int64_t announced_ms;
+    int home_runs;
+    bool has_namesake;
+
+    /* The front's */
+    LIST_HEAD(, split) splits;
+    int64_t fates[FATE_COUNT]; /* of its pieces */
+
+    /* The node's */
+    LIST_HEAD(, lease) leases;
+    LIST_HEAD(, job_input) inputs;
+    int lease_count;
+    int64_t rest_ms, rest_ends_ms; /* it takes no offer for a while after a setback */
+    int64_t pieces_drawn;
+};
+
+/* farm.c */
+
+enum farm_queue farm_queue_for(const struct farm *farm, const struct settings *settings);
+
+/* Refuses while no node could be handed a piece there. */
+bool farm_can_offer(const struct farm *farm, enum farm_queue queue, struct problem *lack);
+
+int farm_free_slots(const struct farm *farm);
+
+/* After any change to what this daemon is busy with. */
+void farm_review_load(struct farm *farm);
+
+/* front/pieces.c */
+
+void splits_tick(struct farm *farm);
+
+/* What that node held is offered again. */
+void splits_forget_node(struct farm *farm, const char *name);
+
+struct piece_counts {
+    int offered, taken;
+};
+
+struct piece_counts splits_count(const struct farm *farm);
+
+/* node/lease.c */
+
+void lease_begin(struct farm *farm, const char *link, const struct receipt *receipt);
+
+/* A job's files have come, or have failed to. */
+void leases_review(struct farm *farm);
+
+void leases_tick(struct farm *farm);
+void leases_stop(struct farm *farm);
+
+#endif

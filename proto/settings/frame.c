@@ -52,10 +52,14 @@ static json_t *size_to_json(const struct row *row, const void *value)
 
 const struct kind KIND_SIZE = {.type = "size", .parse = parse_size, .to_json = size_to_json};
 
-/* A share of the frame, as 0.25 or 25%. */
+/* A share of the frame, as 0.25 or 25%, which in a JSON array has quotes. */
 static bool read_share(char *text, double *share)
 {
     size_t length = strlen(text);
+    if (length >= 2 && text[0] == '"' && text[length - 1] == '"') {
+        text++;
+        length -= 2;
+    }
     bool is_percent = length > 0 && text[length - 1] == '%';
     text[length - is_percent] = '\0';
     if (!word_number(text, share))

@@ -9,6 +9,9 @@
 /* The input is a JSON object, or name=value pairs parted by '&'. */
 const char *settings_law_broken(const uint8_t *input, size_t size);
 
+/* The first byte chooses the request's files, and the rest is its settings, as above. */
+const char *composition_law_broken(const uint8_t *input, size_t size);
+
 /* The input is decoded in every encoding, and also read as pairs that give a PCM format. */
 const char *pcm_law_broken(const uint8_t *input, size_t size);
 

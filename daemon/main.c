@@ -1,5 +1,6 @@
 /* Starts the daemon's parts in order, runs the loop, and stops them. */
 #include "api/access/configure.h"
+#include "api/access/secrets.h"
 #include "api/http/server.h"
 #include "api/routes/routes.h"
 #include "daemon/farm/farm.h"
@@ -32,9 +33,11 @@ struct daemon {
     struct options options;
     struct address address;
     struct access access;
+    struct secrets secrets;
     int listener; /* the socket, until the server takes it over */
     uv_loop_t loop;
     uv_signal_t signals[sizeof STOP_SIGNALS / sizeof *STOP_SIGNALS];
+    uv_signal_t hang_up;
     uv_timer_t watchdog;
     struct ffmpeg ffmpeg;
     struct service service;
@@ -71,15 +74,28 @@ static void on_signal(uv_signal_t *handle, int number)
     stop(handle->data, EXIT_SUCCESS);
 }
 
+static void on_hang_up(uv_signal_t *handle, int number)
+{
+    (void)number;
+    secrets_reload(&((struct daemon *)handle->data)->secrets, handle->loop);
+}
+
+static void watch_signal(struct daemon *daemon, uv_signal_t *handle, int number, uv_signal_cb take)
+{
+    uv_signal_init(&daemon->loop, handle);
+    handle->data = daemon;
+    uv_signal_start(handle, take, number);
+    uv_unref((uv_handle_t *)handle);
+}
+
+/* With nothing to read again, SIGHUP means that the terminal has gone, unless systemd sent it. */
 static void watch_signals(struct daemon *daemon)
 {
-    for (size_t i = 0; i < sizeof STOP_SIGNALS / sizeof *STOP_SIGNALS; i++) {
-        uv_signal_t *handle = &daemon->signals[i];
-        uv_signal_init(&daemon->loop, handle);
-        handle->data = daemon;
-        uv_signal_start(handle, on_signal, STOP_SIGNALS[i]);
-        uv_unref((uv_handle_t *)handle);
-    }
+    for (size_t i = 0; i < sizeof STOP_SIGNALS / sizeof *STOP_SIGNALS; i++)
+        watch_signal(daemon, &daemon->signals[i], STOP_SIGNALS[i], on_signal);
+    if (daemon->options.tenants_file || daemon->options.webhook_secret_file ||
+        getenv("NOTIFY_SOCKET"))
+        watch_signal(daemon, &daemon->hang_up, SIGHUP, on_hang_up);
 }
 
 static void on_room(void *daemon)
@@ -252,6 +268,32 @@ static bool open_farm(struct daemon *daemon, struct problem *problem)
     return daemon->service.resources.farm;
 }
 
+static bool configure(struct daemon *daemon, struct problem *problem)
+{
+    daemon->secrets = (struct secrets){.options = &daemon->options,
+                                       .access = &daemon->access,
+                                       .tenants = &daemon->service.resources.tenants};
+    return choose_address(daemon, problem) && secrets_load(&daemon->secrets, problem);
+}
+
+static int serve(struct daemon *daemon)
+{
+    struct problem problem;
+    if (!configure(daemon, &problem))
+        return fail(EXIT_USAGE, &problem);
+
+    prepare_process();
+    if (daemon->listener < 0)
+        daemon->listener = address_listen(&daemon->address, &problem);
+    if (daemon->listener < 0)
+        return fail(EXIT_FAILURE, &problem);
+    int status = open_farm(daemon, &problem) ? run_service(daemon) : fail(EXIT_USAGE, &problem);
+    farm_close(daemon->service.resources.farm);
+    if (daemon->listener >= 0)
+        close(daemon->listener);
+    return status;
+}
+
 int main(int argc, char *argv[])
 {
     if (argc == 2 && strcmp(argv[1], WORKER_ARGUMENT) == 0)
@@ -271,17 +313,7 @@ int main(int argc, char *argv[])
         puts("phosphord " PHOSPHORD_VERSION);
         return EXIT_SUCCESS;
     }
-    if (!choose_address(&daemon, &problem))
-        return fail(EXIT_USAGE, &problem);
-
-    prepare_process();
-    if (daemon.listener < 0)
-        daemon.listener = address_listen(&daemon.address, &problem);
-    if (daemon.listener < 0)
-        return fail(EXIT_FAILURE, &problem);
-    int status = open_farm(&daemon, &problem) ? run_service(&daemon) : fail(EXIT_USAGE, &problem);
-    farm_close(daemon.service.resources.farm);
-    if (daemon.listener >= 0)
-        close(daemon.listener);
+    int status = serve(&daemon);
+    tenants_release(&daemon.service.resources.tenants);
     return status;
 }

@@ -50,7 +50,7 @@ static void write_work(const struct service *service, const struct queue_census 
 {
     metric_gauge(out, "queue_depth", census->running,
                  "Renders, jobs and scopes that take turns at the worker.");
-    struct job_counts jobs = jobs_count(service->jobs);
+    struct job_counts jobs = jobs_count(service->jobs, NULL);
     metric_begin(out, "jobs", "gauge", "Jobs that have not ended, by state.");
     metric_value(out, "jobs", "state", job_state_name(JOB_QUEUED), (double)jobs.waiting);
     metric_value(out, "jobs", "state", job_state_name(JOB_RUNNING), (double)jobs.running);
@@ -74,13 +74,36 @@ static void write_room(const struct service *service, const struct queue_census 
     metric_gauge(out, "state_limit_bytes", (double)limits->max_state, "--max-state.");
 }
 
-void service_write_metrics(const struct service *service, FILE *out)
+static void write_tenants(const struct service *service, const struct tenant *viewer, FILE *out)
+{
+    static const char *const METRICS[][2] = {
+        {"tenant_queued_jobs", "A tenant's jobs that are queued."},
+        {"tenant_running_jobs", "A tenant's jobs that are running."},
+        {"tenant_scopes", "A tenant's live scopes."},
+        {"tenant_state_used_bytes", "A tenant's uploads and results in the state folder."},
+    };
+    for (size_t i = 0; i < sizeof METRICS / sizeof *METRICS; i++) {
+        metric_begin(out, METRICS[i][0], "gauge", METRICS[i][1]);
+        for (const struct tenant *tenant = service->resources.tenants.first; tenant;
+             tenant = tenant->next) {
+            if (!tenant_sees(viewer, tenant))
+                continue;
+            struct job_counts jobs = jobs_count(service->jobs, tenant);
+            int64_t values[] = {jobs.waiting, jobs.running,
+                                scopes_count_of(&service->scopes, tenant), tenant->state_used};
+            metric_value(out, METRICS[i][0], "tenant", tenant->name, (double)values[i]);
+        }
+    }
+}
+
+void service_write_metrics(const struct service *service, const struct tenant *viewer, FILE *out)
 {
     struct queue_census census = queue_census(service->resources.queue);
     write_worker(service, &census, out);
     write_stages(service, &census.totals, out);
     write_work(service, &census, out);
     write_room(service, &census, out);
+    write_tenants(service, viewer, out);
     if (service->resources.farm)
         farm_write_metrics(service->resources.farm, out);
 }

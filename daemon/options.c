@@ -13,15 +13,16 @@
 #include <strings.h>
 
 enum option_kind {
-    TEXT,    /* a const char * */
-    LIST,    /* a struct option_list */
-    SWITCH,  /* a bool */
-    COMMAND, /* a bool too, but with no variable: PHOSPHORD_VERSION is too likely to be set */
-    CHOICE,  /* an int64_t: the index in the placeholder's list */
-    NUMBER,  /* an int64_t */
-    SECONDS, /* an int64_t, with no unit: 5m must not be taken for five million */
-    HOURS,   /* a double */
-    SIZE,    /* an int64_t of bytes */
+    TEXT,     /* a const char * */
+    LIST,     /* a struct option_list */
+    SWITCH,   /* a bool */
+    COMMAND,  /* a bool too, but with no variable: PHOSPHORD_VERSION is too likely to be set */
+    CHOICE,   /* an int64_t: the index in the placeholder's list */
+    NUMBER,   /* an int64_t */
+    SECONDS,  /* an int64_t, with no unit: 5m must not be taken for five million */
+    HOURS,    /* a double */
+    FRACTION, /* a double */
+    SIZE,     /* an int64_t of bytes */
 };
 
 struct option_row {
@@ -47,6 +48,9 @@ static const struct option_row ROWS[] = {
     {OPTION(threads), NUMBER, "N", NULL, 1, 1024, "Threads that draw or compress. Default: the cores this process may use."},
     {OPTION(ffmpeg), TEXT, "PATH", "ffmpeg", 0, 0, "The program that makes videos and reads compressed audio."},
     {OPTION(token_file), TEXT, "FILE", NULL, 0, 0, "Holds the token that clients must send. Default: the token in $PHOSPHORD_TOKEN, if any."},
+    {OPTION(tenants_file), TEXT, "FILE", NULL, 0, 0, "Has a line for each tenant: a name, a token, and perhaps a webhook secret. SIGHUP reads it again."},
+    {OPTION(tenant_share), FRACTION, "SHARE", "0.5", 0, 1, "How much of the state folder, the waiting jobs and the scopes one tenant may hold."},
+    {OPTION(webhook_secret_file), TEXT, "FILE", NULL, 0, 0, "Holds the secret that signs webhooks, for all who have none of their own. SIGHUP reads it again."},
     {OPTION(no_auth), SWITCH, "", NULL, 0, 0, "Serve an address other than loopback to anyone who can reach it."},
     {OPTION(allow_host), LIST, "NAME,...", NULL, 0, 0, "Names by which clients may ask for this server, beside localhost. May be repeated."},
     {OPTION(allow_origin), LIST, "ORIGIN,...", NULL, 0, 0, "Web pages elsewhere that may use this server, such as https://example.com. May be repeated."},
@@ -200,10 +204,13 @@ static bool set_option(struct options *options, const struct option_row *row, co
                  row->kind == SECONDS ? " of seconds" : "", row->low, (double)row->high);
         break;
     case HOURS:
+    case FRACTION:
         if (word_number(word_from(text).text, member) && *(double *)member > (double)row->low &&
             *(double *)member <= (double)row->high)
             return true;
-        snprintf(wanted, sizeof wanted, "a number of hours above 0, such as 72 or 0.5, up to %.9g",
+        snprintf(wanted, sizeof wanted, "a number %s, up to %.9g",
+                 row->kind == HOURS ? "of hours above 0, such as 72 or 0.5"
+                                    : "above 0, such as 0.25",
                  (double)row->high);
         break;
     case SIZE:

@@ -30,7 +30,8 @@ struct options {
     int64_t device;
     int64_t threads;
     double keep; /* hours */
-    const char *token_file;
+    const char *token_file, *tenants_file, *webhook_secret_file;
+    double tenant_share;
     bool no_auth;
     struct option_list allow_host, allow_origin;
     const char *farm, *farm_credentials, *farm_ca, *public_url, *node_name;

@@ -28,7 +28,7 @@ bool service_can_store(struct service *service, struct problem *problem);
 /* The body of /v1/info, as a new object. */
 json_t *service_info(const struct service *service);
 
-/* The daemon's part of /metrics. */
-void service_write_metrics(const struct service *service, FILE *out);
+/* The daemon's part of /metrics, without the tenants that `viewer` does not see. */
+void service_write_metrics(const struct service *service, const struct tenant *viewer, FILE *out);
 
 #endif

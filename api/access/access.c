@@ -18,7 +18,7 @@ enum {
 /* What needs no token. A browser must be able to load the page in order to be asked for one. */
 static const char *const OPEN_PATHS[] = {"/healthz", "/", "/page/{file}", "/favicon.ico"};
 
-static void digest_of(const char *text, size_t size, uint8_t digest[SHA256_DIGEST_SIZE])
+void access_digest(const char *text, size_t size, uint8_t digest[SHA256_DIGEST_SIZE])
 {
     struct sha256_ctx hash;
     sha256_init(&hash);
@@ -29,31 +29,40 @@ static void digest_of(const char *text, size_t size, uint8_t digest[SHA256_DIGES
 void access_set_token(struct access *access, const char *token, size_t size)
 {
     access->needs_token = true;
-    digest_of(token, size, access->token_digest);
+    access_digest(token, size, access->token_digest);
 }
+
+bool access_is_operator(const struct access *access, const uint8_t digest[SHA256_DIGEST_SIZE])
+{
+    return access->needs_token && memeql_sec(digest, access->token_digest, SHA256_DIGEST_SIZE);
+}
+
+/* The tokens of one request. The first that is right counts. */
+struct token_trial {
+    const struct access *access;
+    struct tenants *tenants;
+    bool sent;
+    struct tenant *holder;
+};
 
 /* Digests all have one length, so the time taken does not even tell the token's. */
-static bool is_token(const struct access *access, const char *text)
+static void try_token(struct token_trial *trial, const char *text, size_t size)
 {
     uint8_t digest[SHA256_DIGEST_SIZE];
-    digest_of(text, strlen(text), digest);
-    return memeql_sec(digest, access->token_digest, sizeof digest);
+    access_digest(text, size, digest);
+    trial->sent = true;
+    if (!trial->holder)
+        trial->holder = access_is_operator(trial->access, digest)
+                            ? &trial->tenants->the_operator
+                            : tenants_find_token(trial->tenants, digest);
 }
-
-struct cookie_trial {
-    const struct access *access;
-    bool sent, matches;
-};
 
 /* A page sets a cookie through encodeURIComponent(). */
 static void try_cookie(void *context, const char *value, size_t size)
 {
-    struct cookie_trial *trial = context;
     char decoded[3 * TOKEN_MAX + 2];
     snprintf(decoded, sizeof decoded, "%.*s", (int)size, value);
-    size = MHD_http_unescape(decoded);
-    trial->sent = true;
-    trial->matches |= size == strlen(decoded) && is_token(trial->access, decoded);
+    try_token(context, decoded, MHD_http_unescape(decoded));
 }
 
 static const char *bearer_of(const struct request *request)
@@ -77,15 +86,21 @@ static bool is_open(const char *path)
 static bool check_token(const struct access *access, struct request *request, const char *path,
                         struct problem *problem)
 {
-    if (!access->needs_token || is_open(path) || request_is_signed(request))
-        return true;
+    struct token_trial trial = {.access = access,
+                                .tenants = &request_service(request)->resources.tenants};
     const char *bearer = bearer_of(request);
-    struct cookie_trial cookies = {.access = access};
-    request_read_cookies(request, TOKEN_COOKIE, try_cookie, &cookies);
-    if ((bearer && is_token(access, bearer)) || cookies.matches)
+    if ((!access->needs_token && !access->has_tenants) || is_open(path) ||
+        request_is_signed(request))
+        trial.holder = &trial.tenants->the_operator;
+    else if (bearer)
+        try_token(&trial, bearer, strlen(bearer));
+    if (!trial.holder)
+        request_read_cookies(request, TOKEN_COOKIE, try_cookie, &trial);
+    request_set_tenant(request, trial.holder);
+    if (trial.holder)
         return true;
 
-    bool sent = bearer || cookies.sent;
+    bool sent = trial.sent;
     reply_header(request, "WWW-Authenticate", "Bearer realm=\"phosphord\"%s",
                  sent ? ", error=\"invalid_token\"" : "");
     return problem_set(problem, PROBLEM_NEEDS_TOKEN, NULL,

@@ -110,18 +110,20 @@ static bool allow_each(const struct option_list *list, name_taker *allow, struct
 bool access_configure(const struct options *options, const struct address *address,
                       struct access *access, struct problem *problem)
 {
-    *access = (struct access){.on_loopback = address_is_loopback(address)};
+    *access = (struct access){.on_loopback = address_is_loopback(address),
+                              .has_tenants = options->tenants_file};
     if (!set_token(options, access, problem) ||
         !allow_each(&options->allow_host, access_allow_host, access, problem) ||
         !allow_each(&options->allow_origin, access_allow_origin, access, problem))
         return false;
-    if (access->needs_token && options->no_auth)
+    bool has_tokens = access->needs_token || access->has_tenants;
+    if (has_tokens && options->no_auth)
         return problem_set(problem, PROBLEM_BAD_INPUT, NULL,
                            "there is both a token and --no-auth; give only one of them");
     /* A name that leads to loopback, such as the machine's own, is how clients will ask for it. */
     if (access->on_loopback)
         return access_allow_host(access, options->listen, problem);
-    return access->needs_token || options->no_auth ||
+    return has_tokens || options->no_auth ||
            problem_set(problem, PROBLEM_BAD_INPUT, NULL,
                        "%s is not a loopback address, so anyone who can reach it could use this "
                        "server; give --token-file or " TOKEN_VARIABLE ", or --no-auth if that is "

@@ -198,7 +198,7 @@ static struct upload *place_file(struct json_body *body, const char *name, const
         struct named_file *file = file_list_add(body->files, name, file_name, problem);
         if (file && !(file->upload = upload_make(body->resources)))
             problem_no_memory(problem);
-        return file ? file->upload : NULL;
+        return file ? upload_charge(file->upload, upload_tenant(body->upload)) : NULL;
     }
     if (body->has_audio) {
         problem_set(problem, PROBLEM_BAD_INPUT, "audio",

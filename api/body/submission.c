@@ -132,6 +132,12 @@ static bool check_size(const struct receiver *receiver, int64_t size, struct pro
     return true;
 }
 
+static struct upload *open_upload(const struct receiver *receiver, struct problem *problem)
+{
+    return upload_charge(upload_open(receiver->resources, problem),
+                         request_tenant(receiver->request));
+}
+
 static bool begin_file(void *context, const char *name, const char *file_name,
                        struct problem *problem)
 {
@@ -139,7 +145,7 @@ static bool begin_file(void *context, const char *name, const char *file_name,
     struct upload *upload = receiver->upload;
     if (name) {
         struct named_file *file = file_list_add(&receiver->files, name, file_name, problem);
-        if (!file || !(upload = file->upload = upload_open(receiver->resources, problem)))
+        if (!file || !(upload = file->upload = open_upload(receiver, problem)))
             return false;
         if (receiver->use == FOR_JOB)
             upload_will_last(upload);
@@ -311,7 +317,7 @@ static bool open_parts(struct receiver *receiver, enum submission_use use, struc
         return problem_no_memory(problem);
     receiver->holders++;
 
-    receiver->upload = upload_open(receiver->resources, problem);
+    receiver->upload = open_upload(receiver, problem);
     if (!receiver->upload)
         return false;
     if (use == FOR_JOB)
@@ -331,7 +337,7 @@ static bool open_parts(struct receiver *receiver, enum submission_use use, struc
                                         .upload = receiver->upload,
                                         .files = &receiver->files,
                                         .fields = &receiver->body};
-    receiver->text = upload_open(receiver->resources, problem);
+    receiver->text = open_upload(receiver, problem);
     spool_turn_to(&receiver->spool, receiver->text);
     return receiver->text;
 }

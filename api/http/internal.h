@@ -52,6 +52,7 @@ struct request {
     LIST_ENTRY(request) link;
     const char *method, *path, *version;
     struct path_values values;
+    struct tenant *tenant;
     uint64_t began_ns;
 
     const struct body_reader *reader;

@@ -38,6 +38,16 @@ bool request_is_signed(const struct request *request)
     return signer_has_signed(&request_service(request)->resources.signer, request->path);
 }
 
+struct tenant *request_tenant(const struct request *request)
+{
+    return request->tenant;
+}
+
+void request_set_tenant(struct request *request, struct tenant *tenant)
+{
+    request->tenant = tenant;
+}
+
 const char *request_header(const struct request *request, const char *name)
 {
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
@@ -371,9 +381,11 @@ void request_finish(void *server, struct MHD_Connection *connection, void **stat
     /* A signature is as good as a token, so it is left out. */
     int shown =
         request_is_signed(request) ? (int)(strrchr(request->path, '/') - request->path) : 256;
-    log_line("%.16s %.*s %03d in=%" PRId64 " out=%zu %.1f ms%s%s", request->method, shown,
+    const char *tenant = request->tenant ? request->tenant->name : "";
+    log_line("%.16s %.*s %03d in=%" PRId64 " out=%zu %.1f ms%s%s%s%s", request->method, shown,
              request->path, request->reply.status, request->received, request->reply.size,
-             (uv_hrtime() - request->began_ns) / 1e6, why ? ": " : "", why ? why : "");
+             (uv_hrtime() - request->began_ns) / 1e6, *tenant ? " tenant=" : "", tenant,
+             why ? ": " : "", why ? why : "");
 
     for (int i = request->cleanup_count - 1; i >= 0; i--)
         request->cleanups[i].run(request->cleanups[i].context);

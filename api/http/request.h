@@ -37,6 +37,10 @@ const char *request_path_value(const struct request *request, const char *name);
 /* Whether its path is one that signer_sign() has made. */
 bool request_is_signed(const struct request *request);
 
+/* Who asks. That is the operator where no token is needed, as for a signed path. */
+struct tenant *request_tenant(const struct request *request);
+void request_set_tenant(struct request *request, struct tenant *tenant);
+
 /* NULL if the client did not send it. */
 const char *request_header(const struct request *request, const char *name);
 

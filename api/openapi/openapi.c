@@ -5,6 +5,7 @@
  *   "x-problems": [404]    its errors, besides those that any request can meet
  *   "x-also": "put"        another method that means the same; "head" means it without bodies
  *   "x-headers": ["ETag"]  an answer's headers, from components.json
+ *   "x-shares": PATH       a signed path, whose GET is that path's in all that it does not say
  *   "image/png": {}        content without a schema is bytes, or text if its type says so
  */
 #include "api/openapi/openapi.h"
@@ -207,6 +208,17 @@ static void spell_path(json_t *path)
     json_object_update_new(path, twins);
 }
 
+static void spell_sharing(const json_t *paths, json_t *path)
+{
+    json_t *original = take(path, "x-shares");
+    if (original)
+        json_object_update_missing_new(
+            json_object_get(path, "get"),
+            json_deep_copy(
+                json_object_get(json_object_get(paths, json_string_value(original)), "get")));
+    json_decref(original);
+}
+
 json_t *openapi_document(const char *version)
 {
     json_t *paths = json_loads(OPENAPI_PATHS, JSON_REJECT_DUPLICATES, NULL);
@@ -217,6 +229,8 @@ json_t *openapi_document(const char *version)
     spell_responses(json_object_get(components, "responses"));
     const char *pattern;
     json_t *path;
+    json_object_foreach (paths, pattern, path)
+        spell_sharing(paths, path);
     json_object_foreach (paths, pattern, path)
         spell_path(path);
 

@@ -30,7 +30,7 @@ json_t *job_describe(const struct job *job)
     const struct job_record *record = job_record(job);
     bool expires = record->state == JOB_DONE || record->state == JOB_FAILED;
     /* clang-format off */
-    return json_pack("{ss ss ss ss* sI sI so? sI ss sO ss? sO? sO so sO so? so so?}",
+    return json_pack("{ss ss ss ss* sI sI so? sI ss sO ss? sO? sO so sO so? so so? so? so? ss? ss? ss}",
                      "id", record->id,
                      "name", record->name,
                      "state", job_state_name(record->state),
@@ -49,7 +49,12 @@ json_t *job_describe(const struct job *job)
                      "error", record->state == JOB_FAILED ? problem_to_json(&record->error)
                                                           : NULL,
                      "created", describe_time(record->created_ms),
-                     "expires", expires ? describe_time(job_expires_ms(job)) : NULL);
+                     "started", record->started_ms ? describe_time(record->started_ms) : NULL,
+                     "ended", expires ? describe_time(record->ended_ms) : NULL,
+                     "expires", expires ? describe_time(job_expires_ms(job)) : NULL,
+                     "tenant", tenant_name(record->tenant),
+                     "metadata", record->metadata,
+                     "share", job_share(job).text);
     /* clang-format on */
 }
 

@@ -29,10 +29,25 @@ static bool take_name_alone(void *context, const char *name, const char *value,
                        name);
 }
 
+/* NULL for another tenant's too. */
+static struct job *find_own(const struct request *request, const char *id)
+{
+    struct job *job = job_find(request_service(request)->jobs, id);
+    return job && tenant_sees(request_tenant(request), job_record(job)->tenant) ? job : NULL;
+}
+
+/* NULL without an Idempotency-Key, or if it is new. */
+static struct job *find_first(const struct request *request)
+{
+    const char *key = request_header(request, "Idempotency-Key");
+    return key ? job_find_by_key(request_service(request)->jobs, request_tenant(request), key)
+               : NULL;
+}
+
 struct job *job_of_request(struct request *request)
 {
     const char *id = request_path_value(request, "id");
-    struct job *job = job_find(request_service(request)->jobs, id);
+    struct job *job = find_own(request, id);
     struct problem problem;
     if (job && request_read_query(request, take_name_alone, NULL, &problem))
         return job;
@@ -120,6 +135,7 @@ static void submit(struct request *request, const struct submission *submission)
         return;
     }
     struct job_request wanted = {.work = submission->work,
+                                 .tenant = request_tenant(request),
                                  .name = submission->name,
                                  .idempotency_key = request_header(request, "Idempotency-Key"),
                                  .warning = submission->warning};
@@ -134,8 +150,7 @@ static void submit(struct request *request, const struct submission *submission)
 
 static void take_repeat(struct request *request, const struct submission *submission)
 {
-    struct job *first =
-        job_find_by_key(request_service(request)->jobs, request_header(request, "Idempotency-Key"));
+    struct job *first = find_first(request);
     struct problem problem;
     if (submission)
         submit(request, submission);
@@ -179,11 +194,11 @@ void route_job_submit(struct request *request)
 {
     struct service *service = request_service(request);
     const char *key = request_header(request, "Idempotency-Key");
-    struct job *first = key ? job_find_by_key(service->jobs, key) : NULL;
+    struct job *first = find_first(request);
     struct problem problem;
     if (!check_key(key, &problem) ||
         (wants_events(request) && !request_can_stream(request, &problem)) ||
-        (!key && !jobs_take_more(service->jobs, &problem)))
+        (!key && !jobs_take_more(service->jobs, request_tenant(request), &problem)))
         reply_problem(request, &problem);
     else if (first)
         answer_repeat(request, first);
@@ -194,7 +209,8 @@ void route_job_submit(struct request *request)
 /* Listing */
 
 struct page {
-    const struct service *service;
+    const struct request *request;
+    const char *named, *tenant; /* or NULL */
     double limit;
     double below; /* the number of a job */
     bool has_state;
@@ -204,7 +220,7 @@ struct page {
 /* `next` is a job's number rather than its id, so that it outlasts the job. */
 static bool read_after(struct page *page, const char *word)
 {
-    const struct job *job = job_find(page->service->jobs, word);
+    const struct job *job = find_own(page->request, word);
     if (job)
         page->below = (double)job_record(job)->number;
     return job || word_whole(word, 1, 1e15, &page->below);
@@ -226,15 +242,29 @@ static bool take_page_member(void *context, const char *name, const char *value,
         return job_state_from_name(word.text, &page->state) ||
                word_refuse(problem, "state", value, "queued, running, done or failed");
     }
+    if (field_is(name, "named") || field_is(name, "tenant")) {
+        *(field_is(name, "named") ? &page->named : &page->tenant) = value ? value : "";
+        return true;
+    }
     return field_is(name, "name") ||
            problem_set(problem, PROBLEM_BAD_INPUT, name,
-                       "the list of jobs does not take %.64s; it takes limit, after and state",
+                       "the list of jobs does not take %.64s; it takes limit, after and state, "
+                       "and named and tenant",
                        name);
+}
+
+static bool belongs_on(const struct page *page, const struct job_record *record)
+{
+    return tenant_sees(request_tenant(page->request), record->tenant) &&
+           (double)record->number < page->below &&
+           (!page->has_state || record->state == page->state) &&
+           (!page->named || strcmp(record->name, page->named) == 0) &&
+           (!page->tenant || strcmp(record->tenant->name, page->tenant) == 0);
 }
 
 void route_job_list(struct request *request)
 {
-    struct page page = {.service = request_service(request), .limit = PAGE_DEFAULT, .below = 1e18};
+    struct page page = {.request = request, .limit = PAGE_DEFAULT, .below = 1e18};
     struct problem problem;
     if (!request_read_query(request, take_page_member, &page, &problem)) {
         reply_problem(request, &problem);
@@ -242,10 +272,10 @@ void route_job_list(struct request *request)
     }
     json_t *jobs = json_array(), *next = NULL;
     int64_t last = 0;
-    for (const struct job *job = job_newest(page.service->jobs); job && !next;
+    for (const struct job *job = job_newest(request_service(request)->jobs); job && !next;
          job = job_older(job)) {
         const struct job_record *record = job_record(job);
-        if ((double)record->number >= page.below || (page.has_state && record->state != page.state))
+        if (!belongs_on(&page, record))
             continue;
         if ((double)json_array_size(jobs) == page.limit)
             next = json_sprintf("%" PRId64, last);

@@ -30,7 +30,7 @@ void route_metrics(struct request *request)
     FILE *out = open_memstream(&text, &size);
     if (out) {
         write_traffic(request_traffic(request), out);
-        service_write_metrics(request_service(request), out);
+        service_write_metrics(request_service(request), request_tenant(request), out);
     }
     if (out && fclose(out) == 0)
         reply_bytes(request, HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", text, size);

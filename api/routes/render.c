@@ -13,6 +13,7 @@ struct render {
     struct pipeline *pipeline;
     const char *media_type, *warning;
     bool is_answered;
+    int64_t memory, videos; /* that it counts against its tenant */
 };
 
 static ssize_t read_result(void *context, uint8_t *buffer, size_t size)
@@ -24,11 +25,39 @@ static ssize_t read_result(void *context, uint8_t *buffer, size_t size)
     return got;
 }
 
+/* A render holds its memory, and a video its ffmpeg, for as long as its client likes to read. So a
+ * tenant's renders keep to its share of both; one alone is always let through. */
+static bool take_share(struct render *render, int64_t memory, int64_t videos,
+                       struct problem *problem)
+{
+    struct tenant *tenant = request_tenant(render->request);
+    const struct limits *limits = service_limits(request_service(render->request));
+    bool lacks_ffmpeg = tenant->video_renders + videos > tenant_part(tenant, limits->max_ffmpeg);
+    if (lacks_ffmpeg || (tenant->render_memory > 0 &&
+                         tenant->render_memory + memory > tenant_part(tenant, limits->max_memory)))
+        return problem_set(problem, PROBLEM_BUSY, NULL,
+                           "other renders of the tenant %s hold its part of %s (--tenant-share); "
+                           "try again shortly, or send a job",
+                           tenant->name, lacks_ffmpeg ? "--max-ffmpeg" : "--max-memory");
+    tenant->render_memory += memory;
+    tenant->video_renders += videos;
+    render->memory += memory;
+    render->videos += videos;
+    return true;
+}
+
 /* The answer waits for the first chunk, so that all that can fail early does so before it. */
 static void answer_if_due(struct render *render)
 {
     struct pipeline *pipeline = render->pipeline;
     struct stream *stream = &pipeline->stream;
+    struct problem problem;
+    if (pipeline->is_drawing && !render->memory &&
+        !take_share(render, pipeline->need.host, 0, &problem)) {
+        render->is_answered = true;
+        reply_problem(render->request, &problem);
+        return;
+    }
     if (!stream_peek(stream) && stream->state == STREAM_OPEN)
         return;
     render->is_answered = true;
@@ -55,27 +84,41 @@ static void on_news(void *context)
 static void close_render(void *context)
 {
     struct render *render = context;
+    request_tenant(render->request)->render_memory -= render->memory;
+    request_tenant(render->request)->video_renders -= render->videos;
     if (render->pipeline)
         stream_close(&render->pipeline->stream);
     free(render);
 }
 
+static void open_pipeline(struct render *render, const struct work_request *work)
+{
+    struct problem problem;
+    if (!take_share(render, 0, format_of(&work->settings)->is_video, &problem)) {
+        work_request_discard(work);
+        reply_problem(render->request, &problem);
+        return;
+    }
+    struct pipeline_request wanted = {.work = *work, .file = TO_SOCKET};
+    render->pipeline =
+        pipeline_open(&request_service(render->request)->resources, &wanted, on_news, render);
+    if (!render->pipeline)
+        reply_no_memory(render->request);
+}
+
 static void start_render(struct request *request, const struct submission *submission)
 {
     struct render *render = malloc(sizeof *render);
-    if (render) {
-        *render = (struct render){.request = request,
-                                  .media_type = format_of(&submission->work.settings)->media_type,
-                                  .warning = submission->warning};
-        struct pipeline_request wanted = {.work = submission->work, .file = TO_SOCKET};
-        render->pipeline =
-            pipeline_open(&request_service(request)->resources, &wanted, on_news, render);
-        request_add_cleanup(request, close_render, render);
-    } else {
+    if (!render) {
         work_request_discard(&submission->work);
-    }
-    if (!render || !render->pipeline)
         reply_no_memory(request);
+        return;
+    }
+    *render = (struct render){.request = request,
+                              .media_type = format_of(&submission->work.settings)->media_type,
+                              .warning = submission->warning};
+    request_add_cleanup(request, close_render, render);
+    open_pipeline(render, &submission->work);
 }
 
 void route_render(struct request *request)

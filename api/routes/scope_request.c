@@ -26,8 +26,11 @@ static bool take_member(void *context, const char *name, const char *value, stru
 struct scope *scope_of_request(struct request *request, struct scope_option *option)
 {
     struct problem problem;
-    struct scope *scope =
-        scope_find(&request_service(request)->scopes, request_path_value(request, "id"), &problem);
+    struct scopes *scopes = &request_service(request)->scopes;
+    const char *share = request_path_value(request, "share");
+    struct scope *scope = share ? scope_find_shared(scopes, share, &problem)
+                                : scope_find(scopes, request_tenant(request),
+                                             request_path_value(request, "id"), &problem);
     if (scope && request_read_query(request, take_member, option, &problem))
         return scope;
     reply_problem(request, &problem);

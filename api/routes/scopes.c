@@ -103,7 +103,8 @@ static void reply_scope(struct request *request, int status, const struct scope 
 static void create(struct request *request, const struct fields *fields)
 {
     struct problem problem;
-    struct scope *scope = scope_create(&request_service(request)->scopes, fields, &problem);
+    struct scope *scope =
+        scope_create(&request_service(request)->scopes, request_tenant(request), fields, &problem);
     if (scope) {
         reply_header(request, "Location", "/v1/scopes/%s", scope_id(scope));
         reply_scope(request, HTTP_CREATED, scope);
@@ -120,8 +121,8 @@ void route_scope_create(struct request *request)
 static void change(struct request *request, const struct fields *fields)
 {
     struct problem problem;
-    struct scope *scope =
-        scope_find(&request_service(request)->scopes, request_path_value(request, "id"), &problem);
+    struct scope *scope = scope_find(&request_service(request)->scopes, request_tenant(request),
+                                     request_path_value(request, "id"), &problem);
     if (scope && scope_change(scope, fields, &problem))
         reply_scope(request, HTTP_OK, scope);
     else

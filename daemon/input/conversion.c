@@ -308,6 +308,7 @@ static bool begin_pass(struct conversion *conversion, struct problem *problem)
     conversion->drained = false;
     conversion->transcript = (struct transcript){0};
     conversion->audio = (struct converted){.upload = upload_open(resources, problem)};
+    upload_charge(conversion->audio.upload, conversion->order.tenant);
     if (conversion->audio.upload && conversion->order.is_accepted)
         upload_protect(conversion->audio.upload);
 
@@ -331,6 +332,7 @@ bool conversion_possible(const struct ffmpeg *ffmpeg, struct problem *problem)
 bool conversion_prepare(struct conversion_order *order, struct upload *upload,
                         const atomic_bool *cancelled, struct problem *problem)
 {
+    order->tenant = upload_tenant(upload);
     struct container container = container_examine(upload);
     order->ends_early = container.ends_early;
     order->has_trailer = container.has_trailer;

@@ -14,6 +14,7 @@ struct conversion_order {
     bool verbatim;    /* the first track in its first format, without regard to its timestamps */
 
     /* From conversion_prepare(). */
+    struct tenant *tenant;
     int file; /* a descriptor that stays the upload's */
     bool ends_early, has_trailer, opus_widens, is_deep_flac;
 };

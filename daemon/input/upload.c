@@ -17,6 +17,7 @@ enum {
 
 struct upload {
     struct resources *resources;
+    struct tenant *tenant; /* that `counted` counts against too, or NULL */
     int64_t size;
     uint8_t *memory;
     int64_t capacity;
@@ -61,10 +62,32 @@ struct upload *upload_open(struct resources *resources, struct problem *problem)
     return upload;
 }
 
+struct upload *upload_charge(struct upload *upload, struct tenant *tenant)
+{
+    if (upload)
+        upload->tenant = tenant;
+    return upload;
+}
+
+struct tenant *upload_tenant(const struct upload *upload)
+{
+    return upload->tenant;
+}
+
+/* Returns what it counted, which is still reserved in the state folder. */
+static int64_t stop_counting(struct upload *upload)
+{
+    int64_t counted = atomic_exchange(&upload->counted, 0);
+    tenant_count(upload->tenant, -counted);
+    return counted;
+}
+
 bool upload_could_fit(const struct upload *upload, int64_t size, struct problem *problem)
 {
+    const struct state *state = &upload->resources->state;
     return (size <= MEMORY_EACH && !upload->will_last) ||
-           state_has_room(&upload->resources->state, size, problem);
+           (tenant_has_room(upload->tenant, state->limit, size, problem) &&
+            state_has_room(state, size, problem));
 }
 
 bool upload_is_intact(const struct upload *upload, struct problem *problem)
@@ -118,7 +141,8 @@ static bool write_to_file(struct upload *upload, const uint8_t *bytes, size_t si
                           struct problem *problem)
 {
     struct state *state = &upload->resources->state;
-    if (!state_reserve(state, (int64_t)size, problem))
+    if (!tenant_has_room(upload->tenant, state->limit, (int64_t)size, problem) ||
+        !state_reserve(state, (int64_t)size, problem))
         return false;
     for (size_t done = 0; done < size;) {
         ssize_t written = TEMP_FAILURE_RETRY(
@@ -136,6 +160,7 @@ static bool write_to_file(struct upload *upload, const uint8_t *bytes, size_t si
         sync_file_range(upload->file.descriptor, first, end - first, SYNC_FILE_RANGE_WRITE);
     upload->size += (int64_t)size;
     upload->counted += (int64_t)size;
+    tenant_count(upload->tenant, (int64_t)size);
     return true;
 }
 
@@ -208,7 +233,7 @@ bool upload_keep(struct upload *upload, int folder, const char *name, struct pro
         (renameat(upload->resources->state.folder, upload->file.name, folder, name) == 0 ||
          state_write_failed(problem));
     if (upload->kept)
-        upload->counted = 0;
+        stop_counting(upload);
     pthread_mutex_unlock(&upload->lock);
     return upload->kept;
 }
@@ -278,7 +303,7 @@ void upload_discard(struct upload *upload)
         return;
     if (upload->on_disk) {
         upload->resources->leaving += !upload->kept;
-        state_unreserve(&upload->resources->state, upload->counted);
+        state_unreserve(&upload->resources->state, stop_counting(upload));
         task_start(&upload->removal, upload->resources->loop, TASK_CLEANUP, remove_file, on_removed,
                    upload);
     } else {
@@ -293,7 +318,7 @@ static void evict(void *context)
     struct upload *upload = context;
     pthread_mutex_lock(&upload->lock);
     if (upload->counted > 0 && ftruncate(upload->file.descriptor, 0) == 0)
-        state_unreserve(&upload->resources->state, atomic_exchange(&upload->counted, 0));
+        state_unreserve(&upload->resources->state, stop_counting(upload));
     pthread_mutex_unlock(&upload->lock);
 }
 

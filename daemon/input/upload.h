@@ -15,6 +15,11 @@ struct upload *upload_open(struct resources *resources, struct problem *problem)
 struct upload *upload_make(struct resources *resources);
 void upload_enlist(struct upload *upload);
 
+/* Before its first byte. What it takes of the disk counts against the tenant's share, as does what
+ * it is converted to. Returns `upload`; either may be NULL. */
+struct upload *upload_charge(struct upload *upload, struct tenant *tenant);
+struct tenant *upload_tenant(const struct upload *upload);
+
 /* Refuses a size that was announced, and that the state folder has no room for now. */
 bool upload_could_fit(const struct upload *upload, int64_t size, struct problem *problem);
 

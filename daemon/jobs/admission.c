@@ -214,6 +214,7 @@ static void on_files_kept(void *context)
 {
     struct admission *admission = context;
     discard_uploads(admission);
+    job_charge(admission->job);
     if (!goes_on(admission))
         return;
     struct job_record *record = &admission->job->record;
@@ -225,13 +226,17 @@ static void on_files_kept(void *context)
         give_up(admission, NULL, &admission->problem);
 }
 
-bool jobs_take_more(const struct jobs *jobs, struct problem *problem)
+bool jobs_take_more(const struct jobs *jobs, const struct tenant *tenant, struct problem *problem)
 {
-    struct job_counts counts = jobs_count(jobs);
-    int64_t held = counts.waiting + counts.running;
+    struct job_counts counts = jobs_count(jobs, NULL);
+    int64_t held = counts.waiting + counts.running, arriving = 0;
     const struct admission *admission;
-    TAILQ_FOREACH (admission, &jobs->admissions, link)
+    TAILQ_FOREACH (admission, &jobs->admissions, link) {
         held += admission->begun;
+        arriving += admission->begun && admission->job->record.tenant == tenant;
+    }
+    if (!turns_take_more(jobs, tenant, arriving, problem))
+        return false;
     const struct limits *limits = &jobs->resources->limits;
     return held < limits->max_waiting_jobs + jobs_most_runs(jobs) ||
            problem_set(problem, PROBLEM_BUSY, NULL,
@@ -240,12 +245,12 @@ bool jobs_take_more(const struct jobs *jobs, struct problem *problem)
                        limits->max_waiting_jobs);
 }
 
-static bool key_is_in_use(const struct jobs *jobs, const char *key)
+static bool key_is_in_use(const struct jobs *jobs, const struct tenant *tenant, const char *key)
 {
     const struct admission *other;
     TAILQ_FOREACH (other, &jobs->admissions, link) {
         const char *its = other->job->record.idempotency_key;
-        if (other->begun && its && strcmp(its, key) == 0)
+        if (other->begun && other->job->record.tenant == tenant && its && strcmp(its, key) == 0)
             return true;
     }
     return false;
@@ -256,10 +261,11 @@ static void begin(struct admission *admission)
 {
     struct jobs *jobs = admission->jobs;
     const char *key = admission->job->record.idempotency_key;
-    if (key && key_is_in_use(jobs, key))
+    struct tenant *tenant = admission->job->record.tenant;
+    if (key && key_is_in_use(jobs, tenant, key))
         return;
-    struct job *first = key ? job_find_by_key(jobs, key) : NULL;
-    if (first || !jobs_take_more(jobs, &admission->problem)) {
+    struct job *first = key ? job_find_by_key(jobs, tenant, key) : NULL;
+    if (first || !jobs_take_more(jobs, tenant, &admission->problem)) {
         give_up(admission, first, first ? NULL : &admission->problem);
         return;
     }
@@ -288,6 +294,7 @@ static struct job *make_job(struct jobs *jobs, const struct job_request *request
     job->jobs = jobs;
     job->audio_file = JOB_INCOMING;
     job->others_file = JOB_INCOMING_OTHERS;
+    record->tenant = request->tenant;
     record->files = json_array();
     record->idempotency_key = key ? strdup(key) : NULL;
     record->name = strdup(request->name);

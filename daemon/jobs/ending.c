@@ -15,6 +15,7 @@ void job_mark_leaving(struct job *job)
 {
     job->jobs->resources->leaving += !job->is_leaving;
     job->is_leaving = true;
+    job_charge(job);
 }
 
 static void leave_unfinished(struct job *job)
@@ -61,6 +62,7 @@ static void on_swept(void *context)
         resources->leaving -= job->is_leaving;
         job->is_leaving = false;
     }
+    job_charge(job);
     resources->clearings++;
     jobs_wake(job->jobs);
     job_settle(job);

@@ -30,7 +30,7 @@ static bool list_files(const struct job *job, struct file_list *list)
             return false;
         file->upload = upload_of_kept(job->jobs->resources, job->jobs->folder,
                                       file_name_within(record->id, job->others_file, i).text);
-        if (!file->upload)
+        if (!upload_charge(file->upload, record->tenant))
             return false;
     }
     return true;
@@ -49,6 +49,7 @@ bool job_request_work(const struct job *job, struct work_request *work)
     if (record->has_audio_file)
         work->upload = upload_of_kept(job->jobs->resources, job->jobs->folder,
                                       file_name(record->id, job->audio_file).text);
+    upload_charge(work->upload, record->tenant);
     if ((work->upload || !record->has_audio_file) && list_files(job, &work->files))
         return true;
     work_request_discard(work);
@@ -68,6 +69,11 @@ double job_eta_seconds(const struct job *job)
 int64_t job_expires_ms(const struct job *job)
 {
     return job->record.ended_ms + job->jobs->keep_ms;
+}
+
+struct signed_path job_share(const struct job *job)
+{
+    return signer_sign(&job->jobs->resources->signer, "/v1/shared/jobs/%s", job->record.id);
 }
 
 /* Watchers */

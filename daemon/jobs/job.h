@@ -3,6 +3,7 @@
  *   admission.c  from a request to a job on disk
  *   schedule.c   which jobs run, and which wait or fail when something goes wrong
  *   placement.c  whether one runs here or in the farm
+ *   turns.c      whose job is next, and how much a tenant may hold
  *   run.c        one stretch of drawing, from a pipeline into a file
  *   job.c        a job's changes of state, and its watchers
  *   ending.c     a job's end or deletion, and the removal of its files
@@ -26,6 +27,7 @@ struct job {
     enum job_file audio_file;        /* JOB_AUDIO, or JOB_INCOMING until it has been renamed */
     enum job_file others_file;       /* likewise */
     int64_t input_room, output_room; /* what its files count against the state folder */
+    int64_t charged;                 /* and against its tenant */
 
     struct run *run;    /* NULL while it waits for its turn, and once it has ended */
     double eta_seconds; /* negative if unknown */
@@ -79,6 +81,7 @@ struct jobs {
     int64_t last_number;
     int64_t runs;      /* jobs that have one */
     int64_t home_runs; /* of those, the ones that are not in the farm */
+    uint64_t turns; /* runs that were started */
     TAILQ_HEAD(, admission) admissions;
 
     uv_idle_t step;
@@ -154,6 +157,27 @@ void job_discard_unrecorded(struct job *job);
 
 /* A deleted job's run has been closed. */
 void job_settle(struct job *job);
+
+/* turns.c */
+
+/* Brings the tallies of tenants up to date. */
+void turns_tally(struct jobs *jobs);
+
+/* Whether a job goes before an older one. */
+bool turns_prefer(const struct job *job, const struct job *older);
+
+/* It has been given a run. */
+void turns_note_start(struct job *job);
+
+/* Refuses as busy while as many of the tenant's jobs wait as may, with those `arriving`. */
+bool turns_take_more(const struct jobs *jobs, const struct tenant *tenant, int64_t arriving,
+                     struct problem *problem);
+
+/* After its room has changed, or it has begun to leave. */
+void job_charge(struct job *job);
+
+/* After its result has grown. Past its share, a tenant loses its run with the most output. */
+void turns_keep_to_share(struct job *job);
 
 /* admission.c */
 

@@ -35,8 +35,9 @@ static int compare_ids(const void *a, const void *b)
 
 static int compare_keys(const void *a, const void *b)
 {
-    return strcmp(((const struct job_record *)a)->idempotency_key,
-                  ((const struct job_record *)b)->idempotency_key);
+    const struct job_record *one = a, *other = b;
+    int order = strcmp(one->tenant->name, other->tenant->name);
+    return order ? order : strcmp(one->idempotency_key, other->idempotency_key);
 }
 
 struct job *job_find(const struct jobs *jobs, const char *id)
@@ -48,9 +49,10 @@ struct job *job_find(const struct jobs *jobs, const char *id)
     return listed(node);
 }
 
-struct job *job_find_by_key(const struct jobs *jobs, const char *idempotency_key)
+struct job *job_find_by_key(const struct jobs *jobs, struct tenant *tenant,
+                            const char *idempotency_key)
 {
-    struct job_record wanted = {.idempotency_key = (char *)idempotency_key};
+    struct job_record wanted = {.tenant = tenant, .idempotency_key = (char *)idempotency_key};
     void **node = tfind(&wanted, &jobs->by_key, compare_keys);
     return listed(node);
 }
@@ -65,11 +67,13 @@ struct job *job_older(const struct job *job)
     return TAILQ_PREV(job, job_list, link);
 }
 
-struct job_counts jobs_count(const struct jobs *jobs)
+struct job_counts jobs_count(const struct jobs *jobs, const struct tenant *tenant)
 {
     struct job_counts counts = {0};
     const struct job *job;
     TAILQ_FOREACH (job, &jobs->unfinished, unfinished_link) {
+        if (tenant && job->record.tenant != tenant)
+            continue;
         counts.waiting += job->record.state == JOB_QUEUED;
         counts.running += job->record.state == JOB_RUNNING;
     }

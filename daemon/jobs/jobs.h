@@ -33,7 +33,8 @@ struct job;
 
 /* NULL if there is none. */
 struct job *job_find(const struct jobs *jobs, const char *id);
-struct job *job_find_by_key(const struct jobs *jobs, const char *idempotency_key);
+struct job *job_find_by_key(const struct jobs *jobs, struct tenant *tenant,
+                            const char *idempotency_key);
 
 const struct job_record *job_record(const struct job *job);
 
@@ -46,6 +47,9 @@ const char *job_waits_for(const struct job *job);
 /* Of a job that has ended, on the wall clock. */
 int64_t job_expires_ms(const struct job *job);
 
+/* The path that reads its result without a token. */
+struct signed_path job_share(const struct job *job);
+
 /* From the newest to the oldest, and then NULL. */
 struct job *job_newest(const struct jobs *jobs);
 struct job *job_older(const struct job *job);
@@ -54,16 +58,18 @@ struct job_counts {
     int64_t waiting, running;
 };
 
-struct job_counts jobs_count(const struct jobs *jobs);
+/* Of one tenant, or with NULL of all. */
+struct job_counts jobs_count(const struct jobs *jobs, const struct tenant *tenant);
 
 /* Refuses as busy while as many jobs wait as may. job_submit() checks this too. */
-bool jobs_take_more(const struct jobs *jobs, struct problem *problem);
+bool jobs_take_more(const struct jobs *jobs, const struct tenant *tenant, struct problem *problem);
 
 /* A job on its way to the disk. */
 struct admission;
 
 struct job_request {
     struct work_request work;
+    struct tenant *tenant;
     const char *name;
     const char *idempotency_key; /* or NULL */
     const char *warning;         /* or NULL */

@@ -27,6 +27,7 @@ void record_release(struct job_record *record)
 {
     free(record->idempotency_key);
     free(record->name);
+    free(record->metadata);
     settings_release(&record->settings);
     json_decref(record->audio);
     json_decref(record->files);

@@ -30,8 +30,10 @@ bool job_state_from_name(const char *name, enum job_state *state);
 struct job_record {
     char id[JOB_ID_SIZE];
     int64_t number;
+    struct tenant *tenant;
     char *idempotency_key; /* or NULL */
     char *name;
+    char *metadata; /* or NULL */
     enum job_state state;
     struct settings settings;
     struct pcm_format pcm; /* PCM_NONE for an audio file */
@@ -48,7 +50,7 @@ struct job_record {
     enum encoder_choice encoder; /* of an mp4, for good; ENCODER_AUTO for any other format */
     int64_t frames;
     struct progress done; /* in memory all that is written, in the store only what is safe */
-    int64_t created_ms, ended_ms;
+    int64_t created_ms, started_ms, ended_ms; /* 0 for what has not happened */
 };
 
 bool record_has_ended(const struct job_record *record);

@@ -91,6 +91,7 @@ static void review_file(struct jobs *jobs, const char *id, enum job_file kind)
         int64_t size = file_size(jobs->folder, id, kind);
         *(INPUT_FILES & 1U << kind ? &job->input_room : &job->output_room) += MAX(size, 0);
         state_count(&jobs->resources->state, MAX(size, 0));
+        job_charge(job);
     } else if (job || INCOMING_FILES & 1U << kind || store_has_deleted(jobs->store, id)) {
         files_remove(jobs->folder, id, 1U << kind);
     } else {

@@ -103,6 +103,8 @@ static void mark_running(struct job *job)
 {
     job->eta_seconds = -1;
     job->waiting.kind = PROBLEM_NONE;
+    if (!job->record.started_ms)
+        job->record.started_ms = jobs_now_ms();
     const struct resources *resources = job->jobs->resources;
     if (!job->run->is_in_farm)
         job_note_node(job, farm_node_name(resources->farm), queue_backend_name(resources->queue));
@@ -224,7 +226,11 @@ bool run_advance(struct run *run)
 {
     struct job *job = run->job;
     const struct file_writer_status *status = file_writer_status(run->writer);
+    bool has_grown = status->counted > job->output_room;
     job->output_room = status->counted;
+    job_charge(job);
+    if (has_grown)
+        turns_keep_to_share(job);
     report_progress(run, status->written);
     if (run->split)
         job->eta_seconds = split_eta_seconds(run->split);

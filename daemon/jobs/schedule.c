@@ -191,17 +191,24 @@ static bool is_ready(struct job *job)
     return false;
 }
 
+static struct job *next_in_turn(struct jobs *jobs)
+{
+    struct job *job, *next = NULL;
+    TAILQ_FOREACH (job, &jobs->unfinished, unfinished_link)
+        if (!job->run && (!next || turns_prefer(job, next)) && is_ready(job))
+            next = job;
+    return next;
+}
+
 static void start_runs(struct jobs *jobs)
 {
-    struct job *job;
-    TAILQ_FOREACH (job, &jobs->unfinished, unfinished_link) {
-        if (jobs->runs >= jobs_most_runs(jobs))
+    for (struct job *job; jobs->runs < jobs_most_runs(jobs) && (job = next_in_turn(jobs));) {
+        job->run = run_start(job);
+        if (!job->run) /* for want of memory; the next tick tries again */
             return;
-        if (job->run || !is_ready(job))
-            continue;
-        job->run = run_start(job); /* without the memory for it, the next tick tries again */
-        jobs->runs += job->run != NULL;
-        if (job->run && job->run->is_in_farm)
+        jobs->runs++;
+        turns_note_start(job);
+        if (job->run->is_in_farm)
             job->waiting.kind = PROBLEM_NONE;
     }
 }
@@ -223,6 +230,7 @@ static void step(uv_idle_t *idle)
     advance_runs(jobs);
     if (!jobs->stopping) {
         make_room(jobs);
+        turns_tally(jobs);
         start_runs(jobs);
     }
     struct job *job;

@@ -73,6 +73,15 @@ static const char *const MIGRATIONS[] = {
 
     /* 9: the nodes of a farm that have drawn for a job. */
     "ALTER TABLE jobs ADD COLUMN nodes TEXT NOT NULL DEFAULT '[]';",
+
+    /* 10: tenants, URLs and webhooks. Earlier jobs are the operator's. */
+    "ALTER TABLE jobs ADD COLUMN tenant TEXT NOT NULL DEFAULT '';"
+    "ALTER TABLE jobs ADD COLUMN metadata TEXT;"
+    "ALTER TABLE jobs ADD COLUMN started_ms INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE jobs ADD COLUMN urls TEXT;"
+    "ALTER TABLE jobs ADD COLUMN stage TEXT NOT NULL DEFAULT 'draw';"
+    "CREATE TABLE webhooks (job TEXT PRIMARY KEY, tenant TEXT NOT NULL, url TEXT NOT NULL,"
+    " body TEXT NOT NULL, tries INTEGER NOT NULL, due_ms INTEGER NOT NULL);",
 };
 
 enum {
@@ -87,7 +96,7 @@ static const char *const KIND_NAMES[PROBLEM_KIND_COUNT] = {
     [PROBLEM_DISK_FULL] = "disk_full", [PROBLEM_NO_MEMORY] = "no_memory",
     [PROBLEM_TRANSIENT] = "transient", [PROBLEM_SYSTEM] = "system",
     [PROBLEM_INTERNAL] = "internal",   [PROBLEM_REMOTE] = "remote",
-    [PROBLEM_FORBIDDEN] = "forbidden",
+    [PROBLEM_FORBIDDEN] = "forbidden", [PROBLEM_SHARE_FULL] = "share_full",
 };
 
 const char *schema_kind_name(enum problem_kind kind)

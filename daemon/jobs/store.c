@@ -253,11 +253,13 @@ static bool read_settings(sqlite3_stmt *row, struct job_record *record, struct p
 }
 
 /* A record that makes no sense gets an error, and costs no other job. */
-static bool read_record(sqlite3_stmt *row, struct job_record *record)
+static bool read_record(struct store *store, sqlite3_stmt *row, struct job_record *record)
 {
-    const char *key = text_at(row, "idempotency_key");
+    const char *key = text_at(row, "idempotency_key"), *metadata = text_at(row, "metadata");
     *record = (struct job_record){
         .number = number_at(row, "number"),
+        .tenant = tenants_intern(&store->resources->tenants, text_at(row, "tenant")),
+        .metadata = *metadata ? strdup(metadata) : NULL,
         .idempotency_key = *key ? strdup(key) : NULL,
         .name = strdup(text_at(row, "name")),
         .audio = json_at(row, "audio"),
@@ -270,6 +272,7 @@ static bool read_record(sqlite3_stmt *row, struct job_record *record)
         .frames = number_at(row, "frames"),
         .done = {number_at(row, "frames_done"), number_at(row, "bytes")},
         .created_ms = number_at(row, "created_ms"),
+        .started_ms = number_at(row, "started_ms"),
         .ended_ms = number_at(row, "ended_ms"),
     };
     snprintf(record->id, sizeof record->id, "%s", text_at(row, "id"));
@@ -291,7 +294,8 @@ static bool read_record(sqlite3_stmt *row, struct job_record *record)
     if (!read_settings(row, record, &problem) && !record->error.kind)
         problem_set(&record->error, PROBLEM_INTERNAL, NULL,
                     "the stored settings are damaged: %.400s", problem.detail);
-    return record->name && (record->idempotency_key || !*key);
+    return record->name && record->tenant && (record->metadata || !*metadata) &&
+           (record->idempotency_key || !*key);
 }
 
 bool store_load(struct store *store, record_taker *take, void *context, struct problem *problem)
@@ -303,8 +307,8 @@ bool store_load(struct store *store, record_taker *take, void *context, struct p
     int status = SQLITE_OK;
     while (good && (status = sqlite3_step(row)) == SQLITE_ROW) {
         struct job_record record;
-        good = read_record(row, &record) ? take(context, &record, problem)
-                                         : problem_no_memory(problem);
+        good = read_record(store, row, &record) ? take(context, &record, problem)
+                                                : problem_no_memory(problem);
         if (!good)
             record_release(&record);
     }
@@ -384,12 +388,14 @@ void store_add(struct store *store, struct store_change *change, const struct jo
         record->pcm.encoding == PCM_NONE ? NULL : pcm_encoding_name(record->pcm.encoding);
     char *sql = sqlite3_mprintf(
         "INSERT INTO jobs (number, id, idempotency_key, name, state, settings, encoding, audio,"
-        " warnings, backend, encoder, frames, frames_done, bytes, created_ms, files, "
-        "has_audio_file)"
-        " VALUES (%lld, %Q, %Q, %Q, 'queued', %Q, %Q, %Q, %Q, %Q, %Q, %lld, 0, 0, %lld, %Q, %d)",
+        " warnings, backend, encoder, frames, frames_done, bytes, created_ms, files,"
+        " has_audio_file, tenant, metadata)"
+        " VALUES (%lld, %Q, %Q, %Q, 'queued', %Q, %Q, %Q, %Q, %Q, %Q, %lld, 0, 0, %lld, %Q, %d,"
+        " %Q, %Q)",
         (long long)record->number, record->id, record->idempotency_key, record->name, settings,
         encoding, audio, warnings, record->backend, encoder_name(record->encoder),
-        (long long)record->frames, (long long)record->created_ms, files, record->has_audio_file);
+        (long long)record->frames, (long long)record->created_ms, files, record->has_audio_file,
+        record->tenant->name, record->metadata);
     if (json_object_size(object) != ROW_COUNT || !settings || !warnings || !files ||
         (record->audio && !audio)) {
         sqlite3_free(sql);
@@ -409,9 +415,9 @@ void store_checkpoint(struct store *store, struct store_change *change,
     char *nodes = dump(record->nodes);
     queue_change(store, change, record,
                  sqlite3_mprintf("UPDATE jobs SET frames_done = %lld, bytes = %lld, backend = %Q,"
-                                 " nodes = ifnull(%Q, nodes) WHERE id = %Q",
+                                 " started_ms = %lld, nodes = ifnull(%Q, nodes) WHERE id = %Q",
                                  (long long)safe.frames, (long long)safe.bytes, record->backend,
-                                 nodes, record->id));
+                                 (long long)record->started_ms, nodes, record->id));
     free(nodes);
 }
 
@@ -425,13 +431,14 @@ void store_end(struct store *store, struct store_change *change, const struct jo
     queue_change(store, change, record,
                  sqlite3_mprintf("UPDATE jobs SET state = %Q, error = %Q, error_kind = %Q,"
                                  " error_field = %Q, backend = %Q, frames_done = %lld,"
-                                 " bytes = %lld, ended_ms = %lld, nodes = ifnull(%Q, nodes)"
-                                 " WHERE id = %Q",
+                                 " bytes = %lld, ended_ms = %lld, nodes = ifnull(%Q, nodes),"
+                                 " started_ms = %lld WHERE id = %Q",
                                  job_state_name(state), failed ? error->detail : NULL,
                                  failed ? schema_kind_name(error->kind) : NULL,
                                  failed ? error->field : NULL, record->backend,
                                  (long long)record->done.frames, (long long)record->done.bytes,
-                                 (long long)record->ended_ms, nodes, record->id));
+                                 (long long)record->ended_ms, nodes, (long long)record->started_ms,
+                                 record->id));
     free(nodes);
 }
 

@@ -59,8 +59,10 @@ json_t *scope_describe(const struct scope *scope)
 {
     const struct pcm_format *pcm = &scope->samples.pcm;
     bool failed = scope->problem.kind;
+    struct signed_path share =
+        signer_sign(&scope->resources->signer, "/v1/shared/scopes/%s", scope->share_id);
     /* clang-format off */
-    return json_pack("{ss ss ss sI sb si ss s{ss si si sI} so so ss?}",
+    return json_pack("{ss ss ss sI sb si ss s{ss si si sI} so so ss? ss? ss}",
                      "id", scope->id,
                      "name", scope->setup.asked.name,
                      "state", failed ? "failed" : scope_is_over(scope) ? "ended" : "live",
@@ -75,6 +77,8 @@ json_t *scope_describe(const struct scope *scope)
                          "samples", (json_int_t)scope->samples.end,
                      "settings", settings_to_json(&scope->setup.drawing.settings),
                      "warnings", describe_warnings(scope),
-                     "error", failed ? scope->problem.detail : NULL);
+                     "error", failed ? scope->problem.detail : NULL,
+                     "tenant", tenant_name(scope->tenant),
+                     "share", share.text);
     /* clang-format on */
 }

@@ -252,7 +252,7 @@ void scope_touch(struct scope *scope)
 
 static bool make_id(struct scope *scope, struct problem *problem)
 {
-    return random_id(scope->id) ||
+    return (random_id(scope->id) && random_id(scope->share_id)) ||
            problem_set(problem, PROBLEM_INTERNAL, NULL, "there are no random bytes: %m");
 }
 
@@ -263,10 +263,32 @@ static int first_frames_ahead(const struct drawing *drawing)
     return (int)MAX(2, MIN(fitting, AHEAD_FRAMES_MAX));
 }
 
-static struct scope *create(struct scopes *scopes, const struct setup *setup,
+int scopes_count_of(const struct scopes *scopes, const struct tenant *tenant)
+{
+    int count = 0;
+    const struct scope *scope;
+    LIST_FOREACH (scope, &scopes->all, link)
+        count += scope->tenant == tenant;
+    return count;
+}
+
+static bool is_within_share(const struct scopes *scopes, const struct tenant *tenant,
+                            struct problem *problem)
+{
+    int64_t most = tenant_part(tenant, scopes->resources->limits.max_scopes);
+    return scopes_count_of(scopes, tenant) < most ||
+           problem_set(problem, PROBLEM_BUSY, NULL,
+                       "the tenant %s may have %" PRId64
+                       " live scopes (--tenant-share), and has that many; delete one",
+                       tenant->name, most);
+}
+
+static struct scope *create(struct scopes *scopes, struct tenant *tenant, const struct setup *setup,
                             struct problem *problem)
 {
     struct resources *resources = scopes->resources;
+    if (!is_within_share(scopes, tenant, problem))
+        return NULL;
     if (scopes->count >= resources->limits.max_scopes) {
         problem_set(problem, PROBLEM_BUSY, NULL,
                     "the limit of %" PRId64 " live scopes is reached (--max-scopes); delete one, "
@@ -282,6 +304,7 @@ static struct scope *create(struct scopes *scopes, const struct setup *setup,
     scope->source = (struct source){.read = read_samples, .release = release_source};
     scope->resources = resources;
     scope->scopes = scopes;
+    scope->tenant = tenant;
     scope->holders = 1;
     scope->samples.pcm = setup->asked.pcm;
     if (!make_id(scope, problem) ||
@@ -297,22 +320,36 @@ static struct scope *create(struct scopes *scopes, const struct setup *setup,
     return scope;
 }
 
-struct scope *scope_create(struct scopes *scopes, const struct fields *fields,
-                           struct problem *problem)
+struct scope *scope_create(struct scopes *scopes, struct tenant *tenant,
+                           const struct fields *fields, struct problem *problem)
 {
     struct setup setup;
     struct scope *scope = setup_begin(&setup, fields, &scopes->resources->limits, problem)
-                              ? create(scopes, &setup, problem)
+                              ? create(scopes, tenant, &setup, problem)
                               : NULL;
     setup_release(&setup);
     return scope;
 }
 
-struct scope *scope_find(struct scopes *scopes, const char *id, struct problem *problem)
+struct scope *scope_find_shared(struct scopes *scopes, const char *share_id,
+                                struct problem *problem)
 {
     struct scope *scope;
     LIST_FOREACH (scope, &scopes->all, link)
-        if (strcmp(scope->id, id) == 0) {
+        if (strcmp(scope->share_id, share_id) == 0) {
+            scope_touch(scope);
+            return scope;
+        }
+    problem_set(problem, PROBLEM_NOT_FOUND, NULL, "the scope that was shared here has ended");
+    return NULL;
+}
+
+struct scope *scope_find(struct scopes *scopes, const struct tenant *tenant, const char *id,
+                         struct problem *problem)
+{
+    struct scope *scope;
+    LIST_FOREACH (scope, &scopes->all, link)
+        if (strcmp(scope->id, id) == 0 && tenant_sees(tenant, scope->tenant)) {
             scope_touch(scope);
             return scope;
         }

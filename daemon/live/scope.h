@@ -25,7 +25,9 @@ struct scope {
     struct source source; /* first, so that the queue's pointer to it leads here */
     struct resources *resources;
     struct scopes *scopes;
+    struct tenant *tenant;
     char id[RANDOM_ID_SIZE];
+    char share_id[RANDOM_ID_SIZE]; /* in its signed path; no later scope has the same */
     LIST_ENTRY(scope) link;
     int holders; /* the timer, each piece of work and each subscriber */
     bool deleted;

@@ -26,11 +26,16 @@ struct scope;
 typedef void scope_news(void *context);
 
 /* `fields` holds settings and a PCM format as the client gave them. */
-struct scope *scope_create(struct scopes *scopes, const struct fields *fields,
-                           struct problem *problem);
+struct scope *scope_create(struct scopes *scopes, struct tenant *tenant,
+                           const struct fields *fields, struct problem *problem);
 
-/* Counts as a use, and so puts off the scope's idle end. */
-struct scope *scope_find(struct scopes *scopes, const char *id, struct problem *problem);
+/* Each counts as a use, and so puts off the scope's idle end. */
+struct scope *scope_find(struct scopes *scopes, const struct tenant *tenant, const char *id,
+                         struct problem *problem);
+struct scope *scope_find_shared(struct scopes *scopes, const char *share_id,
+                                struct problem *problem);
+
+int scopes_count_of(const struct scopes *scopes, const struct tenant *tenant);
 
 const char *scope_id(const struct scope *scope);
 

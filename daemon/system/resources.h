@@ -7,6 +7,7 @@
 #include "daemon/system/signer.h"
 #include "daemon/system/stage_time.h"
 #include "daemon/system/state.h"
+#include "daemon/system/tenants.h"
 #include "proto/base/limits.h"
 
 #include <sys/queue.h>
@@ -21,6 +22,7 @@ struct resources {
     uv_loop_t *loop;
     struct limits limits; /* constant once the server runs, so any thread may read them */
     struct state state;
+    struct tenants tenants;
     struct ffmpeg *ffmpeg;
     struct queue *queue;
     struct farm *farm;    /* NULL without --farm */

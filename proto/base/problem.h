@@ -28,10 +28,11 @@ enum problem_kind {
     /* The server's: the same request may succeed later. */
     PROBLEM_BUSY, /* other work holds what this needs */
     PROBLEM_DISK_FULL,
-    PROBLEM_NO_MEMORY, /* on the host or the GPU */
-    PROBLEM_TRANSIENT, /* a passing fault, such as a worker that is being replaced */
-    PROBLEM_SYSTEM,    /* the machine failed us: a disk that cannot be written, a killed child */
-    PROBLEM_REMOTE,    /* another server, which a URL of the request names, failed us */
+    PROBLEM_SHARE_FULL, /* the tenant's part of the disk, so nobody else gives way */
+    PROBLEM_NO_MEMORY,  /* on the host or the GPU */
+    PROBLEM_TRANSIENT,  /* a passing fault, such as a worker that is being replaced */
+    PROBLEM_SYSTEM,     /* the machine failed us: a disk that cannot be written, a killed child */
+    PROBLEM_REMOTE,     /* another server, which a URL of the request names, failed us */
 
     PROBLEM_INTERNAL,
     PROBLEM_KIND_COUNT

@@ -67,6 +67,12 @@ def call(method, pattern, status, query="", body=None, headers=None, endless=Fal
     return json.loads(content)
 
 
+def holes_of_share(path, first, **holes):
+    """The two parts of a job's or a scope's share."""
+    share = json.load(ask("GET", path.format(**holes)))["share"]
+    return dict(zip([first, "signature"], share.split("/")[-2:]))
+
+
 def try_server():
     for method in "GET", "HEAD":
         for path in "/", "/healthz", "/metrics", "/openapi.json", "/v1/info":
@@ -89,10 +95,11 @@ def try_jobs():
     job = {"id": call("POST", "/v1/jobs", 202, f"{PCM}&name=a", SAMPLES)["id"]}
     call("GET", "/v1/jobs/{id}/events", 200, **job)
     for method in "GET", "HEAD":
-        call(method, "/v1/jobs", 200, "limit=2&state=done")
+        call(method, "/v1/jobs", 200, "limit=2&state=done&named=a")
         call(method, "/v1/jobs/{id}", 200, **job)
         call(method, "/v1/jobs/{id}/frames/{n}.png", 200, n=0, **job)
         call(method, "/v1/jobs/{id}/result", 200, **job)
+        call(method, "/v1/shared/jobs/{id}/{signature}", 200, **holes_of_share("/v1/jobs/{id}", "id", **job))
     call("GET", "/v1/jobs/{id}/result", 206, headers={"Range": "bytes=0-9"}, **job)
     call("GET", "/v1/jobs/{id}/result", 304, headers={"If-None-Match": "*"}, **job)
     call("GET", "/v1/jobs/{id}/result", 412, headers={"If-Match": '"other"'}, **job)
@@ -107,6 +114,8 @@ def try_scopes():
     call("PATCH", "/v1/scopes/{id}", 200, body={"color": "ffb000", "glow": None}, **scope)
     call("PUT", "/v1/scopes/{id}/pcm", 200, body=SAMPLES, **scope)
     call("GET", "/v1/scopes/{id}/stream", 200, endless=True, **scope)
+    call("GET", "/v1/shared/scopes/{share}/{signature}", 200, endless=True,
+         **holes_of_share("/v1/scopes/{id}", "share", **scope))
     call("GET", "/v1/scopes/{id}/stream", 200, "format=rgb", endless=True, **scope)
     call("POST", "/v1/scopes/{id}/pcm", 200, "end=true", SAMPLES, {"Accept": "application/x-tar"}, **scope)
     for method in "GET", "HEAD":

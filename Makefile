@@ -39,7 +39,7 @@ sources = $(sort $(shell find $(1) -name '$(2)'))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 objects_in = $(call objects,$(call sources,$(1),*.c))
 
-LIBRARY_SOURCES := $(filter-out daemon/main.c,$(call sources,proto api daemon,*.c))
+LIBRARY_SOURCES := $(filter-out daemon/main.c daemon/artwork/painter/%,$(call sources,proto api daemon,*.c))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES))
 
 MAKEFLAGS += --no-builtin-rules $(if $(filter clean,$(MAKECMDGOALS)),,-j$(shell nproc))
@@ -55,6 +55,7 @@ all: $(BUILD)/phosphord
 
 include api/build.mk
 include daemon/farm/build.mk
+include daemon/artwork/build.mk
 include gpu/build.mk
 include systemd/build.mk
 

@@ -8,7 +8,7 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 SYSCONFDIR ?= $(if $(filter /usr /usr/local,$(PREFIX:%/=%)),,$(PREFIX))/etc
 
 VERSION := $(shell sed -n 's/.*define PHOSPHORD_VERSION "\(.*\)"/\1/p' daemon/options.h)
-PROGRAMS := $(BUILD)/phosphord api/client/phosphor-render
+PROGRAMS := $(BUILD)/phosphord $(BUILD)/phosphord-artwork api/client/phosphor-render
 UNITS := systemd/phosphord.socket systemd/phosphord-gpu.service
 DOCS := $(wildcard docs/*.md) docs/nginx.conf
 PICTURES := $(wildcard docs/pictures/*.*)

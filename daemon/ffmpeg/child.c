@@ -297,8 +297,8 @@ static int spawn(struct child *child)
         parent,
         memory,
         child->spec.writes_file ? "-1" : "0",
-        child->ffmpeg->sandboxed ? LAUNCHER_SANDBOXED : "open",
-        (char *)child->ffmpeg->program,
+        child->ffmpeg->sandboxed && !child->spec.program ? LAUNCHER_SANDBOXED : "open",
+        (char *)(child->spec.program ? child->spec.program : child->ffmpeg->program),
         "-nostdin",
         "-nostats"};
     arguments_list(&child->spec.arguments, arguments + LAUNCHER_ARGC);

@@ -71,7 +71,7 @@ int launcher_main(char *argv[])
     const char *program = find_program(words[0], path);
     /* Memory comes last, since a sanitizer could not allocate under that limit. */
     if (program && confine(parent, file_size) &&
-        (!sandboxed || sandbox_enter(program, LAUNCHER_DESCRIPTORS - 1, file_size != 0)) &&
+        (!sandboxed || sandbox_enter(program, LAUNCHER_DESCRIPTORS - 1, file_size != 0, NULL)) &&
         lower_limit(RLIMIT_DATA, memory))
         execvpe(program, words, ENVIRONMENT);
     fprintf(stderr, "cannot run %s: %s\n", words[0], strerror(errno));

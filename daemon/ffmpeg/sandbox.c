@@ -117,7 +117,7 @@ static void allow_program(int rules, const char *program)
     allow_path(rules, libraries, RUN);
 }
 
-static bool hide_files(const char *program, int given, bool may_write)
+static bool hide_files(const char *program, int given, bool may_write, const char *const *folders)
 {
     long version = landlock_version();
     if (version <= 0)
@@ -129,6 +129,8 @@ static bool hide_files(const char *program, int given, bool may_write)
     for (size_t i = 0; i < COUNT(SYSTEM); i++)
         allow_path(rules, SYSTEM[i].path, SYSTEM[i].rights);
     allow_program(rules, program);
+    for (; folders && *folders; folders++)
+        allow_path(rules, *folders, READ);
     allow(rules, given, (may_write ? READ | WRITE | TRUNCATE : READ) & known);
     return syscall(SYS_landlock_restrict_self, rules, 0) == 0 && close(rules) == 0;
 }
@@ -160,7 +162,7 @@ static bool forbid_calls(void)
     return !error;
 }
 
-bool sandbox_enter(const char *program, int given, bool may_write)
+bool sandbox_enter(const char *program, int given, bool may_write, const char *const *folders)
 {
-    return hide_files(program, given, may_write) && forbid_calls();
+    return hide_files(program, given, may_write, folders) && forbid_calls();
 }

@@ -32,6 +32,7 @@ struct resources {
     int leaving;                 /* jobs and uploads whose files are about to go */
     uint64_t clearings;          /* how often files have gone */
     LIST_HEAD(, upload) uploads; /* those that may have to give way to a job */
+    LIST_HEAD(, artwork_call) artwork_calls;
     struct stage_time checking;  /* of requests, before they are drawn */
     struct ledger ledger;        /* any thread */
 };

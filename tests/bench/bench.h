@@ -46,6 +46,7 @@ void bench_video(struct bench *bench);
 void bench_song(struct bench *bench);
 void bench_kinds(struct bench *bench);
 void bench_formulas(struct bench *bench);
+void bench_farm(struct bench *bench);
 void bench_h264(struct bench *bench);
 void bench_compression(struct bench *bench);
 
@@ -53,6 +54,12 @@ void bench_compression(struct bench *bench);
 
 void daemon_start(struct bench *bench);
 void daemon_stop(struct bench *bench);
+
+/* A further one, in a copy of the bench. Its log is NAME.log, and `flags` end with NULL. */
+void daemon_start_as(struct bench *bench, const char *name, const char *const flags[]);
+
+/* The value of one line of /metrics, named without "phosphord_". */
+double daemon_metric(const struct bench *bench, const char *name);
 
 /* One line on the back end and the device, from /v1/info. */
 void daemon_describe(const struct bench *bench);
@@ -97,6 +104,9 @@ struct answer client_finish(struct process *curl, int status);
 
 /* Both steps, for a 200. */
 struct answer client_render(const struct bench *bench, struct request request);
+
+/* From before a job's upload to its last event. It is then deleted. */
+double client_job_seconds(const struct bench *bench, const char *audio, const char *query);
 
 /* Adds each render's frames a second to `rates`, and returns the last answer. */
 struct trials;

@@ -68,6 +68,17 @@ struct answer client_render(const struct bench *bench, struct request request)
     return client_finish(&curl, 200);
 }
 
+double client_job_seconds(const struct bench *bench, const char *audio, const char *query)
+{
+    struct process curl = client_begin(bench, (struct request){.audio = audio,
+                                                               .route = "/v1/jobs",
+                                                               .accept = "text/event-stream",
+                                                               .query = query});
+    struct answer answer = client_finish(&curl, 200);
+    daemon_delete_job(bench, answer.location, "done");
+    return answer.seconds;
+}
+
 struct answer client_render_repeatedly(const struct bench *bench, struct request request,
                                        struct trials *rates)
 {

@@ -13,7 +13,8 @@
 #include <unistd.h>
 
 enum {
-    START_TIMEOUT_S = 60
+    START_TIMEOUT_S = 60,
+    ARGUMENTS_MAX = 24,
 };
 
 static bool fetch(const struct bench *bench, const char *method, const char *route, char *body,
@@ -62,19 +63,23 @@ static void wait_until_ready(struct bench *bench, const char *log)
     errx(EXIT_FAILURE, "phosphord did not start:\n%s", said);
 }
 
-void daemon_start(struct bench *bench)
+void daemon_start_as(struct bench *bench, const char *name, const char *const flags[])
 {
     char self[PATH_MAX], program[PATH_MAX + sizeof "/phosphord"];
     if (!realpath("/proc/self/exe", self))
         err(EXIT_FAILURE, "cannot find this program's folder");
     snprintf(program, sizeof program, "%s/phosphord", dirname(self));
 
-    struct path log = bench_path(bench, "log"), state = bench_path(bench, "state");
+    char log_name[64];
+    snprintf(log_name, sizeof log_name, "%s.log", name);
+    struct path log = bench_path(bench, log_name), state = bench_path(bench, name);
     unlink(log.text); /* it holds the last daemon's address */
-    bench->daemon =
-        process_start((const char *[]){program, "--listen", "127.0.0.1:0", "--state-dir",
-                                       state.text, "--backend", bench->backend, NULL},
-                      log.text);
+    const char *arguments[ARGUMENTS_MAX] = {program,    "--listen",  "127.0.0.1:0", "--state-dir",
+                                            state.text, "--backend", bench->backend};
+    for (int given = 0; given < ARGUMENTS_MAX - 1 && *flags; given++)
+        if (!arguments[given])
+            arguments[given] = *flags++;
+    bench->daemon = process_start(arguments, log.text);
     wait_until_ready(bench, log.text);
 
     char backend[16];
@@ -82,6 +87,23 @@ void daemon_start(struct bench *bench)
     bench->on_gpu = strcmp(backend, "cuda") == 0;
     struct path clip = bench_signal(bench, &SIGNAL_FIGURE, 0.25, 1);
     client_render(bench, (struct request){.audio = clip.text});
+}
+
+void daemon_start(struct bench *bench)
+{
+    daemon_start_as(bench, "state", (const char *[]){NULL});
+}
+
+double daemon_metric(const struct bench *bench, const char *name)
+{
+    static char body[1 << 16];
+    char label[128];
+    snprintf(label, sizeof label, "\nphosphord_%s ", name);
+    const char *line =
+        fetch(bench, "GET", "/metrics", body, sizeof body) ? strstr(body, label) : NULL;
+    if (!line)
+        errx(EXIT_FAILURE, "there is no metric %s", name);
+    return strtod(line + strlen(label), NULL);
 }
 
 void daemon_stop(struct bench *bench)

@@ -30,17 +30,6 @@ static double disk_seconds(const struct bench *bench, double bytes)
     return seconds;
 }
 
-/* From before the upload to the last event. */
-static double job_seconds(const struct bench *bench, const char *audio)
-{
-    struct process curl = client_begin(
-        bench,
-        (struct request){.audio = audio, .route = "/v1/jobs", .accept = "text/event-stream"});
-    struct answer answer = client_finish(&curl, 200);
-    daemon_delete_job(bench, answer.location, "done");
-    return answer.seconds;
-}
-
 static void measure(struct bench *bench, const struct signal *signal)
 {
     struct path audio = bench_signal(bench, signal, bench->seconds, 1);
@@ -48,7 +37,8 @@ static void measure(struct bench *bench, const struct signal *signal)
     sync(); /* else the signal's own file is written out meanwhile */
     while (shares.count < bench->repeats) {
         struct answer render = client_render(bench, (struct request){.audio = audio.text});
-        double disk = disk_seconds(bench, render.bytes), job = job_seconds(bench, audio.text);
+        double disk = disk_seconds(bench, render.bytes),
+               job = client_job_seconds(bench, audio.text, NULL);
         trials_add(&renders, render.frames / render.seconds);
         trials_add(&disks, render.frames / disk);
         trials_add(&jobs, render.frames / job);

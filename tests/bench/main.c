@@ -33,6 +33,7 @@ static const struct section {
     {"scopes", "the wait for a live frame, alone and with 32 scopes", bench_scopes},
     {"video", "mp4 at the client, against ffmpeg", bench_video},
     {"song", "a four-minute MP3 to a finished mp4 job", bench_song},
+    {"farm", "four nodes against one daemon, and what their front spends", bench_farm},
     {"kinds", "each kind and quality of video", bench_kinds},
 };
 

@@ -11,6 +11,8 @@ FROM ${BUILD_BASE} AS build
 WORKDIR /src
 COPY tests/tools/packages tests/tools/packages.txt tests/tools/
 RUN tests/tools/packages install build deb $(command -v nvcc >/dev/null && echo cuda)
+# A base without libnats gives an image without the farm.
+RUN tests/tools/packages install nats || true
 COPY . .
 RUN make deb
 

@@ -30,6 +30,7 @@ install: $(if $(and $(SUDO_USER),$(wildcard $(BUILD)/phosphord)),,all)
 	install -Dm644 -t '$(DESTDIR)$(DOCDIR)/pictures' $(PICTURES)
 	install -Dm644 -t '$(DESTDIR)$(MANDIR)/man1' docs/phosphor-render.1
 	$(call fill,systemd/phosphord.service.in,$(UNITDIR)/phosphord.service)
+	$(call fill,systemd/phosphord.service.in,$(UNITDIR)/phosphord@.service,-f systemd/per-gpu.sed)
 	install -d '$(DESTDIR)$(MANDIR)/man8'
 	$(BUILD)/phosphord --help | sed -nEf docs/flags-to-man.sed | \
 	    $(call fill,docs/phosphord.8.in,$(MANDIR)/man8/phosphord.8,$(FLAGS_FROM_STDIN))
@@ -39,7 +40,7 @@ install: $(if $(and $(SUDO_USER),$(wildcard $(BUILD)/phosphord)),,all)
 # The state folder stays, and so does a defaults file that was edited.
 uninstall:
 	rm -f $(call installed,$(BINDIR),$(PROGRAMS)) $(call installed,$(DOCDIR),$(DOCS)) \
-	    $(call installed,$(UNITDIR),$(UNITS) phosphord.service) \
+	    $(call installed,$(UNITDIR),$(UNITS) phosphord.service phosphord@.service) \
 	    $(call installed,$(DOCDIR)/pictures,$(PICTURES)) \
 	    $(call installed,$(MANDIR)/man1,phosphor-render.1) $(call installed,$(MANDIR)/man8,phosphord.8)
 	[ ! -d '$(DESTDIR)$(DOCDIR)' ] || find '$(DESTDIR)$(DOCDIR)' -type d -empty -delete

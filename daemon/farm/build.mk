@@ -17,7 +17,7 @@ $(BUILD)/nats: packages
 # The second make finds the libnats that the first has installed.
 .PHONY: farm-demo
 farm-demo:
-	tests/tools/packages install build use farm $(if $(NVCC),cuda)
+	tests/tools/packages install build use nats farm $(if $(NVCC),cuda)
 	$(MAKE) --no-print-directory all $(BUILD)/demo.wav
 	tests/tools/with-farm $(BUILD)/phosphord \
 	    tests/tools/farm-demo $(BUILD)/demo.wav $(BUILD)/farm-demo.mp4

@@ -227,6 +227,17 @@ static bool resolve(const struct fields *fields, struct work_request *work, stru
            settings_resolve(&fields->settings, &work->settings, problem);
 }
 
+/* Layers that come without any sound make one picture, as a scene does. */
+static bool choose_silent_format(struct receiver *receiver, struct work_request *work,
+                                 struct problem *problem)
+{
+    struct settings_draft *draft = &receiver->body.settings;
+    if (!work->settings.layers || draft->given[ROW_format] || work_request_has_sound(work))
+        return true;
+    return settings_draft_set(draft, "format", "png", problem) &&
+           settings_resolve(draft, &work->settings, problem);
+}
+
 static enum audio_origin origin_of(const struct receiver *receiver)
 {
     if (receiver->form)
@@ -242,17 +253,18 @@ static void hand_on(struct receiver *receiver)
     struct submission submission = {.name = receiver->body.name,
                                     .warning =
                                         curl_hints_warning(&receiver->hints, origin, encoding)};
+    if (receiver->json.has_audio || receiver->hints.size > 0)
+        submission.work.upload = receiver->upload;
+    submission.work.files = receiver->files;
     struct problem problem;
     if (!resolve(&receiver->body, &submission.work, &problem) ||
+        !choose_silent_format(receiver, &submission.work, &problem) ||
         !curl_hints_check(&receiver->hints, origin, encoding, &problem)) {
         refuse(receiver, &problem);
         return;
     }
-    if (receiver->json.has_audio || receiver->hints.size > 0) {
-        submission.work.upload = receiver->upload;
+    if (submission.work.upload)
         receiver->upload = NULL;
-    }
-    submission.work.files = receiver->files;
     receiver->files = (struct file_list){0};
     receiver->take(receiver->request, &submission);
     stop(receiver);

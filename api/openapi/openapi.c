@@ -107,7 +107,9 @@ static void add_settings(json_t *components)
                                       "description", row->help, "schema", schema));
         json_object_set_new(schema_part(components, "ScopeFields", "properties"), row->name,
                             json_pack("{s[O {ss}]}", "anyOf", schema, "type", "null"));
-        json_object_set(schema_part(components, "FormBody", "properties"), row->name, schema);
+        json_t *parts = schema_part(components, "FormBody", "properties");
+        if (!json_object_get(parts, row->name)) /* image is a file there */
+            json_object_set(parts, row->name, schema);
         json_object_set_new(schema_part(components, "Settings", "properties"), row->name, schema);
     }
     json_decref(settings);

@@ -65,6 +65,7 @@ struct job *job_of_request(struct request *request)
 struct submitting {
     struct request *request;
     struct settings settings;
+    json_t *files;
     struct admission *admission; /* until it is done */
 };
 
@@ -82,16 +83,29 @@ static const char *first_difference(const struct settings *asked, const struct s
     return NULL;
 }
 
-static void reply_accepted(struct request *request, struct job *job, const struct settings *asked)
+/* Likewise, by the files' names, labels and sizes. */
+static const char *first_other_file(json_t *sent, json_t *kept)
+{
+    for (size_t i = 0; sent && (i < json_array_size(sent) || i < json_array_size(kept)); i++) {
+        json_t *file = json_array_get(sent, i), *stored = json_array_get(kept, i);
+        if (!json_equal(file, stored))
+            return json_string_value(json_object_get(file ? file : stored, "name"));
+    }
+    return NULL;
+}
+
+static void reply_accepted(struct request *request, struct job *job, const struct settings *asked,
+                           json_t *files)
 {
     reply_header(request, "Location", "/v1/jobs/%s", job_record(job)->id);
-    const char *other = first_difference(asked, &job_record(job)->settings);
+    const char *setting = first_difference(asked, &job_record(job)->settings);
+    const char *other = setting ? setting : first_other_file(files, job_record(job)->files);
     char warning[WARNING_SIZE];
     if (other) {
         snprintf(warning, sizeof warning,
-                 "this Idempotency-Key belongs to an earlier job with other settings (%s differs); "
+                 "this Idempotency-Key belongs to an earlier job with other %s (%s differs); "
                  "send a new key for a new job",
-                 other);
+                 setting ? "settings" : "files", other);
         reply_header(request, "Phosphor-Warning", "%s", warning);
     }
     if (wants_events(request)) {
@@ -112,7 +126,7 @@ static void on_admitted(void *context, struct job *job, const struct problem *pr
     struct submitting *submitting = context;
     submitting->admission = NULL;
     if (job)
-        reply_accepted(submitting->request, job, &submitting->settings);
+        reply_accepted(submitting->request, job, &submitting->settings, submitting->files);
     else
         reply_problem(submitting->request, problem);
 }
@@ -123,6 +137,7 @@ static void close_submitting(void *context)
     if (submitting->admission)
         admission_cancel(submitting->admission);
     settings_release(&submitting->settings);
+    json_decref(submitting->files);
     free(submitting);
 }
 
@@ -141,6 +156,7 @@ static void submit(struct request *request, const struct submission *submission)
                                  .warning = submission->warning};
     submitting->request = request;
     submitting->settings = settings_retain(&submission->work.settings);
+    submitting->files = file_list_describe(&submission->work.files);
     submitting->admission =
         job_submit(request_service(request)->jobs, &wanted, on_admitted, submitting);
     request_add_cleanup(request, close_submitting, submitting);
@@ -155,7 +171,7 @@ static void take_repeat(struct request *request, const struct submission *submis
     if (submission)
         submit(request, submission);
     else if (first)
-        reply_accepted(request, first, NULL);
+        reply_accepted(request, first, NULL, NULL);
     else if (!problem_set(&problem, PROBLEM_CONFLICT, NULL,
                           "the job with this Idempotency-Key was deleted meanwhile; send it again"))
         reply_problem(request, &problem);
@@ -176,7 +192,7 @@ static void answer_repeat(struct request *request, struct job *first)
     struct problem ignored;
     bool is_known = !holds_settings && request_read_query(request, fields_set, &query, &ignored) &&
                     settings_resolve(&query.settings, &asked, &ignored);
-    reply_accepted(request, first, is_known ? &asked : NULL);
+    reply_accepted(request, first, is_known ? &asked : NULL, NULL);
     settings_draft_release(&query.settings);
 }
 

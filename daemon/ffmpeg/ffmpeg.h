@@ -24,7 +24,7 @@ struct ffmpeg {
     int patient; /* running children that would have waited for their turn */
     TAILQ_HEAD(, child) waiting;
 
-    int spare_children; /* that encode sound beside their request's first; see aac.c */
+    int spare_children; /* that work beside their request's first; see aac.c and opener.c */
 };
 
 /* Asks the program what it can do, and runs the loop until it has answered, so nothing else may be

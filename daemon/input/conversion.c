@@ -313,7 +313,8 @@ static bool begin_pass(struct conversion *conversion, struct problem *problem)
         upload_protect(conversion->audio.upload);
 
     struct child_spec spec = {.file = conversion->order.file,
-                              .waits = conversion->order.waits,
+                              .has_turn = conversion->order.has_turn,
+                              .waits = conversion->order.waits && !conversion->order.has_turn,
                               .seconds = resources->limits.ffmpeg_timeout,
                               .memory = MEMORY_LIMIT,
                               .on_log = read_log};

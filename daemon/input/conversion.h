@@ -9,7 +9,8 @@
 struct conversion;
 
 struct conversion_order {
-    bool waits; /* for a turn when --max-ffmpeg children run, rather than be refused as busy */
+    bool waits;    /* for a turn when --max-ffmpeg children run, rather than be refused as busy */
+    bool has_turn; /* it runs beside another child of its request, and does not count */
     bool is_accepted; /* for a job, whose audio was converted in time before */
     bool verbatim;    /* the first track in its first format, without regard to its timestamps */
 

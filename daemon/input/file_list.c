@@ -1,5 +1,6 @@
 #include "daemon/input/file_list.h"
 
+#include "daemon/input/reader.h"
 #include "proto/base/text.h"
 #include "proto/base/words.h"
 
@@ -100,4 +101,49 @@ void file_list_discard(const struct file_list *list)
     for (int i = 0; i < list->count; i++)
         upload_discard(list->files[i].upload);
     free(list->files);
+}
+
+json_t *file_list_describe(const struct file_list *list)
+{
+    json_t *files = json_array();
+    for (int i = 0; i < list->count; i++) {
+        const struct named_file *file = &list->files[i];
+        json_int_t bytes = file->upload ? upload_size(file->upload) : 0;
+        if (json_array_append_new(files, json_pack("{ss ss sI}", "name", file->name, "label",
+                                                   file->label, "bytes", bytes)) != 0) {
+            json_decref(files);
+            return NULL;
+        }
+    }
+    return files;
+}
+
+struct file_title {
+    char text[FILE_NAME_SIZE + FILE_LABEL_SIZE + sizeof " (): "];
+};
+
+static struct file_title title_of(const struct named_file *file)
+{
+    struct file_title title = {""};
+    if (*file->label)
+        snprintf(title.text, sizeof title.text, "%s (%s): ", file->name, file->label);
+    else if (*file->name)
+        snprintf(title.text, sizeof title.text, "%s: ", file->name);
+    return title;
+}
+
+bool file_blame(const struct named_file *file, struct problem *problem)
+{
+    if (!*file->name)
+        return false;
+    reader_reword_for_file(problem);
+    return problem_set(problem, problem->kind, file->name, "%s%s", title_of(file).text,
+                       problem->detail);
+}
+
+void file_warn(const struct named_file *file, const struct warnings *found,
+               struct warnings *warnings)
+{
+    for (int i = 0; i < found->count; i++)
+        warnings_add(warnings, "%s%s", title_of(file).text, found->text[i]);
 }

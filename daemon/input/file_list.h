@@ -26,7 +26,17 @@ struct named_file *file_list_add(struct file_list *list, const char *name, const
 /* Loop thread. Discards the uploads too. */
 void file_list_discard(const struct file_list *list);
 
+/* A new array of {name, label, bytes}, as a job shows its files. NULL if memory has run out. */
+json_t *file_list_describe(const struct file_list *list);
+
 /* Any thread. Whether a name in the list is one of stem1 and on. */
 bool file_is_stem(const char *name);
+
+/* Any thread. These two say which file a problem or some warnings are about, as in "stem2
+ * (bass.wav): ...". They leave the words as they are for a file without a name, which is `audio`.
+ * The first returns false. */
+bool file_blame(const struct named_file *file, struct problem *problem);
+void file_warn(const struct named_file *file, const struct warnings *found,
+               struct warnings *warnings);
 
 #endif

@@ -1,7 +1,11 @@
 #include "daemon/input/reader.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/param.h>
+
+#define BODY "the body"
+#define OR_RAW ", or raw PCM with encoding and rate"
 
 bool opening_allows(const struct opening *opening, struct audio_format format)
 {
@@ -28,9 +32,17 @@ bool opening_goes_on(const struct opening *opening)
 bool reader_refuse(struct problem *problem, const char *reason)
 {
     return problem_set(problem, PROBLEM_UNREADABLE, NULL,
-                       "the body is not audio that this server can read (%.300s); send an audio "
-                       "file such as WAV or FLAC, or raw PCM with encoding and rate",
+                       BODY " is not audio that this server can read (%.300s); send an audio "
+                            "file such as WAV or FLAC" OR_RAW,
                        reason);
+}
+
+void reader_reword_for_file(struct problem *problem)
+{
+    const char *middle = problem->detail + strlen(BODY), *end = strstr(problem->detail, OR_RAW);
+    if (end && strncmp(problem->detail, BODY, strlen(BODY)) == 0)
+        problem_set(problem, problem->kind, NULL, "the file%.*s%s", (int)(end - middle), middle,
+                    end + strlen(OR_RAW));
 }
 
 static bool length_allowed(const struct reader *reader, const struct opening *opening)

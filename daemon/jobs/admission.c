@@ -164,9 +164,7 @@ static void on_checked(void *context, const struct checked_work *work,
                         !(fill_record(admission, work) || problem_no_memory(&admission->problem));
     admission->job->scratch_need = work->converted_size;
     admission->job->need = queue_need(resources->queue, &work->spec);
-    if (work->is_converted && (admission->job->converted = malloc(sizeof *work)))
-        *admission->job->converted = *work;
-    else
+    if (!work->is_converted || !(admission->job->converted = checked_work_keep(work)))
         source_release(work->spec.source);
     if (goes_on(admission))
         task_start(&admission->task, resources->loop, TASK_SYNC, sync_files, on_files_synced,

@@ -8,7 +8,7 @@ void job_drop_converted(struct job *job)
 {
     if (job->converted)
         source_release(job->converted->spec.source);
-    free(job->converted);
+    checked_work_free(job->converted);
     job->converted = NULL;
 }
 

@@ -91,7 +91,7 @@ static void open_pipeline(struct run *run, const struct file_writer_status *stat
     request.checked = job->converted;
     if (request.checked || (can_open && job_request_work(job, &request.work)))
         run->pipeline = pipeline_open(job->jobs->resources, &request, on_news, run);
-    free(job->converted);
+    checked_work_free(job->converted);
     job->converted = NULL;
 
     struct problem problem;

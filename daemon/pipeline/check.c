@@ -1,211 +1,273 @@
+/* A check goes through these stages, of which a request may skip the second and the third:
+ *
+ *   survey.c      what each file is for
+ *   opener.c      the audio files, opened side by side
+ *   compose.c     the layers and their artwork, once the result's frames are known
+ *   inspection.c  those frames against the limits, and a look at their samples */
 #include "daemon/pipeline/check.h"
 
-#include "daemon/input/clip.h"
-#include "daemon/input/conversion.h"
-#include "daemon/input/silence.h"
+#include "daemon/input/sources/opener.h"
 #include "daemon/output/muxer.h"
+#include "daemon/pipeline/compose.h"
+#include "daemon/pipeline/inspection.h"
+#include "daemon/pipeline/survey.h"
 #include "daemon/system/task.h"
-#include "gpu/plan.h"
 #include "proto/settings/parse.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 struct check {
-    struct task task;
     struct resources *resources;
-    struct work_request request;
-    struct clip *clip;
     uint64_t began_ns;
     check_callback *on_done;
     void *context;
 
-    bool is_foreign; /* the audio is for ffmpeg to read */
-    struct conversion_order order;
-    struct conversion *conversion;
+    /* It holds its texts, and those of its uploads that no clip has. If the audio is converted,
+     * `upload` comes back as it was sent, for its cover. */
+    struct work_request request;
+    struct survey survey;
+    struct opener_request clips; /* until they become `sources` */
+    struct source_set *sources;
 
-    bool accepted;
+    /* The stage that is under way. */
+    struct task task;
+    struct opener *opener;
+    struct compose_call *composing;
+
     struct checked_work work;
-    struct problem problem;
+    struct problem problem; /* its kind is 0 while all is well */
 };
 
-static bool has_audio(const struct check *check)
+/* An upload that gave way to a job is the true cause of whatever went wrong with it. */
+static void check_intact(struct check *check)
 {
-    const struct upload *upload = clip_upload(check->clip);
-    return upload && upload_size(upload) > 0;
-}
-
-static bool size_allowed(struct check *check)
-{
-    const struct work_spec *spec = &check->work.spec;
-    const struct settings *settings = &spec->drawing.settings;
-    double pixels = (double)spec->frames.count * settings->width * settings->height;
-    double limit = (double)check->resources->limits.max_result_pixels;
-    if (!timing_suits_format(settings, spec->frames.count, &check->problem))
-        return false;
-    if (pixels > limit)
-        return problem_set(&check->problem, PROBLEM_TOO_LARGE, NULL,
-                           "%" PRId64 " frames of %dx%d are %.3g pixels, and the limit is %.3g "
-                           "(--max-result-pixels); use a shorter duration or a smaller picture",
-                           spec->frames.count, settings->width, settings->height, pixels, limit);
-    return queue_allows(&check->resources->limits, &spec->drawing, &check->problem);
-}
-
-static bool check_without_audio(struct check *check)
-{
-    struct checked_work *work = &check->work;
-    if (has_audio(check))
-        warnings_add(&work->warnings, "this scene takes no audio, so what was sent is not used");
-    work->spec.frames = (struct span){0, 1};
-    return settings_check_audio(&check->request.settings, NULL, &work->warnings, &check->problem) &&
-           size_allowed(check);
-}
-
-/* The samples that the work reads, with those of its pre-roll. */
-static struct span samples_used(const struct work_spec *spec)
-{
-    int64_t before = plan_preroll(&spec->drawing, spec->frames.first).count;
-    return plan_samples(&spec->drawing,
-                        (struct span){spec->frames.first - before, spec->frames.count + before});
-}
-
-/* After the reader has refused the audio. */
-static void prepare_conversion(struct check *check)
-{
-    struct problem *problem = &check->problem, lack;
-    if (problem->kind != PROBLEM_UNREADABLE)
-        return;
-    if (conversion_possible(check->resources->ffmpeg, &lack)) {
-        check->order = (struct conversion_order){.waits = check->request.waits,
-                                                 .is_accepted = check->request.is_accepted,
-                                                 .verbatim = check->request.verbatim};
-        check->is_foreign = conversion_prepare(&check->order, clip_upload(check->clip),
-                                               &check->task.cancelled, problem);
-    } else {
-        struct problem refusal = *problem;
-        problem_set(problem, refusal.kind, NULL, "%s. Other formats need ffmpeg, but %s",
-                    refusal.detail, lack.detail);
-    }
-}
-
-static bool check_with_audio(struct check *check)
-{
-    const struct settings *settings = &check->request.settings;
-    struct work_spec *spec = &check->work.spec;
-    struct problem *problem = &check->problem;
-    struct clip *clip = check->clip;
-    if (!has_audio(check))
-        return problem_set(problem, PROBLEM_BAD_INPUT, NULL,
-                           "no audio was sent, so there are no samples; send a file as the body, "
-                           "as curl -T song.wav does");
-
-    struct opening opening = {.upload = clip_upload(clip),
-                              .limits = &check->resources->limits,
-                              .cancelled = &check->task.cancelled,
-                              .warnings = &check->work.warnings,
-                              .problem = problem};
-    bool picks_channels = settings->map.letters[0] || settings->trigger_channel > 2;
-    bool may_downmix = !picks_channels && !check->request.verbatim;
-    if (!clip_examine(clip, &opening, may_downmix)) {
-        prepare_conversion(check);
-        return false;
-    }
-    struct reader *reader = clip->reader;
-    clip->source.samples = reader->samples;
-    spec->source = &clip->source;
-    spec->drawing.audio = reader->format;
-    spec->preroll = true;
-    check->work.file_channels = clip_file_channels(clip);
-    if (!settings_check_audio(settings, &reader->format, opening.warnings, problem) ||
-        !timing_select(settings, reader->samples, reader->format.rate, &spec->frames, problem) ||
-        !size_allowed(check) || !reader_inspect(reader, samples_used(spec), &opening))
-        return false;
-    silence_warn(reader, settings, spec->frames, opening.warnings);
-    return true;
-}
-
-/* Thread pool. */
-static void examine(void *context)
-{
-    struct check *check = context;
-    const struct settings *settings = &check->request.settings;
-    const struct format *format = format_of(settings);
-    if (check->request.files.count > 0) {
-        const char *name = check->request.files.files[0].name;
-        problem_set(&check->problem, PROBLEM_BAD_INPUT, name,
-                    "nothing uses the file %s; the sound must be in the part named audio", name);
-        return;
-    }
-    if (!format_available(check->resources, settings, &check->problem) ||
-        !upload_load(clip_upload(check->clip), &check->problem))
-        return;
-
-    struct work_spec *spec = &check->work.spec;
-    spec->drawing = (struct drawing){.settings = *settings, .encoding = format->codec};
-    const struct muxer *muxer = muxer_of(settings->format);
-    if (muxer->prepare && !muxer->prepare(check->resources, spec, &check->problem))
-        return;
-    check->accepted =
-        plan_takes_audio(settings) ? check_with_audio(check) : check_without_audio(check);
-    spec->exposure = format->is_still && spec->frames.count > 1;
-    check->work.encoder =
-        settings->format == FORMAT_MP4 ? spec->drawing.settings.encoder : ENCODER_AUTO;
-    check->work.result_frames = spec->exposure ? 1 : spec->frames.count;
+    const struct file_list *files = &check->request.files;
+    for (int i = 0; i < files->count; i++)
+        if (!upload_is_intact(files->files[i].upload, &check->problem))
+            file_blame(&files->files[i], &check->problem);
+    if (check->sources)
+        source_set_is_intact(&check->sources->source, &check->problem);
 }
 
 static void finish(struct check *check)
 {
     stage_time_add(&check->resources->checking, seconds_since(check->began_ns));
-    bool wanted = !check->task.cancelled;
-    check->accepted &= upload_is_intact(clip_upload(check->clip), &check->problem);
-    if (!wanted || !check->accepted || !check->work.spec.source)
-        check->clip->source.release(&check->clip->source);
-    file_list_discard(&check->request.files);
-    if (wanted)
-        check->on_done(check->context, check->accepted ? &check->work : NULL,
-                       check->accepted ? NULL : &check->problem);
+    check_intact(check);
+    bool is_wanted = !check->task.cancelled, is_good = !check->problem.kind;
+    if (!is_wanted || !is_good)
+        source_release(check->work.spec.source);
+    for (int i = 0; i < check->clips.count; i++)
+        clip_release(check->clips.clips[i]);
+    work_request_discard(&check->request);
+    if (is_wanted)
+        check->on_done(check->context, is_good ? &check->work : NULL,
+                       is_good ? NULL : &check->problem);
+    composition_release(check->work.spec.drawing.composition);
     settings_release(&check->request.settings);
     free(check);
 }
 
-static void begin_check(struct check *check);
-
-static void on_converted(void *context, const struct converted *audio,
-                         const struct problem *problem)
+/* After a stage, with its problem if it has one of its own. Ends the check unless it goes on. */
+static bool goes_on(struct check *check, const struct problem *problem)
 {
-    struct check *check = context;
-    check->conversion = NULL;
-    if (!audio) {
+    if (problem)
         check->problem = *problem;
-        finish(check);
-        return;
-    }
-    if (!upload_is_intact(clip_upload(check->clip), &check->problem)) {
-        upload_discard(audio->upload);
-        finish(check);
-        return;
-    }
-    check->work.converted_size = upload_size(audio->upload);
-    check->work.is_converted = true;
-    check->work.warnings = audio->warnings;
-    clip_replace(check->clip, audio);
-    begin_check(check);
+    if (!check->problem.kind && !check->task.cancelled)
+        return true;
+    finish(check);
+    return false;
 }
 
-static void on_checked(void *context)
+static void run_out_of_memory(struct check *check)
+{
+    problem_no_memory(&check->problem);
+    finish(check);
+}
+
+static void add_warnings(struct check *check, const struct warnings *warnings)
+{
+    for (int i = 0; i < warnings->count; i++)
+        warnings_add(&check->work.warnings, "%s", warnings->text[i]);
+}
+
+/* Inspecting */
+
+/* Thread pool. */
+static void inspect(void *context)
 {
     struct check *check = context;
-    if (check->is_foreign && !check->task.cancelled)
-        check->conversion =
-            conversion_start(check->resources, &check->order, on_converted, check, &check->problem);
-    if (!check->conversion)
+    const struct work_spec *spec = &check->work.spec;
+    struct opening opening = {.limits = &check->resources->limits,
+                              .cancelled = &check->task.cancelled,
+                              .warnings = &check->work.warnings,
+                              .problem = &check->problem};
+    if (queue_allows(opening.limits, &spec->drawing, &check->problem) && check->sources)
+        inspect_sound(spec, check->sources, &opening);
+}
+
+static void on_inspected(void *context)
+{
+    finish(context);
+}
+
+static void begin_inspection(struct check *check)
+{
+    task_start(&check->task, check->resources->loop, TASK_PROMPT, inspect, on_inspected, check);
+}
+
+/* Composing */
+
+static void on_composed(void *context, struct composition *composition,
+                        const struct warnings *warnings, const struct problem *problem)
+{
+    struct check *check = context;
+    check->composing = NULL;
+    check->work.spec.drawing.composition = composition;
+    add_warnings(check, warnings);
+    check->work.is_converted |= composition && composition->artwork.sprite_count > 0;
+    if (goes_on(check, problem))
+        begin_inspection(check);
+}
+
+static struct upload *sent_audio(const struct check *check)
+{
+    struct clip *audio = check->sources ? check->sources->clips[0] : NULL;
+    return check->request.upload || !audio ? check->request.upload : clip_file(audio)->upload;
+}
+
+static void begin_composing(struct check *check)
+{
+    struct compose_request request = {.settings = check->work.spec.drawing.settings,
+                                      .inventory = check->survey.inventory,
+                                      .artwork = {.audio = sent_audio(check),
+                                                  .frames = check->work.spec.frames,
+                                                  .waits = check->request.waits}};
+    for (int i = 0; i < check->request.files.count; i++)
+        request.artwork.files[i] = check->request.files.files[i].upload;
+    check->composing = compose_start(check->resources, &request, on_composed, check);
+    if (!check->composing)
+        run_out_of_memory(check);
+}
+
+/* Once any audio is open. */
+static void plan_result(struct check *check)
+{
+    struct checked_work *work = &check->work;
+    struct work_spec *spec = &work->spec;
+    const struct settings *settings = &check->request.settings;
+    select_frames(spec, &check->resources->limits, &check->problem);
+    if (!goes_on(check, NULL))
+        return;
+
+    check->survey.inventory.result = spec->frames;
+    spec->preroll = settings->scene != SCENE_ISODYNAMIC;
+    spec->exposure = format_of(settings)->is_still && spec->frames.count > 1;
+    work->result_frames = spec->exposure ? 1 : spec->frames.count;
+    work->encoder = settings->format == FORMAT_MP4 ? spec->drawing.settings.encoder : ENCODER_AUTO;
+    if (composition_is_needed(settings, &check->survey.inventory))
+        begin_composing(check);
+    else if (settings_check_audio(settings, spec->source ? &spec->drawing.audio : NULL,
+                                  &work->warnings, &check->problem))
+        begin_inspection(check);
+    else
         finish(check);
 }
 
-static void begin_check(struct check *check)
+/* Opening */
+
+static void on_opened(void *context, const struct opened *opened, const struct problem *problem)
 {
-    check->is_foreign = false;
-    task_start(&check->task, check->resources->loop, TASK_PROMPT, examine, on_checked, check);
+    struct check *check = context;
+    struct checked_work *work = &check->work;
+    check->opener = NULL;
+    if (opened->sent_audio)
+        check->request.upload = opened->sent_audio;
+    work->converted_size = opened->converted_size;
+    work->is_converted = opened->converted_size > 0;
+    add_warnings(check, &opened->warnings);
+    if (!goes_on(check, problem))
+        return;
+
+    struct source_set *sources = source_set_open(check->clips.clips, check->clips.count);
+    check->clips.count = 0;
+    if (!sources) {
+        run_out_of_memory(check);
+        return;
+    }
+    check->sources = sources;
+    work->spec.source = &sources->source;
+    work->spec.drawing.audio = sources->format;
+    work->file_channels = sources->file_channels;
+    for (int i = 0; i < sources->clip_count; i++)
+        check->survey.inventory.sources[i] = i == 0 ? sources->format : sources->clips[i]->format;
+    plan_result(check);
+}
+
+/* The clip takes the file's upload over. */
+static bool make_clip(struct check *check, int source, struct named_file *file,
+                      const struct pcm_format *pcm)
+{
+    check->clips.clips[source] = clip_open(file, pcm, &check->resources->limits);
+    check->clips.may_downmix[source] = check->survey.may_downmix[source];
+    file->upload = NULL;
+    return check->clips.clips[source];
+}
+
+static bool make_clips(struct check *check)
+{
+    struct work_request *request = &check->request;
+    const struct inventory *inventory = &check->survey.inventory;
+    check->clips.count = inventory->source_count;
+    for (int i = 0; i < inventory->file_count; i++)
+        if (inventory->files[i].use == FILE_AUDIO &&
+            !make_clip(check, inventory->files[i].source, &request->files.files[i],
+                       &(struct pcm_format){0}))
+            return false;
+    if (!check->survey.has_audio)
+        return true;
+    struct named_file audio = {.upload = request->upload};
+    request->upload = NULL;
+    return make_clip(check, 0, &audio, &request->pcm);
+}
+
+static void begin_opening(struct check *check)
+{
+    const struct work_request *request = &check->request;
+    check->clips.order = (struct conversion_order){.waits = request->waits,
+                                                   .is_accepted = request->is_accepted,
+                                                   .verbatim = request->verbatim};
+    check->clips.from_s = request->settings.start;
+    check->clips.until_s = request->settings.start + request->settings.duration;
+    if (make_clips(check))
+        check->opener = opener_start(check->resources, &check->clips, on_opened, check);
+    if (!check->opener)
+        run_out_of_memory(check);
+}
+
+/* Surveying */
+
+/* Thread pool. */
+static void survey(void *context)
+{
+    struct check *check = context;
+    const struct settings *settings = &check->request.settings;
+    struct work_spec *spec = &check->work.spec;
+    spec->drawing = (struct drawing){.settings = *settings, .encoding = format_of(settings)->codec};
+    const struct muxer *muxer = muxer_of(settings->format);
+    if (format_available(check->resources, settings, &check->problem) &&
+        (!muxer->prepare || muxer->prepare(check->resources, spec, &check->problem)))
+        survey_make(&check->survey, &check->request, &check->work.warnings, &check->problem);
+}
+
+static void on_surveyed(void *context)
+{
+    struct check *check = context;
+    if (!goes_on(check, NULL))
+        return;
+    if (check->survey.inventory.source_count > 0)
+        begin_opening(check);
+    else
+        plan_result(check);
 }
 
 void work_request_discard(const struct work_request *request)
@@ -217,36 +279,51 @@ void work_request_discard(const struct work_request *request)
 struct check *check_start(struct resources *resources, const struct work_request *request,
                           check_callback *on_done, void *context)
 {
-    struct clip *clip = clip_open(request->upload, &request->pcm, &resources->limits);
-    struct check *check = clip ? calloc(1, sizeof *check) : NULL;
+    struct check *check = calloc(1, sizeof *check);
     if (!check) {
-        source_release(clip ? &clip->source : NULL);
-        file_list_discard(&request->files);
+        work_request_discard(request);
         return NULL;
     }
     check->began_ns = uv_hrtime();
     check->resources = resources;
     check->request = *request;
     check->request.settings = settings_retain(&request->settings);
-    check->clip = clip;
     check->on_done = on_done;
     check->context = context;
-    begin_check(check);
+    task_start(&check->task, resources->loop, TASK_PROMPT, survey, on_surveyed, check);
     return check;
 }
 
 void check_cancel(struct check *check)
 {
     task_cancel(&check->task);
-    if (check->conversion) {
-        conversion_cancel(check->conversion);
-        finish(check);
-    }
+    if (check->opener)
+        opener_cancel(check->opener);
+    else if (check->composing)
+        compose_cancel(check->composing);
+}
+
+struct checked_work *checked_work_keep(const struct checked_work *work)
+{
+    struct checked_work *kept = malloc(sizeof *kept);
+    if (!kept)
+        return NULL;
+    *kept = *work;
+    kept->spec.drawing = drawing_retain(&work->spec.drawing);
+    return kept;
+}
+
+void checked_work_free(struct checked_work *work)
+{
+    if (work)
+        drawing_release(&work->spec.drawing);
+    free(work);
 }
 
 bool checked_work_accept(const struct checked_work *work)
 {
-    struct upload *upload = clip_upload((struct clip *)work->spec.source);
-    upload_protect(upload);
-    return upload_is_intact(upload, &(struct problem){0});
+    const struct source *source = work->spec.source;
+    if (source)
+        source_set_protect(source);
+    return !source || source_set_is_intact(source, &(struct problem){0});
 }

@@ -1,5 +1,6 @@
-/* From a request to work for the queue: opens the audio on the thread pool, has ffmpeg convert it
- * if need be, and checks all that can be checked before anything is drawn. Loop thread only. */
+/* From a request to work for the queue: opens the audio files on the thread pool, has ffmpeg
+ * convert them if need be, makes the composition, and checks all that can be checked before
+ * anything is drawn. Loop thread only. */
 #ifndef DAEMON_PIPELINE_CHECK_H
 #define DAEMON_PIPELINE_CHECK_H
 
@@ -19,11 +20,15 @@ struct work_request {
 /* For a request that is not handed on: lets go of all that it owns. */
 void work_request_discard(const struct work_request *request);
 
+/* Whether `audio` was sent, or another file that the settings draw as audio. */
+bool work_request_has_sound(const struct work_request *request);
+
 struct check;
 
 struct checked_work {
-    struct work_spec spec;  /* its source holds the upload, or what that was converted to */
-    bool is_converted;      /* by ffmpeg, so that checking it again would take a while */
+    /* Its source holds the audio files, or what they were converted to; NULL without audio. */
+    struct work_spec spec;
+    bool is_converted;      /* by ffmpeg or into artwork, so checking it again would take a while */
     int64_t converted_size; /* of the scratch that its audio became, or 0 */
     int64_t result_frames;
     enum encoder_choice encoder; /* that makes an mp4; ENCODER_AUTO for any other format */
@@ -31,7 +36,8 @@ struct checked_work {
     struct warnings warnings;
 };
 
-/* Gets either the work, whose source it takes over, or a problem. Both last only for the call. */
+/* Gets either the work, whose source it takes over, or a problem. Both last only for the call, and
+ * so do the texts and the composition of its drawing. */
 typedef void check_callback(void *context, const struct checked_work *work,
                             const struct problem *problem);
 
@@ -41,6 +47,13 @@ struct check *check_start(struct resources *resources, const struct work_request
 
 /* Before on_done, which is then never called. */
 void check_cancel(struct check *check);
+
+/* A copy that holds the drawing's texts and composition itself, until checked_work_free(). Neither
+ * function touches the source. NULL if memory has run out. */
+struct checked_work *checked_work_keep(const struct checked_work *work);
+
+/* Takes NULL too. */
+void checked_work_free(struct checked_work *work);
 
 /* For work that was checked before a promise was made for it: its scratch no longer gives way.
  * Returns false if it already has. */

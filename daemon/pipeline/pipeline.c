@@ -1,13 +1,15 @@
 #include "daemon/pipeline/pipeline.h"
 
+#include "proto/composition/composition.h"
+
 #include <stdlib.h>
 
 struct stages {
     struct pipeline pipeline;
     struct pipeline_request request;
-    struct mux_request muxing;
-    struct check *check;   /* until it is done */
-    struct stream *result; /* from then on, unless the request was refused */
+    struct mux_request muxing; /* it holds its drawing's texts and composition */
+    struct check *check;       /* until it is done */
+    struct stream *result;     /* from then on, unless the request was refused */
 };
 
 static const struct chunk *peek(struct stream *stream)
@@ -30,6 +32,7 @@ static void close_stages(struct stream *stream)
     if (stages->check)
         check_cancel(stages->check);
     stream_close(stages->result);
+    drawing_release(&stages->muxing.spec.drawing);
     free(stages);
 }
 
@@ -52,6 +55,7 @@ static bool open_result(struct stages *stages, const struct checked_work *work,
     const struct pipeline_request *request = &stages->request;
     struct work_spec *spec = &stages->muxing.spec;
     *spec = work->spec;
+    spec->drawing = drawing_retain(&work->spec.drawing);
     spec->crashes = request->crashes;
     if (!keeps_promise(request, spec, problem)) {
         source_release(spec->source);

@@ -1,10 +1,13 @@
 """Validates $URL/openapi.json, then calls every operation and holds each answer to the document."""
 
+import base64
 import http.client
+import io
 import json
 import os
 import sys
 import urllib.parse
+import wave
 
 import jsonschema
 from openapi_spec_validator import OpenAPIV31SpecValidator
@@ -82,10 +85,20 @@ def try_server():
     call("GET", "/v1/info", 403, headers={"Origin": "http://elsewhere.example"})
 
 
+def silent_wav():
+    file = io.BytesIO()
+    with wave.open(file, "wb") as writer:
+        writer.setparams((1, 2, 8000, 0, "NONE", ""))
+        writer.writeframes(bytes(1600))
+    return file.getvalue()
+
+
 def try_renders():
     call("PUT", "/v1/render", 200, PCM, SAMPLES)
     call("POST", "/v1/render", 200, body={
         "audio": {"samples": [[0, 1], [1, 0]], "rate": 60}, "settings": {"format": "png", "fps": "30000/1001"}})
+    stem = {"name": "bass.wav", "data": base64.b64encode(silent_wav()).decode()}
+    call("POST", "/v1/render", 200, body={"files": {"stem": [stem, stem]}, "settings": {"format": "png"}})
     call("POST", "/v1/render", 400, "sigma=-1", SAMPLES)
     call("POST", "/v1/render", 415, body=SAMPLES)
 

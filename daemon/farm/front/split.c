@@ -143,7 +143,6 @@ double split_eta_seconds(const struct split *split)
     return drawn > 0 ? seconds_since(split->began_ns) * (double)left / (double)drawn : -1;
 }
 
-/* The source is kept until now, since the request's drawing may borrow from it. */
 void split_close(struct split *split)
 {
     if (!split)

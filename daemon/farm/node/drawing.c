@@ -1,7 +1,7 @@
 #include "daemon/farm/node/drawing.h"
 
 #include "daemon/farm/packing.h"
-#include "daemon/input/clip.h"
+#include "daemon/input/sources/source_set.h"
 #include "daemon/output/file_writer.h"
 #include "daemon/pipeline/pipeline.h"
 #include "daemon/system/random_id.h"
@@ -71,7 +71,7 @@ static bool open_writer(struct piece_drawing *drawing)
 static bool open_pipeline(struct piece_drawing *drawing, int file)
 {
     struct checked_work work = *drawing->work;
-    if (work.spec.source && !(work.spec.source = clip_duplicate(work.spec.source)))
+    if (work.spec.source && !(work.spec.source = source_set_duplicate(work.spec.source)))
         return problem_no_memory(&drawing->status.problem);
     struct pipeline_request request = {.checked = &work,
                                        .file = file,

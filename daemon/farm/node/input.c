@@ -1,6 +1,7 @@
 #include "daemon/farm/node/input.h"
 
 #include "daemon/remote/transfer.h"
+#include "proto/composition/composition.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -48,6 +49,7 @@ static void on_checked(void *context, const struct checked_work *work,
     input->check = NULL;
     if (work) {
         input->work = *work;
+        input->work.spec.drawing = drawing_retain(&work->spec.drawing);
         input->is_ready = matches_front(input);
     } else {
         input->problem = *problem;
@@ -117,6 +119,7 @@ static void free_input(struct job_input *input)
     if (input->check)
         check_cancel(input->check);
     source_release(input->work.spec.source);
+    drawing_release(&input->work.spec.drawing);
     work_request_discard(&input->job.work);
     settings_release(&input->job.work.settings);
     json_decref(input->object);

@@ -1,7 +1,8 @@
 #include "daemon/output/video/soundtrack.h"
 
-#include "daemon/input/clip.h"
+#include "daemon/input/sources/source_set.h"
 #include "daemon/system/task.h"
+#include "proto/composition/composition.h"
 #include "proto/settings/auto.h"
 
 #include <stdlib.h>
@@ -13,6 +14,13 @@ enum {
      * would come to 400 MB. */
     LOWEST_RATE = 1000,
     OVERRUNS_A_SECOND = 20, /* the sound goes on for a twentieth of a second */
+    SILENCE_RATE = 48000,   /* of a video without audio */
+};
+
+/* In repeated samples. Both lengths are 0 where nothing fades. */
+struct fades {
+    struct span result;
+    double in, out;
 };
 
 struct soundtrack {
@@ -20,9 +28,12 @@ struct soundtrack {
     void (*on_news)(void *context);
     void *context;
 
-    struct source *source;
+    struct source *source; /* NULL for silence */
     int source_channels;
     int heard[2], channels;
+    bool folds; /* all the channels into the first two, by these speakers if they are surround */
+    struct speakers speakers;
+    struct fades fades;
     int repeats, overrun;
     int64_t next, end; /* in repeated samples */
 
@@ -50,7 +61,59 @@ static int find_heard(const struct drawing *drawing, int heard[2])
 struct audio_format soundtrack_format(const struct drawing *drawing)
 {
     int heard[2], rate = drawing->audio.rate;
+    if (rate == 0)
+        return (struct audio_format){SILENCE_RATE, 1};
     return (struct audio_format){rate * howmany(LOWEST_RATE, rate), find_heard(drawing, heard)};
+}
+
+static struct fades plan_fades(const struct drawing *drawing, int rate)
+{
+    const struct settings *settings = &drawing->settings;
+    if (!drawing->composition)
+        return (struct fades){0};
+    struct span frames = drawing->composition->inventory.result;
+    return (struct fades){span_between(timing_first_sample(frames.first, rate, settings->fps),
+                                       timing_first_sample(span_end(frames), rate, settings->fps)),
+                          settings->fade_in * rate, settings->fade_out * rate};
+}
+
+static double ramp(int64_t from_edge, double length)
+{
+    return MAX(0, MIN((double)from_edge / length, 1));
+}
+
+static void fade(const struct fades *fades, struct span samples, int channels, float *values)
+{
+    if (fades->in == 0 && fades->out == 0)
+        return;
+    for (int64_t sample = samples.first; sample < span_end(samples); sample++) {
+        double gain = 1;
+        if (fades->in > 0)
+            gain *= ramp(sample - fades->result.first, fades->in);
+        if (fades->out > 0)
+            gain *= ramp(span_end(fades->result) - sample, fades->out);
+        for (int i = 0; i < channels; i++)
+            *values++ *= (float)gain;
+    }
+}
+
+/* A grid shows every channel, so all of them are heard. */
+static void fold(struct soundtrack *track, int64_t count)
+{
+    int channels = track->source_channels;
+    if (speakers_are_surround(&track->speakers, channels)) {
+        speakers_downmix(&track->speakers, track->decoded, count, track->block);
+    } else {
+        for (int64_t sample = 0; sample < count; sample++) {
+            double sum = 0;
+            for (int i = 0; i < channels; i++)
+                sum += track->decoded[sample * channels + i];
+            track->block[2 * sample] = track->block[2 * sample + 1] = (float)(sum / channels);
+        }
+    }
+    for (int64_t sample = 0; sample < count; sample++)
+        for (int i = 0; i < 2; i++)
+            track->decoded[sample * channels + i] = track->block[2 * sample + i];
 }
 
 /* Thread pool. Each block but the last ends where a sample of the source does. */
@@ -60,11 +123,15 @@ static void read_block(void *context)
     int room = BLOCK_VALUES / MAX(track->source_channels, track->channels * track->repeats);
     struct span span = {track->next / track->repeats, room};
     int64_t end = MIN((span.first + room) * track->repeats, track->end);
-    span.count = MIN(howmany(end, track->repeats), track->source->samples) - span.first;
+    struct span given = span_between(track->next, end);
+    int64_t held = track->source ? track->source->samples : 0;
+    span.count = MIN(howmany(end, track->repeats), held) - span.first;
     if (span.count > 0)
         track->failed = !track->source->read(track->source, span, track->decoded, &track->problem);
     if (track->failed)
         return;
+    if (track->folds)
+        fold(track, span.count);
 
     /* The source's samples may have ended, and are repeated from a low rate. */
     float *value = track->block;
@@ -79,13 +146,14 @@ static void read_block(void *context)
             for (int i = 0; i < track->channels; i++)
                 *value++ = levels[i];
     }
+    fade(&track->fades, given, track->channels, track->block);
     track->size = (value - track->block) * sizeof *value;
     track->taken = 0;
 }
 
 static void free_track(struct soundtrack *track)
 {
-    track->source->release(track->source);
+    source_release(track->source);
     free(track);
 }
 
@@ -102,7 +170,7 @@ struct soundtrack *soundtrack_open(uv_loop_t *loop, const struct work_spec *spec
                                    void (*on_news)(void *context), void *context)
 {
     struct soundtrack *track = calloc(1, sizeof *track);
-    if (!track || !(track->source = clip_duplicate(spec->source))) {
+    if (!track || (spec->source && !(track->source = source_set_duplicate_sound(spec->source)))) {
         free(track);
         return NULL;
     }
@@ -114,7 +182,12 @@ struct soundtrack *soundtrack_open(uv_loop_t *loop, const struct work_spec *spec
     track->context = context;
     track->source_channels = drawing->audio.channels;
     track->channels = find_heard(drawing, track->heard);
-    track->repeats = rate / drawing->audio.rate;
+    track->folds =
+        drawing->settings.split && !drawing->settings.map.letters[0] && track->source_channels > 2;
+    if (track->folds)
+        track->speakers = source_set_speakers(spec->source);
+    track->fades = plan_fades(drawing, rate);
+    track->repeats = spec->source ? rate / drawing->audio.rate : 1;
     track->overrun = rate / OVERRUNS_A_SECOND;
     soundtrack_select(track, span_between(timing_first_sample(spec->frames.first, rate, fps),
                                           timing_first_sample(span_end(spec->frames), rate, fps)));
@@ -151,7 +224,8 @@ enum work_state soundtrack_feed(struct soundtrack *track, struct child *child, i
 
 void soundtrack_close(struct soundtrack *track)
 {
-    track->source->abandoned = true;
+    if (track->source)
+        track->source->abandoned = true;
     task_cancel(&track->task);
     if (!track->task.busy)
         free_track(track);

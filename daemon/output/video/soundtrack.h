@@ -1,6 +1,6 @@
 /* The sound of a video: the x and y channels for the span of its frames, as interleaved floats
- * within ±1. It is read apart from the drawing, so that ffmpeg may take either as far ahead of the
- * other as it likes. Loop thread only. */
+ * within ±1, with the request's fades. It is read apart from the drawing, so that ffmpeg may take
+ * either as far ahead of the other as it likes. Loop thread only. */
 #ifndef DAEMON_OUTPUT_VIDEO_SOUNDTRACK_H
 #define DAEMON_OUTPUT_VIDEO_SOUNDTRACK_H
 
@@ -11,8 +11,9 @@ struct soundtrack;
 
 struct audio_format soundtrack_format(const struct drawing *drawing);
 
-/* The spec's source must be a clip's, and stays the caller's. The sound runs on a little past the
- * last frame, for a resampler to look at. NULL if memory has run out. */
+/* The spec's source must be a source set's, and stays the caller's. Without one it gives silence.
+ * The sound runs on a little past the last frame, for a resampler to look at. NULL if memory has
+ * run out. */
 struct soundtrack *soundtrack_open(uv_loop_t *loop, const struct work_spec *spec,
                                    void (*on_news)(void *context), void *context);
 

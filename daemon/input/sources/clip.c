@@ -1,18 +1,17 @@
-#include "daemon/input/clip.h"
+#include "daemon/input/sources/clip.h"
 
 #include "daemon/input/playback.h"
 
 #include <stdlib.h>
 
 struct recording {
-    struct upload *upload;
+    struct named_file file;
     struct pcm_format pcm;
     const struct limits *limits;
     int clips;
 
-    /* From a conversion. */
-    int64_t lead;
-    struct speakers speakers;
+    int64_t lead;             /* from a conversion */
+    struct speakers speakers; /* likewise, or from the examination */
 
     /* From the examination. */
     int64_t file_samples;
@@ -36,6 +35,7 @@ bool clip_examine(struct clip *clip, const struct opening *opening, bool may_dow
         return false;
     recording->file_samples = file->samples;
     recording->file_channels = file->format.channels;
+    recording->speakers = file->speakers;
     recording->downmix =
         may_downmix && speakers_are_surround(&file->speakers, file->format.channels);
     if (recording->downmix)
@@ -46,12 +46,21 @@ bool clip_examine(struct clip *clip, const struct opening *opening, bool may_dow
             "they are",
             file->format.channels);
     clip->reader = playback_open(file, recording->lead, recording->downmix, opening->problem);
-    return clip->reader;
+    if (!clip->reader)
+        return false;
+    clip->format = clip->reader->format;
+    clip->source.samples = clip->reader->samples;
+    return true;
 }
 
 int clip_file_channels(const struct clip *clip)
 {
     return clip->recording->file_channels;
+}
+
+const struct speakers *clip_speakers(const struct clip *clip)
+{
+    return &clip->recording->speakers;
 }
 
 /* A duplicate gets its reader here, since opening one may block. */
@@ -63,23 +72,24 @@ static bool read_samples(struct source *source, struct span span, float *values,
     if (!clip->reader) {
         struct warnings known = {0};
         struct opening opening = {
-            recording->upload, recording->limits,      &source->abandoned, &known,
-            problem,           recording->file_samples};
+            recording->file.upload, recording->limits, clip->abandoned, &known, problem,
+            recording->file_samples};
         struct reader *file = open_file(recording, &opening);
         clip->reader =
             file ? playback_open(file, recording->lead, recording->downmix, problem) : NULL;
         if (!clip->reader)
             return false;
     }
-    clip->reader->cancelled = &source->abandoned;
+    clip->reader->cancelled = clip->abandoned;
     return clip->reader->read(clip->reader, span, values, problem);
 }
 
 static bool read_clip(struct source *source, struct span span, float *values,
                       struct problem *problem)
 {
+    const struct named_file *file = clip_file((struct clip *)source);
     bool is_read = read_samples(source, span, values, problem);
-    return upload_is_intact(clip_upload((struct clip *)source), problem) && is_read;
+    return (upload_is_intact(file->upload, problem) && is_read) || file_blame(file, problem);
 }
 
 static void release_clip(struct source *source)
@@ -88,59 +98,68 @@ static void release_clip(struct source *source)
     if (clip->reader)
         clip->reader->close(clip->reader);
     if (--clip->recording->clips == 0) {
-        upload_discard(clip->recording->upload);
+        upload_discard(clip->recording->file.upload);
         free(clip->recording);
     }
     free(clip);
 }
 
-static struct clip *add_clip(struct recording *recording, int64_t samples)
+static struct clip *add_clip(struct recording *recording)
 {
     struct clip *clip = malloc(sizeof *clip);
     if (!clip)
         return NULL;
     *clip = (struct clip){
-        .source = {.samples = samples,
-                   .ended = true,
-                   .may_block = true,
-                   .read = read_clip,
-                   .release = release_clip},
+        .source = {.ended = true, .may_block = true, .read = read_clip, .release = release_clip},
         .recording = recording,
+        .abandoned = &clip->source.abandoned,
     };
     recording->clips++;
     return clip;
 }
 
-struct clip *clip_open(struct upload *upload, const struct pcm_format *pcm,
+struct clip *clip_open(const struct named_file *file, const struct pcm_format *pcm,
                        const struct limits *limits)
 {
     struct recording *recording = malloc(sizeof *recording);
     if (recording)
-        *recording = (struct recording){.upload = upload, .pcm = *pcm, .limits = limits};
-    struct clip *clip = recording ? add_clip(recording, 0) : NULL;
+        *recording = (struct recording){.file = *file, .pcm = *pcm, .limits = limits};
+    struct clip *clip = recording ? add_clip(recording) : NULL;
     if (!clip) {
         free(recording);
-        upload_discard(upload);
+        upload_discard(file->upload);
     }
     return clip;
 }
 
-struct upload *clip_upload(const struct clip *clip)
+void clip_release(struct clip *clip)
 {
-    return clip->recording->upload;
+    if (clip)
+        release_clip(&clip->source);
 }
 
-void clip_replace(struct clip *clip, const struct converted *audio)
+const struct named_file *clip_file(const struct clip *clip)
 {
-    upload_discard(clip->recording->upload);
-    clip->recording->upload = audio->upload;
-    clip->recording->pcm = audio->pcm;
-    clip->recording->lead = audio->lead;
-    clip->recording->speakers = audio->speakers;
+    return &clip->recording->file;
 }
 
-struct source *clip_duplicate(struct source *source)
+struct upload *clip_replace(struct clip *clip, const struct converted *audio)
 {
-    struct clip *twin = add_clip(((struct clip *)source)->recording, source->samples);
-    return twin ? &twin->source : NULL;
+    struct recording *recording = clip->recording;
+    struct upload *sent = recording->file.upload;
+    recording->file.upload = audio->upload;
+    recording->pcm = audio->pcm;
+    recording->lead = audio->lead;
+    recording->speakers = audio->speakers;
+    return sent;
+}
+
+struct clip *clip_duplicate(const struct clip *clip)
+{
+    struct clip *twin = add_clip(clip->recording);
+    if (twin) {
+        twin->source.samples = clip->source.samples;
+        twin->format = clip->format;
+    }
+    return twin;
 }

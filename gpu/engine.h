@@ -10,7 +10,7 @@
 
 struct engine;
 
-/* One piece of work's phosphor, which stays on the device from batch to batch. */
+/* One piece of work's phosphors and sprites, which stay on the device from batch to batch. */
 struct canvas;
 
 /* What a batch reads of a further source. Where the audio has ended it is empty, and silent. */
@@ -51,9 +51,9 @@ bool engine_lost(const struct engine *engine);
 struct canvas *canvas_open(struct engine *engine, const struct drawing *drawing,
                            struct problem *problem);
 
-/* Takes other settings and keeps the afterglow, while the codec starts afresh; a failure alters
- * nothing. Neither this nor
- * canvas_close() may be called while a batch of the canvas is unfinished. */
+/* Takes another drawing, while the codec starts afresh; a failure alters nothing. The first scope
+ * keeps the afterglow of the first before, and so on, and formulas their last frames likewise.
+ * Neither this nor canvas_close() may be called while a batch of the canvas is unfinished. */
 bool canvas_change(struct canvas *canvas, const struct drawing *drawing, struct problem *problem);
 void canvas_close(struct canvas *canvas);
 

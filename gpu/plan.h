@@ -8,7 +8,8 @@
 /* Whether the scene is drawn from audio. One that is not has frame 0 alone, and no samples. */
 bool plan_takes_audio(const struct settings *settings);
 
-/* The frames to run as BATCH_PREROLL so that `frame` holds all the afterglow that can be seen. */
+/* The frames to run as BATCH_PREROLL so that `frame` holds all the afterglow that can be seen,
+ * and all that a formula remembers. */
 struct span plan_preroll(const struct drawing *drawing, int64_t frame);
 
 /* The input samples that drawing `frames` reads. The span never begins before 0, never moves back
@@ -30,7 +31,8 @@ int64_t plan_frames_ready(const struct drawing *drawing, int64_t samples);
 size_t plan_frame_bytes(const struct drawing *drawing);
 
 /* One frame's work, as its limit counts it: upsampled samples * side * the spot's width, for
- * each plane of phosphor. The side counts as a quarter of the longer one at least. */
+ * each plane of phosphor. The side counts as a quarter of the longer one at least. A composition
+ * has that of all its scopes, and 2 for each pixel of each layer. */
 double plan_frame_work(const struct drawing *drawing);
 
 /* The most frames that one batch may hold, from 1 to BATCH_MAX_FRAMES. */
@@ -44,7 +46,8 @@ struct memory_need {
     uint64_t host, device;
 };
 
-/* The bytes that the engine spends on this drawing, without the caller's samples and output. */
+/* The bytes that the engine spends on this drawing, without the caller's samples and output. Like
+ * the limits on batches, they count a composition's artwork only once that is attached. */
 struct memory_need plan_memory(const struct drawing *drawing, const struct engine_info *engine);
 
 #endif

@@ -99,8 +99,13 @@ static bool cpu_begin(backend_device *device, int slot, const struct pass *pass,
 {
     (void)device;
     (void)slot;
-    return pass->exposed_frames == 0 || cpu_canvas_add_exposure(pass->canvas, pass->look) ||
-           problem_no_memory(problem);
+    for (int i = 0; i < pass->layer_count && pass->exposed_frames > 0; i++) {
+        const struct layer_pass *layer = &pass->layers[i];
+        if (layer->role == ROLE_SCOPE &&
+            !cpu_canvas_add_exposure(layer->scope.canvas, layer->scope.look))
+            return problem_no_memory(problem);
+    }
+    return true;
 }
 
 static bool cpu_finish(backend_device *device, int slot, const struct pass *pass,

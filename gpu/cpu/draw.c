@@ -1,24 +1,21 @@
 /* How the threads share a pass. It is drawn a group of frames at a time, in four steps with a
- * barrier after each:
+ * barrier after each. A step takes all scopes together.
  *
  *   1. for each frame        its segments
  *   2. for each band         beam and phosphor through the frames in order, and the glow's source
  *   3. for each frame        the wide halo
- *   4. for each strip        the near halo and tone, as the encoder asks for the rows
+ *   4. for each strip        the near halo, tone and blending, as the encoder asks for the rows
  *
  * A pixel's sums are made by one thread in the order of the samples, so the result does not depend
  * on the threads or the grouping. */
 #include "gpu/cpu/draw.h"
 
+#include "gpu/base/subnormals.h"
 #include "gpu/cpu/canvas.h"
 #include "gpu/cpu/encoder.h"
-#include "gpu/model/stills.h"
 
 #include <limits.h>
 #include <omp.h>
-#ifdef __x86_64__
-#include <pmmintrin.h>
-#endif
 
 struct group {
     const struct pass *pass;
@@ -28,34 +25,14 @@ struct group {
     int shown;        /* of them, from the group's first lightmap on */
 };
 
-/* Faint tails underflow all the time, and x86 takes a slow path for subnormal numbers. Returns the
- * mode to restore. */
-static unsigned flush_subnormals(void)
-{
-#ifdef __x86_64__
-    unsigned mode = _mm_getcsr();
-    _mm_setcsr(mode | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
-    return mode;
-#else
-    return 0;
-#endif
-}
-
-static void restore_subnormals(unsigned mode)
-{
-#ifdef __x86_64__
-    _mm_setcsr(mode);
-#else
-    (void)mode;
-#endif
-}
-
-static void draw_band(const struct group *group, int plane, int band, struct workbench *bench)
+static void draw_band(const struct group *group, int layer, int plane, int band)
 {
     const struct pass *pass = group->pass;
-    const struct look *look = pass->look;
-    const struct plane *own = &((const struct cpu_canvas *)pass->canvas)->planes[plane];
-    const struct lightmap *lightmaps = group->scratch->lightmaps + plane;
+    const struct scope_pass *scope = &pass->layers[layer].scope;
+    const struct look *look = scope->look;
+    const struct plane *own = &((const struct cpu_canvas *)scope->canvas)->planes[plane];
+    const struct lightmap *lightmaps = group->scratch->layers[layer].lightmaps + plane;
+    struct workbench *bench = &group->scratch->layers[layer].benches[omp_get_thread_num()];
 
     for (int frame = 0; frame < group->count; frame++) {
         const struct lightmap *lightmap = &lightmaps[frame * look->planes];
@@ -70,19 +47,6 @@ static void draw_band(const struct group *group, int plane, int band, struct wor
         if (look->glows)
             group->kernels->shrink_band(look, band, lightmaps);
     }
-}
-
-void strip_paint_row(const struct strip *strip, int y, uint8_t *pixels)
-{
-    const struct pass *pass = strip->frames->pass;
-    const struct scratch *scratch = strip->frames->drawn;
-    if (pass->still)
-        for (int x = 0; x < pass->look->width; x++)
-            pixels[x] = still_pixel(pass->still, x, y);
-    else
-        strip->frames->kernels->shade_row(pass,
-                                          &scratch->lightmaps[strip->frame * pass->look->planes], y,
-                                          &scratch->benches[strip->thread], pixels);
 }
 
 /* The n-th of `count` from the middle outward. The middle holds the most light, and the threads
@@ -104,7 +68,9 @@ void cpu_for_each_strip(const struct cpu_frames *frames, int rows, strip_task *t
             strip.frame = i % frames->count;
             strip.top = from_the_middle(i / frames->count, strips) * rows;
             strip.bottom = min_int(strip.top + rows, height);
-            frames->drawn->benches[strip.thread].glow_cell_row = INT_MIN;
+            for (int layer = 0; layer < frames->pass->layer_count; layer++)
+                if (frames->pass->layers[layer].role == ROLE_SCOPE)
+                    frames->drawn->layers[layer].benches[strip.thread].glow_cell_row = INT_MIN;
             task(&strip, context);
         }
         restore_subnormals(mode);
@@ -124,32 +90,109 @@ void cpu_paint_frames(const struct cpu_frames *frames, uint8_t *pixels)
     cpu_for_each_strip(frames, STRIP_ROWS, paint_strip, pixels);
 }
 
-/* Steps 1 to 3. Every thread of the team runs this. */
-static void draw_group(const struct group *group, struct workbench *bench)
+static void prepare_segments(const struct group *group, int layer)
 {
-    const struct look *look = group->pass->look;
-    struct lightmap *lightmaps = group->scratch->lightmaps;
-    int planes = look->planes;
-
-#pragma omp for schedule(dynamic)
-    for (int i = 0; i < group->count * planes; i++)
-        group->kernels->prepare(look, group->pass->trace, group->first + i / planes, i % planes,
-                                &lightmaps[i]);
-#pragma omp for schedule(dynamic)
-    for (int i = 0; i < look->tile_rows * planes; i++)
-        draw_band(group, i % planes, from_the_middle(i / planes, look->tile_rows), bench);
-
-    if (look->glows && group->shown > 0) {
+    const struct scope_pass *scope = &group->pass->layers[layer].scope;
+    int planes = scope->look->planes;
 #pragma omp for schedule(dynamic) nowait
-        for (int i = 0; i < group->shown * planes; i++)
-            group->kernels->blur_wide(look, &lightmaps[i], bench);
+    for (int i = 0; i < group->count * planes; i++)
+        group->kernels->prepare(scope->look, scope->trace, group->first + i / planes, i % planes,
+                                &group->scratch->layers[layer].lightmaps[i]);
+}
+
+static void draw_bands(const struct group *group, int layer)
+{
+    const struct look *look = group->pass->layers[layer].scope.look;
+#pragma omp for schedule(dynamic) nowait
+    for (int i = 0; i < look->tile_rows * look->planes; i++)
+        draw_band(group, layer, i % look->planes,
+                  from_the_middle(i / look->planes, look->tile_rows));
+}
+
+static void blur_wide_halos(const struct group *group, int layer)
+{
+    const struct look *look = group->pass->layers[layer].scope.look;
+    const struct layer_scratch *own = &group->scratch->layers[layer];
+    int lightmaps = look->glows ? group->shown * look->planes : 0;
+#pragma omp for schedule(dynamic) nowait
+    for (int i = 0; i < lightmaps; i++)
+        group->kernels->blur_wide(look, &own->lightmaps[i], &own->benches[omp_get_thread_num()]);
+}
+
+static void for_each_scope(const struct group *group, void (*step)(const struct group *, int))
+{
+    for (int layer = 0; layer < group->pass->layer_count; layer++)
+        if (group->pass->layers[layer].role == ROLE_SCOPE)
+            step(group, layer);
+}
+
+/* Steps 1 to 3. */
+static void draw_scopes(const struct group *group, int threads)
+{
+#pragma omp parallel num_threads(threads)
+    {
+        unsigned mode = flush_subnormals();
+        for_each_scope(group, prepare_segments);
+#pragma omp barrier
+        for_each_scope(group, draw_bands);
+#pragma omp barrier
+        for_each_scope(group, blur_wide_halos);
+        restore_subnormals(mode);
     }
+}
+
+static void run_painter(const struct group *group, int number, int threads)
+{
+    const struct layer_pass *layer = &group->pass->layers[number];
+    struct paint_job job = layer->painted.whole;
+    job.first = group->first;
+    job.count = group->count;
+    job.scratch = group->scratch->layers[number].for_painter;
+    job.pixels = group->scratch->layers[number].painted;
+    job.threads = threads;
+    job.kernels = group->kernels;
+    pass_paint(group->pass, layer, job, layer->painted.painter->paint_on_cpu);
+}
+
+/* Unpacks the first sprite that the layer shows in `count` shown frames from `first` on. Returns
+ * how many of them need no other. */
+static int store_sprite(const struct pass *pass, const struct layer_pass *layer, int first,
+                        int count)
+{
+    const struct sprite *needed = NULL;
+    for (int i = 0; i < count; i++) {
+        const struct cue *cue = &layer->cues[first + i];
+        if (cue->tint != 0 && needed && cue->sprite != needed)
+            count = i;
+        else if (cue->tint != 0)
+            needed = cue->sprite;
+    }
+    if (needed && needed != layer->store->held) {
+        sprite_unpack(pass->artwork, needed, (uint8_t *)layer->store->pixels);
+        layer->store->held = needed;
+    }
+    return count;
+}
+
+/* Takes a group that knows its first frame. It ends where a layer's sprite changes. */
+static void measure_group(struct group *group)
+{
+    const struct pass *pass = group->pass;
+    int unshown = pass->frame_count - pass->shown;
+    int end = min_int(group->first + group->scratch->frames, pass->frame_count);
+    int first_shown = max_int(group->first, unshown), shown = max_int(end - first_shown, 0);
+
+    group->shown = shown;
+    for (int i = 0; i < pass->layer_count; i++)
+        if (pass->layers[i].role == ROLE_SPRITE)
+            group->shown =
+                store_sprite(pass, &pass->layers[i], first_shown - unshown, group->shown);
+    group->count = end - group->first - (shown - group->shown);
 }
 
 bool cpu_draw(const struct pass *pass, const struct kernels *kernels, const struct scratch *scratch,
               int threads, struct packets packets)
 {
-    int frames = pass->still ? 1 : pass->trace->frame_count;
     struct cpu_frames shown = {
         .pass = pass,
         .most = min_int(scratch->frames, pass->shown),
@@ -158,20 +201,13 @@ bool cpu_draw(const struct pass *pass, const struct kernels *kernels, const stru
         .kernels = kernels,
         .drawn = scratch,
     };
-    for (int first = 0; first < frames; first += scratch->frames) {
-        struct group group = {
-            pass, kernels, scratch, first, min_int(scratch->frames, frames - first), 0};
-        if (pass->action == BATCH_SHOW)
-            group.shown = group.count;
-        else if (first + group.count == frames)
-            group.shown = pass->shown;
-
-#pragma omp parallel num_threads(threads)
-        {
-            unsigned mode = flush_subnormals();
-            draw_group(&group, &scratch->benches[omp_get_thread_num()]);
-            restore_subnormals(mode);
-        }
+    for (struct group group = {.pass = pass, .kernels = kernels, .scratch = scratch};
+         group.first < pass->frame_count; group.first += group.count) {
+        measure_group(&group);
+        draw_scopes(&group, threads);
+        for (int i = 0; i < pass->layer_count; i++)
+            if (pass->layers[i].role == ROLE_PAINTED)
+                run_painter(&group, i, threads);
         shown.first += shown.count;
         shown.count = group.shown;
         if (shown.count > 0 && !pass->cpu_encoder->encode(&shown, packets))

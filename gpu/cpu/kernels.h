@@ -65,11 +65,21 @@ struct formula_pass;
     KERNEL(glow_row, const struct look *look, const struct lightmap *lightmap, int cell_row,       \
            struct workbench *bench, struct glow_row *row)                                          \
     /* One row's pixels. A thread sets glow_cell_row to INT_MIN before each run of rows. */        \
-    KERNEL(shade_row, const struct pass *pass, const struct lightmap *lightmaps, int y,            \
+    KERNEL(shade_row, const struct scope_pass *scope, const struct lightmap *lightmaps, int y,     \
            struct workbench *bench, uint8_t *pixels)                                               \
     /* One row of one of a pass's frames, premultiplied, with r in the lowest byte. `row` is NULL  \
      * for a frame that is not shown. The caller has subnormal numbers flushed. */                 \
     KERNEL(formula_row, const struct formula_pass *pass, int frame, int y, uint32_t *row)          \
+    /* These lay `count` pixels, times `tint`, over as many of `row`: pixels as in blend.h, */     \
+    KERNEL(blend_pixels, const uint32_t *pixels, uint32_t tint, int count, uint32_t *row)          \
+    /* indices into a palette of those, */                                                         \
+    KERNEL(blend_indices, const uint8_t *indices, const struct palette *palette, uint32_t tint,    \
+           int count, uint32_t *row)                                                               \
+    /* and RGB on black. */                                                                        \
+    KERNEL(blend_light, const uint8_t *rgb, uint32_t tint, int count, uint32_t *row)               \
+    KERNEL(fill_row, uint32_t pixel, int count, uint32_t *row)                                     \
+    /* Fades a blended row, and writes it as the frame's look has it. */                           \
+    KERNEL(finish_row, const struct look *look, int fade, uint32_t *row, uint8_t *pixels)          \
     /* Byte by byte, for an encoder that filters rows. */                                          \
     KERNEL(subtract_row, const uint8_t *row, const uint8_t *other, int size, uint8_t *difference)
 

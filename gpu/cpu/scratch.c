@@ -45,28 +45,45 @@ static struct lightmap take_lightmap(struct layout *layout, const struct look *l
     return lightmap;
 }
 
-static size_t lay_out(struct scratch *scratch, const struct pass *pass, int threads, void *base)
+static struct layer_scratch take_scope(struct layout *layout, const struct scope_pass *scope,
+                                       int frames, int threads)
 {
-    const struct look *look = pass->look;
-    struct layout layout = {base, 0};
-    int lightmaps = scratch->frames * look->planes;
-    scratch->lightmaps = layout_take(&layout, lightmaps * sizeof(struct lightmap));
-    scratch->benches = layout_take(&layout, threads * sizeof(struct workbench));
+    const struct look *look = scope->look;
+    struct layer_scratch own = {0};
+    int lightmaps = frames * look->planes;
+    own.lightmaps = layout_take(layout, lightmaps * sizeof(struct lightmap));
+    own.benches = layout_take(layout, threads * sizeof(struct workbench));
 
     for (int i = 0; i < threads; i++) {
-        struct workbench own = take_bench(&layout, look);
-        if (base)
-            scratch->benches[i] = own;
+        struct workbench bench = take_bench(layout, look);
+        if (layout->base)
+            own.benches[i] = bench;
     }
     for (int i = 0; i < lightmaps; i++) {
-        struct lightmap lightmap = take_lightmap(&layout, look, pass->trace->longest_frame);
-        if (base)
-            scratch->lightmaps[i] = lightmap;
+        struct lightmap lightmap = take_lightmap(layout, look, scope->trace->longest_frame);
+        if (layout->base)
+            own.lightmaps[i] = lightmap;
+    }
+    return own;
+}
+
+static size_t lay_out(struct scratch *scratch, const struct pass *pass, int threads, void *base)
+{
+    struct layout layout = {base, 0};
+    int shown = min_int(scratch->frames, pass->shown);
+    for (int i = 0; i < pass->layer_count; i++) {
+        const struct layer_pass *layer = &pass->layers[i];
+        struct layer_scratch *own = &scratch->layers[i];
+        if (layer->role == ROLE_SCOPE)
+            *own = take_scope(&layout, &layer->scope, scratch->frames, threads);
+        if (layer->role == ROLE_PAINTED) {
+            own->painted = layout_take(&layout, shown * rect_pixels(layer->box) * sizeof(uint32_t));
+            own->for_painter = layout_take(&layout, layer->painted.scratch_bytes);
+        }
     }
     if (pass->shown > 0)
-        scratch->for_encoder = layout_take(
-            &layout,
-            pass->cpu_encoder->scratch_bytes(pass, min_int(scratch->frames, pass->shown), threads));
+        scratch->for_encoder =
+            layout_take(&layout, pass->cpu_encoder->scratch_bytes(pass, shown, threads));
     return layout.size;
 }
 
@@ -74,7 +91,7 @@ bool scratch_arrange(struct scratch *scratch, const struct pass *pass, int threa
 {
     int wanted = max_int(max_int(threads, GROUP_MIN_FRAMES),
                          (int)(GROUP_MIN_PIXELS / look_plane_size(pass->look)));
-    scratch->frames = pass->still ? 1 : min_int(wanted, pass->trace->frame_count);
+    scratch->frames = min_int(wanted, pass->frame_count);
     size_t size = lay_out(scratch, pass, threads, NULL);
     while (size > CPU_SCRATCH_BYTES && scratch->frames > 1) {
         scratch->frames--;

@@ -4,10 +4,16 @@
 
 #include "gpu/cpu/kernels.h"
 
+struct layer_scratch {
+    struct lightmap *lightmaps; /* of a scope: for each frame, each plane */
+    struct workbench *benches;  /* of a scope: for each thread */
+    uint32_t *painted;          /* a painter's pixels, for each frame */
+    uint8_t *for_painter;
+};
+
 struct scratch {
-    int frames;                 /* in a group */
-    struct lightmap *lightmaps; /* for each frame, each plane */
-    struct workbench *benches;  /* for each thread */
+    int frames; /* in a group, at most */
+    struct layer_scratch layers[PASS_LAYERS_MAX];
     uint8_t *for_encoder;
     struct buffer memory;
 };

@@ -83,6 +83,9 @@ static cudaError_t equip(cuda_device &device, int index, const engine_info &info
     device.threads = info.threads;
     RETURN_IF_FAILED(cudaStreamCreateWithFlags(&device.drawing, cudaStreamNonBlocking));
     RETURN_IF_FAILED(cudaStreamCreateWithFlags(&device.copying, cudaStreamNonBlocking));
+    for (cudaStream_t &branch : device.branches)
+        RETURN_IF_FAILED(cudaStreamCreateWithFlags(&branch, cudaStreamNonBlocking));
+    RETURN_IF_FAILED(cudaEventCreateWithFlags(&device.branched, cudaEventDisableTiming));
     /* Late work is many short kernels in a row, each of which would wait for a long one. */
     int lowest, highest;
     RETURN_IF_FAILED(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
@@ -124,6 +127,13 @@ static void close_device(backend_device *opened)
         if (slot.drawn)
             cudaEventDestroy(slot.drawn);
     }
+    buffer_trim(&device->unpacked, 0);
+    buffer_trim(&device->sheets, 0);
+    if (device->branched)
+        cudaEventDestroy(device->branched);
+    for (cudaStream_t branch : device->branches)
+        if (branch)
+            cudaStreamDestroy(branch);
     if (device->drawing)
         cudaStreamDestroy(device->drawing);
     if (device->late)
@@ -203,6 +213,7 @@ static void close_canvas(backend_device *opened, backend_canvas *closed)
     auto *canvas = static_cast<device_canvas *>(closed);
     release_memory(opened, canvas->stored);
     release_memory(opened, canvas->exposure);
+    buffer_trim(&device.unpacked, STAGING_BYTES);
     if (canvas->is_large && --device.large_canvases == 0) {
         shrink(device.scratch);
         shrink(device.late_scratch);
@@ -240,13 +251,25 @@ static bool read_canvas(backend_device *opened, backend_canvas *canvas, const lo
     return succeeded(device, copy_planes(device, *look, stored, planes), problem);
 }
 
+static cudaError_t add_exposures(const cuda_device &device, const pass &pass)
+{
+    for (int i = 0; i < pass.layer_count; i++) {
+        if (pass.layers[i].role != ROLE_SCOPE)
+            continue;
+        const scope_pass &scope = pass.layers[i].scope;
+        auto &canvas = *static_cast<device_canvas *>(scope.canvas);
+        if (!canvas.exposure)
+            RETURN_IF_FAILED(
+                allocate_planes(device, *scope.look, scope.look->planes, canvas.exposure));
+    }
+    return cudaSuccess;
+}
+
 static bool begin(backend_device *opened, int index, const pass *pass, problem *problem)
 {
     auto &device = *static_cast<cuda_device *>(opened);
     auto &canvas = *static_cast<device_canvas *>(pass->canvas);
-    cudaError_t error = cudaSuccess;
-    if (pass->exposed_frames > 0 && !canvas.exposure)
-        error = allocate_planes(device, *pass->look, pass->look->planes, canvas.exposure);
+    cudaError_t error = pass->exposed_frames > 0 ? add_exposures(device, *pass) : cudaSuccess;
     if (error == cudaSuccess)
         error = batch_queue(device, device.slots[index], *pass);
     bool outgrew = error != cudaSuccess || is_outgrown(device.scratch) ||

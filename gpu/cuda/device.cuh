@@ -5,6 +5,7 @@
 #include "gpu/cuda/encoder.cuh"
 
 constexpr size_t STAGING_BYTES = 8 << 20;
+constexpr int BRANCHES = 7;
 
 /* Device memory. A part of it is kept for good, since allocating is slow and freeing waits for
  * every kernel. A batch that needs more gets a larger block in its place. */
@@ -25,6 +26,9 @@ struct device_slot {
  * encoder's late work. Copies run on a third, beside the other slot's kernels. */
 struct cuda_device {
     cudaStream_t drawing, late, copying;
+    cudaStream_t branches[BRANCHES]; /* of `drawing`, for the layers of one batch */
+    cudaEvent_t branched;
+    buffer unpacked, sheets; /* on the host, on their way up */
     device_buffer scratch, late_scratch;
     device_slot slots[ENGINE_DEPTH];
     uint8_t *staging[2]; /* STAGING_BYTES of pinned host memory each */
@@ -36,6 +40,12 @@ struct cuda_device {
 
 /* Sets `bytes` to a block of that size or more. */
 cudaError_t device_buffer_reserve(device_buffer &buffer, size_t size);
+
+template <typename Item>
+static cudaError_t device_copy(const cuda_device &device, Item *to, const Item *from, size_t count)
+{
+    return cudaMemcpyAsync(to, from, count * sizeof(Item), cudaMemcpyDefault, device.copying);
+}
 
 /* Uploads a pass and queues all its kernels. */
 cudaError_t batch_queue(cuda_device &device, device_slot &slot, const pass &pass);

@@ -71,19 +71,46 @@ struct device_pixels {
     int pitch; /* from row to row, through all frames; a row is padded to whole tiles */
 };
 
+static inline int padded_pitch(const look &look)
+{
+    return look.tile_columns * TILE_SIDE * look.pixel_bytes;
+}
+
+/* Where one layer's pixels go: to memory of its own, or to its box in the frames. */
+struct device_target {
+    uint8_t *bytes;
+    size_t frame_step;
+    int pitch;
+    int row_bytes; /* that may be written */
+};
+
+/* One layer in one frame, ready to be blended. */
+struct __align__(16) sheet
+{
+    const uint8_t *bytes;
+    const uint32_t *palette; /* for pixels of one byte */
+    rect box;
+    int pitch, pixel_bytes;
+    uint32_t tint; /* 0 if it is not seen */
+};
+
 void launch_beam(const look &look, const device_trace &trace, const device_lightmaps &lightmaps,
                  cudaStream_t stream);
 
-void launch_phosphor(const pass &pass, const device_canvas &canvas,
+void launch_phosphor(const pass &pass, const look &look, const device_canvas &canvas,
                      const device_lightmaps &lightmaps, cudaStream_t stream);
 
 void launch_glow(const look &look, const device_lightmaps &lightmaps, int frames,
                  cudaStream_t stream);
 
 void launch_shade(const look &look, const tone_table *tone, const device_lightmaps &lightmaps,
-                  int frames, device_pixels pixels, cudaStream_t stream);
+                  int frames, device_target pixels, cudaStream_t stream);
 
-/* Takes the place of the four steps above for a scene without audio. */
+/* `sheets` holds each layer of the first frame shown, and so on. */
+void launch_compose(const pass &pass, const sheet *sheets, device_pixels pixels,
+                    cudaStream_t stream);
+
+/* Takes the place of the steps above for a scene without audio. */
 void launch_still(const settings &settings, device_pixels pixels, cudaStream_t stream);
 
 #endif

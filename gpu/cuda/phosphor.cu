@@ -89,10 +89,9 @@ static __global__ __launch_bounds__(BLOCK) void run_phosphor(look look, device_c
     }
 }
 
-void launch_phosphor(const pass &pass, const device_canvas &canvas,
+void launch_phosphor(const pass &pass, const look &look, const device_canvas &canvas,
                      const device_lightmaps &lightmaps, cudaStream_t stream)
 {
-    const look &look = *pass.look;
     bool exposes = pass.action == BATCH_EXPOSE || pass.action == BATCH_DEVELOP;
     auto *kernel = exposes ? run_phosphor<true, false> : run_phosphor<false, false>;
     if (look_stores(&look) > look.planes)

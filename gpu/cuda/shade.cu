@@ -96,16 +96,16 @@ static __device__ void store_indices(const tone_table *tone, const quad &own, in
 template <int planes>
 static __global__ __launch_bounds__(WARP *BLOCK_ROWS) void shade(look look, const tone_table *tone,
                                                                  device_lightmaps lightmaps,
-                                                                 device_pixels pixels)
+                                                                 device_target pixels)
 {
     int x = (blockIdx.x * WARP + threadIdx.x) * QUAD, y = blockIdx.y * BLOCK_ROWS + threadIdx.y;
     if (x >= look.width || y >= look.height)
         return;
-    uint8_t *bytes =
-        pixels.bytes + ((size_t)blockIdx.z * look.height + y) * pixels.pitch + x * look.pixel_bytes;
+    uint8_t *bytes = pixels.bytes + blockIdx.z * pixels.frame_step + (size_t)y * pixels.pitch +
+                     x * look.pixel_bytes;
 
     /* A padded row is filled to the end of its last word, which deflate reads whole. */
-    int room = pixels.pitch - x * look.pixel_bytes;
+    int room = pixels.row_bytes - x * look.pixel_bytes;
 
     quad own[planes];
 #pragma unroll
@@ -137,7 +137,7 @@ static __global__ void draw_still(settings settings, device_pixels pixels)
 }
 
 void launch_shade(const look &look, const tone_table *tone, const device_lightmaps &lightmaps,
-                  int frames, device_pixels pixels, cudaStream_t stream)
+                  int frames, device_target pixels, cudaStream_t stream)
 {
     dim3 grid(blocks_for(look.width, WARP * QUAD), blocks_for(look.height, BLOCK_ROWS), frames);
     auto *kernel = look.planes == 1 ? shade<1> : shade<PLANES_MAX>;

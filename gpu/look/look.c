@@ -208,18 +208,19 @@ double look_afterglow_s(const struct drawing *drawing)
     return fmax(log(fmax(contrast, 1)) * tau_s, tail_s);
 }
 
-static bool maps_color(const struct drawing *drawing)
+int look_planes(const struct drawing *drawing)
 {
+    if (drawing->settings.scene != SCENE_SCOPE)
+        return 0;
     for (const char *letter = "rgb"; *letter; letter++)
         if (settings_channel(&drawing->settings, drawing->audio.channels, *letter) >= 0)
-            return true;
-    return false;
+            return PLANES_MAX;
+    return 1;
 }
 
-struct look look_make(const struct drawing *drawing)
+struct look look_bare(const struct settings *settings)
 {
-    const struct settings *settings = &drawing->settings;
-    struct look look = {
+    return (struct look){
         .width = settings->width,
         .height = settings->height,
         .tile_columns = (settings->width + TILE_SIDE - 1) / TILE_SIDE,
@@ -227,10 +228,16 @@ struct look look_make(const struct drawing *drawing)
         .pixel_bytes = 1,
         .background = settings->background,
     };
-    if (settings->scene != SCENE_SCOPE)
+}
+
+struct look look_make(const struct drawing *drawing)
+{
+    const struct settings *settings = &drawing->settings;
+    struct look look = look_bare(settings);
+    look.planes = look_planes(drawing);
+    if (look.planes == 0)
         return look;
 
-    look.planes = maps_color(drawing) ? PLANES_MAX : 1;
     if (look.planes > 1)
         look.pixel_bytes = settings->background.transparent ? 4 : 3;
     const struct style *style = &STYLES[settings->look];

@@ -16,6 +16,12 @@ struct look look_make(const struct drawing *drawing);
 struct look look_at(const struct drawing *drawing, const struct look *look,
                     const struct moment *moment);
 
+/* A look of palette indices that has only a size and a background. */
+struct look look_bare(const struct settings *settings);
+
+/* What look_make() gives as `planes`. */
+int look_planes(const struct drawing *drawing);
+
 /* The shorter of width and height. */
 int look_side(const struct settings *settings);
 

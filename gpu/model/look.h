@@ -58,7 +58,7 @@ struct graticule {
 struct look {
     int width, height;
     int tile_columns, tile_rows;
-    int planes;      /* of phosphor: 1, 3 for red, green and blue, or 0 for a still */
+    int planes;      /* of phosphor: 1, 3 for red, green and blue, or 0 for none */
     int pixel_bytes; /* 1 for a palette index, 3 for RGB, 4 for RGBA */
     enum look_choice style;
     float gain;     /* drive for one unit of light */

@@ -105,3 +105,17 @@ int64_t reach_audio_back(const struct drawing *drawing)
 {
     return later(reach_signal_back(drawing) + chain_look_back(drawing), moments_look_back(drawing));
 }
+
+int64_t reach_trigger_back(const struct drawing *drawing, int rate)
+{
+    return trigger_look_back(rate) +
+           (int64_t)ceil(wave_margin(drawing) * rate / drawing->audio.rate);
+}
+
+struct span reach_trigger(const struct drawing *drawing, int rate, struct span frames)
+{
+    struct fraction fps = drawing->settings.fps;
+    int64_t first =
+        timing_first_sample(frames.first, rate, fps) - reach_trigger_back(drawing, rate);
+    return span_between(later(first, 0), timing_first_sample(span_end(frames), rate, fps));
+}

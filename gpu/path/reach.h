@@ -25,6 +25,10 @@ int64_t reach_signal_back(const struct drawing *drawing);
 int64_t reach_audio_back(const struct drawing *drawing);
 int reach_ahead(const struct drawing *drawing);
 
+/* The same two for other audio, of that rate, on which a wave stands. */
+struct span reach_trigger(const struct drawing *drawing, int rate, struct span frames);
+int64_t reach_trigger_back(const struct drawing *drawing, int rate);
+
 /* By how many input samples x follows y. */
 int64_t reach_delay(const struct drawing *drawing);
 

@@ -28,6 +28,7 @@ struct making {
     struct span frames, samples; /* the latter upsampled, and cut at the audio's end */
     int planes;
     bool is_wave;
+    const struct trigger_source *trigger_source; /* or NULL */
     int piece_count;
     struct piece pieces[PIECES_MAX];
 };
@@ -138,6 +139,28 @@ static void divide_waves(const struct drawing *drawing, struct span frames, stru
         trace->frames[i] = (struct trace_frame){i * strokes, strokes, age};
 }
 
+/* `end` is the frame's, or the audio's if that is sooner. Like the result, it is in the samples of
+ * the audio that is drawn. */
+static struct trigger find_in_other_audio(const struct making *making, int64_t frame, int64_t end)
+{
+    const struct drawing *drawing = making->sources.drawing;
+    const struct trigger_source *other = making->trigger_source;
+    int channels = other->audio.channels, named = drawing->settings.trigger_channel;
+    int channel = (named >= 1 && named <= channels ? named : min_int(channels, 2)) - 1;
+    double ratio = (double)other->rate / drawing->audio.rate, margin = wave_margin(drawing);
+    double own_end =
+        clamp_f64(floor((double)end * ratio),
+                  (double)timing_first_sample(frame, other->rate, drawing->settings.fps),
+                  (double)timing_first_sample(frame + 1, other->rate, drawing->settings.fps));
+
+    struct trigger trigger =
+        trigger_find(&other->audio, channel, other->rate, (int64_t)own_end, margin * ratio);
+    double latest = (double)end - margin;
+    trigger.sample = clamp_f64(trigger.sample / ratio,
+                               latest - (double)trigger_look_back(drawing->audio.rate), latest);
+    return trigger;
+}
+
 static void find_triggers(const struct making *making, int threads)
 {
     const struct sources *sources = &making->sources;
@@ -151,10 +174,12 @@ static void find_triggers(const struct making *making, int threads)
 #pragma omp parallel for schedule(dynamic)                                                         \
     num_threads(threads) if (making->frames.count >= THREADS_PAY_FRAMES)
     for (int i = 0; i < making->frames.count; i++) {
-        int64_t end =
-            timing_first_sample(making->frames.first + i + 1, rate, drawing->settings.fps);
-        making->trace->triggers[i] =
-            trigger_find(heard, channel, rate, earlier(end, span_end(heard->span)), margin);
+        int64_t frame = making->frames.first + i;
+        int64_t end = earlier(timing_first_sample(frame + 1, rate, drawing->settings.fps),
+                              span_end(heard->span));
+        making->trace->triggers[i] = making->trigger_source
+                                         ? find_in_other_audio(making, frame, end)
+                                         : trigger_find(heard, channel, rate, end, margin);
     }
 }
 
@@ -217,10 +242,15 @@ static void make_piece(const struct making *making, const struct piece *piece)
 }
 
 bool trace_make(struct trace *trace, const struct drawing *drawing, int planes, struct span frames,
-                const struct window *window, struct chain_bookmark *bookmark, int threads)
+                const struct window *window, const struct trigger_source *heard,
+                struct chain_bookmark *bookmark, int threads)
 {
-    struct making making = {trace, choose_sources(drawing, window, frames), frames,
-                            .planes = planes, .is_wave = drawing->settings.mode == MODE_WAVE};
+    struct making making = {trace,
+                            choose_sources(drawing, window, frames),
+                            frames,
+                            .planes = planes,
+                            .is_wave = drawing->settings.mode == MODE_WAVE,
+                            .trigger_source = heard};
     struct span samples = reach_upsampled(drawing, frames);
     int64_t end_of_audio = span_end(window->span) * making.sources.upsampler.factor;
     making.samples = span_between(samples.first, earlier(span_end(samples), end_of_audio));

@@ -34,10 +34,17 @@ static inline const struct look *trace_look(const struct trace *trace, const str
     return trace->looks ? &trace->looks[frame] : look;
 }
 
-/* `window` holds reach_audio() of the frames, or ends where the audio ends. Fails only for want of
- * memory. */
+/* Other audio than is drawn, on which a wave stands. */
+struct trigger_source {
+    struct window audio; /* holds reach_trigger() of the frames */
+    int rate;
+};
+
+/* `heard` may be NULL. `window` holds reach_audio() of the frames, or ends where the audio ends.
+ * Fails only for want of memory. */
 bool trace_make(struct trace *trace, const struct drawing *drawing, int planes, struct span frames,
-                const struct window *window, struct chain_bookmark *bookmark, int threads);
+                const struct window *window, const struct trigger_source *heard,
+                struct chain_bookmark *bookmark, int threads);
 
 /* The colour of one of its frames. */
 struct color trace_color(const struct trace *trace, const struct drawing *drawing, int frame);

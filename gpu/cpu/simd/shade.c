@@ -91,27 +91,27 @@ static void darken_graticule(const struct look *shared, int y, struct stretch li
     }
 }
 
-static void tone_indexed(const struct pass *pass, struct stretch light, struct workbench *bench,
-                         uint8_t *restrict pixels)
+static void tone_indexed(const struct scope_pass *scope, struct stretch light,
+                         struct workbench *bench, uint8_t *restrict pixels)
 {
     const float *restrict drive = bench->drive[0];
     uint16_t *restrict cells = bench->cells[0];
-    const uint8_t *restrict code = pass->tone->code;
+    const uint8_t *restrict code = scope->tone->code;
     int left = light.first * TILE_SIDE, right = light.end * TILE_SIDE;
     for (int x = left; x < right; x++)
         cells[x] = (uint16_t)tone_cell(drive[x]);
 
-    memset(pixels, 0, pass->look->width);
-    right = min_int(right, pass->look->width);
+    memset(pixels, 0, scope->look->width);
+    right = min_int(right, scope->look->width);
 #pragma GCC unroll 8
     for (int x = left; x < right; x++)
         pixels[x] = code[cells[x]];
 }
 
-MODEL_FN void tone_planes(enum look_choice style, const struct pass *pass, struct workbench *bench,
-                          uint8_t *restrict pixels)
+MODEL_FN void tone_planes(enum look_choice style, const struct scope_pass *scope,
+                          struct workbench *bench, uint8_t *restrict pixels)
 {
-    const struct look look = *pass->look;
+    const struct look look = *scope->look;
     const float *r = bench->drive[0], *g = bench->drive[1], *b = bench->drive[2];
     uint16_t *r_cells = bench->cells[0], *g_cells = bench->cells[1], *b_cells = bench->cells[2];
 #pragma omp simd
@@ -122,14 +122,14 @@ MODEL_FN void tone_planes(enum look_choice style, const struct pass *pass, struc
         b_cells[x] = (uint16_t)tone_cell(tone_plane(style, b[x], largest));
     }
     for (int x = 0; x < look.width; x++)
-        tone_store_rgb(&look, pass->tone, r_cells[x], g_cells[x], b_cells[x],
+        tone_store_rgb(&look, scope->tone, r_cells[x], g_cells[x], b_cells[x],
                        pixels + x * look.pixel_bytes);
 }
 
-void SIMD(shade_row)(const struct pass *pass, const struct lightmap *lightmaps, int y,
+void SIMD(shade_row)(const struct scope_pass *scope, const struct lightmap *lightmaps, int y,
                      struct workbench *bench, uint8_t *pixels)
 {
-    const struct look *look = pass->look;
+    const struct look *look = scope->look;
     float share = look->glows ? advance_glow(look, lightmaps, y, bench) : 0;
     struct stretch light = find_light(look, lightmaps, y, bench->glow[0]);
     for (int plane = 0; plane < look->planes; plane++) {
@@ -141,13 +141,13 @@ void SIMD(shade_row)(const struct pass *pass, const struct lightmap *lightmaps, 
             add_graticule(look, y, graticule_weight(lightmaps->look, plane), bench->drive[plane]);
     }
     if (look->planes == 1)
-        tone_indexed(pass, light, bench, pixels);
+        tone_indexed(scope, light, bench, pixels);
     else if (look->style == LOOK_NEON)
-        tone_planes(LOOK_NEON, pass, bench, pixels);
+        tone_planes(LOOK_NEON, scope, bench, pixels);
     else if (look->style == LOOK_TUBE)
-        tone_planes(LOOK_TUBE, pass, bench, pixels);
+        tone_planes(LOOK_TUBE, scope, bench, pixels);
     else
-        tone_planes(LOOK_INK, pass, bench, pixels);
+        tone_planes(LOOK_INK, scope, bench, pixels);
 }
 
 void SIMD(subtract_row)(const uint8_t *row, const uint8_t *other, int size, uint8_t *difference)

@@ -31,7 +31,9 @@ bool row_can_move(const struct row *row)
 
 const char *row_motion_words(const struct row *row)
 {
-    return is_color(row) ? "; or a curve" : row_can_move(row) ? "; or a curve or an expression" : "";
+    return is_color(row)       ? "; or a curve"
+           : row_can_move(row) ? "; or a curve or an expression"
+                               : "";
 }
 
 static const char *text_of(const struct settings *settings, const struct row *row)

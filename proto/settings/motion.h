@@ -37,7 +37,8 @@ bool settings_move(const struct settings *settings);
 bool motion_is_meant(const struct reading *reading);
 bool motion_parse(struct reading *reading);
 
-/* For a text that its kind has refused. If that is a near miss at motion, it says so and is true. */
+/* For a text that its kind has refused. If that is a near miss at motion, it says so and is true.
+ */
 bool motion_explain(const struct row *row, const char *typed, struct problem *problem);
 
 /* Reads what moves among the settings' texts. `*motion` is NULL if nothing moves. */

@@ -217,8 +217,9 @@ static json_t *describe_row(const struct row *row, const struct settings *standa
         json_object_set_new(about, "maximum", number_to_json(row->high));
     }
     if (row_can_move(row))
-        json_object_set_new(about, "moves",
-                            json_pack("[ss*]", "curve", row->kind->is_number ? "expression" : NULL));
+        json_object_set_new(
+            about, "moves",
+            json_pack("[ss*]", "curve", row->kind->is_number ? "expression" : NULL));
     if (has_choices(row)) {
         json_t *choices = json_array();
         for (int i = 0; row_choice(row, i).text[0]; i++)

@@ -57,5 +57,6 @@ void bench_rates(struct bench *bench)
     report_figure(preset / plain, "×", bench->on_gpu ? (struct target){AT_LEAST, 0.5} : UNTARGETED,
                   "preset=music against the default look");
     rate_of(bench, &SIGNAL_MUSIC, "mode=wave&color=pitch", &frames);
+    rate_of(bench, &SIGNAL_MUSIC, "rotate=(6*t)&intensity=(2*level)&color=lime@0,red@60", &frames);
     measure(bench, &SIGNAL_NOISE);
 }

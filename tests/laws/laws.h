@@ -39,6 +39,9 @@ const char *transcript_law_broken(const uint8_t *input, size_t size);
 /* The input is read as a formula, as a setting's expression, and as `data`. */
 const char *formula_law_broken(const uint8_t *input, size_t size);
 
+/* The input is the value of each setting that can move. */
+const char *motion_law_broken(const uint8_t *input, size_t size);
+
 /* The input is an audio file. */
 const char *container_law_broken(const uint8_t *input, size_t size);
 

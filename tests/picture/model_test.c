@@ -86,6 +86,8 @@ static struct clip slow_song(void)
     return clip;
 }
 
+#define MOVING "width=200&height=150&fps=100&"
+
 static const struct {
     struct clip (*clip)(void);
     const char *query;
@@ -128,6 +130,20 @@ static const struct {
     {slow_song, "width=90&height=70&glow=0&fps=3&compress=20&delay_ms=3&upsample=1"},
     {six_channels, "width=240&height=180&glow=0&mix=1&mode=orbit"},
     {six_channels, "width=240&height=180&glow=0&mix=1&mode=orbit&map=zy-x"},
+    {music, MOVING "glow=0&rotate=0@0,1000@0.06&scale=0@0,2@0.04&offset_x=-0.5@0.02,0.5@0.02"},
+    {music, MOVING "glow=0&intensity=0@0,40@0.03,0.1@0.03&sigma=20@0,0@0.05&tau_ms=60"},
+    {music, MOVING "glow=0&color=00ff00@0,ff0040@0.03,000000@0.03,2040ff@0.05&intensity=9"},
+    {music, MOVING "glow=0&look=tube&color=ffb000@0,0030ff@0.05&gain=4@0,0.5@0.06&delay_ms=3"},
+    {music, MOVING "glow=0&look=ink&background=ivory&color=000000@0,ff00ff@0.05&pen_width=15&"
+                   "sigma=1@0,12@0.05&mode=goniometer&gain=1@0,3@0.05"},
+    {music, MOVING "glow=0&rotate=(20000 * t)&intensity=(2 + 3 * sin(120 * t))&"
+                   "scale=(frame % 2 ? 0.4 : 1.1)&offset_y=(wave(0) / 2)"},
+    {music, MOVING "glow=0&look=tube&sigma=(30 - 12 * frame)&gain=(sqrt(frame - 1.5))"},
+    {figure, "width=320&height=240&glow=0.6@0,0@0.016,0.3@0.033&intensity=1@0,2@0.03"},
+    {figure, "width=240&height=180&look=tube&format=png&duration=all&intensity=3@0,0.2@0.03&"
+             "glow=1@0,0.1@0.03&color=ff0000@0,00ffff@0.04&rotate=0@0,90@0.04"},
+    {six_channels, MOVING "glow=0&map=xyrgb&intensity=30@0,1@0.05&sigma=(30 - 12 * frame)"},
+    {six_channels, MOVING "glow=0&mix=1&mode=orbit&compress=12&gain=0.2@0,1@0.05"},
 };
 
 enum {
@@ -136,7 +152,7 @@ enum {
 
 static void expect_close(const char *query, struct film got, struct film wanted, int codes, int db)
 {
-    if (strstr(query, "glow=0")) {
+    if (strstr(lasting_text("%s&", query), "glow=0&")) {
         int difference = film_difference(got, wanted);
         ck_assert_msg(difference <= codes, "%s: off by %d codes", query, difference);
     } else {
@@ -175,6 +191,7 @@ static const struct {
     {311, "glow=0&look=tube&color=pitch&intensity=6&sigma=9"},
     {130.8, "glow=0&color=pitch&intensity=100&sigma=9"},
     {98, "look=tube&tau_ms=5&fps=25"},
+    {220, "glow=0&sigma=1@0,9@0.4&gain=3@0,0.5@0.2&rotate=(20000 * t)&color=ff0000@0,ffff00@0.3"},
 };
 
 START_TEST(a_wave_is_within_the_bounds_of_the_reference)
@@ -226,6 +243,8 @@ static const char *random_query(int seed, bool beyond_reference)
         bytes_print(&query, "&background=%s", PICK("000000", "203040", "ffffff"));
         bytes_print(&query, "%s", PICK("", "&graticule=1", "&scatter=4&seed=9", "&auto_gain=1"));
         bytes_print(&query, "%s", PICK("", "", "&format=png&duration=all", "&start=0.03"));
+        bytes_print(&query, "%s",
+                    PICK("", "", "&offset_y=-0.4@0,0.4@0.05", "&offset_y=(mid - 0.5)"));
     }
     return query.data;
 }

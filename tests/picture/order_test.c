@@ -23,6 +23,10 @@ static const char *const VARIANTS[] = {
     SMALL "fps=29.97&lowpass=200&auto_gain=1&delay_ms=7&color=pitch&look=ink",
     SMALL "fps=29.97&mode=wave&sweep_ms=90&highpass=40&auto_gain=1&color=pitch",
     SMALL "fps=29.97&mode=wave&sweep_ms=3&map=yg&trigger_channel=2&look=tube&tau_ms=9&scatter=3",
+    SMALL "fps=29.97&upsample=2&rotate=(50 * t)&intensity=(1 + 9 * bass)&color=red@0,blue@3&"
+          "sigma=9@2,0@2.3&glow=(treble)&tau_ms=90",
+    SMALL "fps=29.97&upsample=1&mode=sweep&gain=(0.5 + level)&offset_y=(wave(0.5))&look=ink",
+    SMALL "fps=29.97&mode=wave&look=tube&scale=(mid)&map=yg&graticule=1&color=red@2,lime@2.4",
 };
 
 enum {

@@ -1,12 +1,13 @@
 #include "tests/picture/reference.h"
 
+#include "tests/picture/reference_motion.h"
 #include "tests/picture/reference_signal.h"
 
 #include <math.h>
 #include <string.h>
 
 struct scene {
-    struct settings settings;
+    struct settings settings; /* as they are in the frame that is being drawn */
     struct clip clip;
     const char *map;
     const double complex *signal;
@@ -19,7 +20,8 @@ struct scene {
 struct screen {
     double *arrived; /* during this frame */
     double *stored, *tail;
-    double *emitted; /* since the last photograph */
+    double *emitted; /* during this frame */
+    double *exposed; /* since the last photograph, each frame's times its intensity */
 };
 
 static bool has(const struct scene *scene, char letter)
@@ -31,7 +33,8 @@ static double input(const struct scene *scene, char letter, int64_t sample)
 {
     sample = sample < 0 ? 0 : sample < scene->clip.count ? sample : scene->clip.count - 1;
     if (letter == 'x' || letter == 'y')
-        return letter == 'x' ? creal(scene->signal[sample]) : cimag(scene->signal[sample]);
+        return scene->settings.gain *
+               (letter == 'x' ? creal(scene->signal[sample]) : cimag(scene->signal[sample]));
     if (!has(scene, letter))
         return 0;
     return clip_at(scene->clip, sample)[strchr(scene->map, letter) - scene->map];
@@ -228,6 +231,8 @@ static double shade(const struct scene *scene, int c, double own, double drive)
     if (s->look == LOOK_INK)
         return cover * (scene->planes > 1 ? 255 * share : rgb[c]) +
                (1 - cover) * s->background.rgb[c];
+    if (scene->planes == 1 && !rgb[0] && !rgb[1] && !rgb[2])
+        return 0;
     if (s->look == LOOK_NEON)
         return reference_tone(scene->planes > 1 ? share : reference_linear(rgb[c]), drive);
     double hue = scene->planes > 1 ? share : rgb[c] / fmax(rgb[0], fmax(rgb[1], rgb[2]));
@@ -239,8 +244,7 @@ static double shade(const struct scene *scene, int c, double own, double drive)
 static struct still photograph(const struct scene *scene, double *emitted, double seconds)
 {
     for (size_t i = 0; i < scene->pixels * scene->planes; i++)
-        emitted[i] *= 0.08 * (scene->settings.look == LOOK_TUBE ? 0.35 : 1) *
-                      scene->settings.intensity / seconds;
+        emitted[i] *= 0.08 * (scene->settings.look == LOOK_TUBE ? 0.35 : 1) / seconds;
     bool glows = scene->settings.glow > 0 && scene->settings.look != LOOK_INK;
     for (int plane = 0; plane < scene->planes && glows; plane++)
         add_glow(scene, emitted + plane * scene->pixels);
@@ -277,7 +281,6 @@ static struct scene set_scene(const char *query, struct clip clip)
     scene.height = s->height;
     scene.pixels = (size_t)s->width * s->height;
     scene.side = fmin(s->width, s->height);
-    scene.sigma = sqrt(pow(s->sigma * scene.side / 1080, 2) + 1.0 / 12);
     scene.signal = reference_signal(s, scene.map, clip);
     if (s->color.follows_pitch)
         color_by_pitch(&scene, scene.settings.color.rgb);
@@ -309,14 +312,17 @@ struct film reference_film(const char *query, struct clip clip)
     double *stored = lasting_alloc(size * sizeof *stored);
     double *emitted = lasting_alloc(size * sizeof *emitted);
     struct screen screen = {lasting_alloc(size * sizeof *stored), stored,
-                            lasting_alloc(size * sizeof *stored), emitted};
+                            lasting_alloc(size * sizeof *stored), emitted,
+                            lasting_alloc(size * sizeof *stored)};
     bool is_wave = scene.settings.mode == MODE_WAVE;
     struct film film = {0, lasting_alloc(count * sizeof *film.frames)};
     int64_t k = 0;
     for (int frame = 0; frame < count; frame++) {
+        reference_move(&scene.settings, clip, frame);
+        scene.sigma = sqrt(pow(scene.settings.sigma * scene.side / 1080, 2) + 1.0 / 12);
         double lasting = tau > 0 ? exp(-period / tau) : 0;
         for (size_t i = 0; i < size; i++) {
-            emitted[i] += stored[i] * (1 - lasting);
+            emitted[i] = stored[i] * (1 - lasting);
             stored[i] *= lasting;
         }
         for (; k < samples && k * fps.numerator < (frame + 1) * per_frame; k++) {
@@ -330,10 +336,12 @@ struct film reference_film(const char *query, struct clip clip)
             draw_wave(&scene, (double)k, period, tau > 0 ? exp(-period / 2 / tau) : 0, screen);
         if (scene.settings.look == LOOK_TUBE && tau > 0)
             run_tail(size, period, screen);
+        for (size_t i = 0; i < size; i++)
+            screen.exposed[i] += scene.settings.intensity * emitted[i];
         if (scene.settings.format != FORMAT_PNG)
-            film.frames[film.count++] = photograph(&scene, emitted, period);
+            film.frames[film.count++] = photograph(&scene, screen.exposed, period);
     }
     if (scene.settings.format == FORMAT_PNG)
-        film.frames[film.count++] = photograph(&scene, emitted, period * count);
+        film.frames[film.count++] = photograph(&scene, screen.exposed, period * count);
     return film;
 }

@@ -86,6 +86,6 @@ double complex *reference_signal(const struct settings *s, const char *map, stru
 
     int64_t delay = llround(s->delay_ms * clip.format.rate / 1000);
     for (int64_t i = clip.count - 1; i >= 0; i--)
-        values[i] = s->gain * (values[i] + (delays && i >= delay ? cimag(values[i - delay]) : 0));
+        values[i] += delays && i >= delay ? cimag(values[i - delay]) : 0;
     return values;
 }

@@ -1,6 +1,7 @@
 #include "tests/picture/rig.h"
 
 #include "gpu/plan.h"
+#include "proto/settings/motion.h"
 #include "tests/laws/query.h"
 
 #include <math.h>
@@ -101,8 +102,10 @@ struct drawing rig_drawing(const char *query, struct clip clip)
 {
     struct drawing drawing = {.audio = clip.format, .encoding = FRAME_PNG};
     struct problem problem = {0};
-    bool parsed = query_settings(query, &drawing.settings, &problem);
+    bool parsed = query_settings(query, &drawing.settings, &problem) &&
+                  motion_make(&drawing.settings, &drawing.motion, &problem);
     ck_assert_msg(parsed, "%s: %s", query, problem.detail);
+    *(struct drawing *)lasting_alloc(sizeof drawing) = drawing; /* so that it is no leak */
     return drawing;
 }
 

@@ -65,12 +65,26 @@ START_TEST(a_render_takes_every_setting_of_the_table)
     const char *type, *first_mode;
     double most;
     ck_assert_int_eq(json_unpack(document, "{s{s{s{s{ss sF}} s{s{s[s]}}}}}", "components",
-                                 "parameters", "sigma", "schema", "type", &type, "maximum", &most,
+                                 "parameters", "scatter", "schema", "type", &type, "maximum", &most,
                                  "mode", "schema", "enum", &first_mode),
                      0);
     ck_assert_str_eq(type, "number");
     ck_assert_double_eq(most, 20);
     ck_assert_str_eq(first_mode, "auto");
+}
+END_TEST
+
+START_TEST(a_setting_that_moves_may_be_a_string_and_says_so)
+{
+    const char *plain, *moving, *rotate, *color;
+    ck_assert_int_eq(json_unpack(document, "{s{s{s{s{s[ss] ss}} s{s{ss}}}}}", "components",
+                                 "parameters", "rotate", "schema", "type", &plain, &moving,
+                                 "description", &rotate, "color", "schema", "description", &color),
+                     0);
+    ck_assert_str_eq(plain, "number");
+    ck_assert_str_eq(moving, "string");
+    ck_assert_ptr_nonnull(strstr(rotate, "or a curve or an expression."));
+    ck_assert_ptr_nonnull(strstr(color, "or a curve."));
 }
 END_TEST
 
@@ -80,4 +94,5 @@ SUITE(openapi)
     tcase_add_test(tests, every_route_is_in_the_document);
     tcase_add_test(tests, every_operation_in_the_document_is_a_route);
     tcase_add_test(tests, a_render_takes_every_setting_of_the_table);
+    tcase_add_test(tests, a_setting_that_moves_may_be_a_string_and_says_so);
 }

@@ -21,6 +21,8 @@ static bool resolve(struct builder *builder, struct layer *layer, const struct s
         settings_draft_overlay(&draft, &builder->request);
     else
         draft_set_constant(&draft, "look", "ink"); /* under which black is a colour too */
+    /* An expression in a layer of any type may read the request's data. */
+    draft.lost_text |= !settings_share_text(&draft.values, "data", &builder->request.values);
     settings_draft_overlay(&draft, own);
     draft_set_constant(&draft, "scene", layer->type == LAYER_FORMULA ? "formula" : "scope");
     /* The result's format has had its checks, which a layer's own preset must not fail. */
@@ -52,6 +54,22 @@ static bool compile(struct layer *layer, struct problem *problem)
     return layer->formula && (!data || formula_set_data(layer->formula, data, "data", problem));
 }
 
+/* Each layer reads the request's curves and data for itself, so a small request can come to much.
+ */
+static bool count_numbers(struct builder *builder, const struct layer *layer)
+{
+    enum {
+        MOST_MIB = 32
+    };
+    builder->number_bytes += motion_bytes(layer->drawing.motion) +
+                             (layer->formula ? layer->formula->data_count * sizeof(double) : 0);
+    return builder->number_bytes <= (size_t)MOST_MIB << 20 ||
+           problem_set(builder->problem, PROBLEM_TOO_LARGE, NULL,
+                       "the curves and data of all layers together take more than %d MiB; give "
+                       "them only to the layers that need them, or make them shorter",
+                       MOST_MIB);
+}
+
 struct layer *builder_add(struct builder *builder, enum layer_type type, const char *origin,
                           const struct settings_draft *own)
 {
@@ -69,7 +87,8 @@ struct layer *builder_add(struct builder *builder, enum layer_type type, const c
     bool is_made =
         resolve(builder, layer, own) &&
         motion_make(&layer->drawing.settings, &layer->drawing.motion, builder->problem) &&
-        (type != LAYER_FORMULA || compile(layer, builder->problem));
+        (type != LAYER_FORMULA || compile(layer, builder->problem)) &&
+        count_numbers(builder, layer);
     return is_made ? layer : NULL;
 }
 

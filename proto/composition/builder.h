@@ -14,6 +14,7 @@ struct builder {
     struct composition *composition; /* with room for LAYERS_MAX */
     struct settings_draft request;   /* what the request named, for scopes and formulas */
     json_t *sent;                    /* the array `layers`, or NULL */
+    size_t number_bytes;             /* of the layers' curves and data so far */
     struct warnings *warnings;
     struct problem *problem;
 };

@@ -193,6 +193,18 @@ void motion_free(struct motion *motion)
     free(motion);
 }
 
+size_t motion_bytes(const struct motion *motion)
+{
+    size_t bytes = 0;
+    for (int i = 0; motion && i < motion->count; i++) {
+        const struct formula *expression = motion->tracks[i].expression;
+        bytes += motion->tracks[i].curve.count * sizeof(struct curve_point);
+        if (expression)
+            bytes += (formula_value_count(expression) + expression->data_count) * sizeof(double);
+    }
+    return bytes;
+}
+
 const struct track *motion_track(const struct motion *motion, enum row_number row)
 {
     for (int i = 0; motion && i < motion->count; i++)

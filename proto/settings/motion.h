@@ -47,6 +47,9 @@ bool motion_make(const struct settings *settings, struct motion **motion, struct
 /* All that follow take NULL too. */
 void motion_free(struct motion *motion);
 
+/* About what its points, code and data take. */
+size_t motion_bytes(const struct motion *motion);
+
 /* NULL if that setting stands still. */
 const struct track *motion_track(const struct motion *motion, enum row_number row);
 

@@ -109,9 +109,7 @@ void settings_draft_overlay(struct settings_draft *draft, const struct settings_
         if (!winner->given[i] && !winner->withdrawn[i])
             continue;
         draft->given[i] = winner->given[i];
-        const char *name = ROWS[i].name;
-        draft->lost_text |=
-            !settings_put_text(&draft->values, name, settings_text(&winner->values, name));
+        draft->lost_text |= !settings_share_text(&draft->values, ROWS[i].name, &winner->values);
     }
 }
 

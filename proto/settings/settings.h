@@ -87,6 +87,9 @@ void settings_release(struct settings *settings);
 /* For settings that hold their texts. NULL takes the text away. Fails for want of memory. */
 bool settings_put_text(struct settings *settings, const char *name, const char *text);
 
+/* The same with the text that `from` has, of which it makes no copy: many layers may take it. */
+bool settings_share_text(struct settings *settings, const char *name, const struct settings *from);
+
 static inline const struct format *format_of(const struct settings *settings)
 {
     return &FORMAT_TABLE[settings->format];

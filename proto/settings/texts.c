@@ -21,18 +21,31 @@ void settings_release(struct settings *settings)
     settings->texts = NULL;
 }
 
-bool settings_put_text(struct settings *settings, const char *name, const char *text)
+/* NULL takes the text away. */
+static bool put_string(struct settings *settings, const char *name, json_t *text)
 {
     if (!text && !settings_text(settings, name))
         return true;
     json_t *texts = settings->texts ? json_copy(settings->texts) : json_object();
     bool is_put = texts && json_object_size(texts) == json_object_size(settings->texts) &&
-                  (text ? json_object_set_new(texts, name, json_string(text))
-                        : json_object_del(texts, name)) == 0;
+                  (text ? json_object_set(texts, name, text) : json_object_del(texts, name)) == 0;
     json_decref(is_put ? settings->texts : texts);
     if (is_put)
         settings->texts = texts;
     return is_put;
+}
+
+bool settings_put_text(struct settings *settings, const char *name, const char *text)
+{
+    json_t *string = text ? json_string(text) : NULL;
+    bool is_put = (string || !text) && put_string(settings, name, string);
+    json_decref(string);
+    return is_put;
+}
+
+bool settings_share_text(struct settings *settings, const char *name, const struct settings *from)
+{
+    return put_string(settings, name, json_object_get(from->texts, name));
 }
 
 /* Editors on Windows put a byte-order mark in front of a file. */

@@ -2,6 +2,7 @@
 
 #include "proto/settings/fields.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/param.h>
@@ -21,15 +22,27 @@ static bool is_file_name(const char *text)
     return *text == '@';
 }
 
+/* A formula and data are read only later, where a file's name would be a puzzling syntax error. */
+static bool names_file_of_text(const char *name, const char *value)
+{
+    if (!value || (!field_is(name, "formula") && !field_is(name, "data")) ||
+        strpbrk(value, "=,#\n"))
+        return false;
+    const char *ending = strrchr(value, '.');
+    return *value == '@' ||
+           (ending && isalpha((unsigned char)ending[1]) && isalpha((unsigned char)ending[2]));
+}
+
 bool curl_hints_set_field(void *fields, const char *name, const char *value,
                           struct problem *problem)
 {
-    if (fields_set(fields, name, value, problem))
+    bool is_named = names_file_of_text(name, value);
+    if (!is_named && fields_set(fields, name, value, problem))
         return true;
-    bool is_named = value && is_file_name(value);
+    is_named |= value && is_file_name(value);
     if (!is_named && !field_is(name, "stem") && !field_is(name, "captions"))
         return false;
-    return problem_set(problem, PROBLEM_BAD_INPUT, problem->field,
+    return problem_set(problem, PROBLEM_BAD_INPUT, word_from(name).text,
                        "%.64s holds text, not a file; a file goes in a part of a form that has a "
                        "file name, so with curl put @ before it: -F %.64s=@%.200s",
                        name, name, is_named ? value + (*value == '@') : "FILE");

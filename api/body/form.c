@@ -100,6 +100,10 @@ static bool add_to_field(struct form *form, const char *bytes, size_t size, stru
 {
     const char *name = form->part.name;
     size_t total = form->size + size;
+    if (field_is(name, "stem") && memchr(bytes, '\0', size))
+        return problem_set(problem, PROBLEM_BAD_INPUT, "stem",
+                           "the part stem has no file name, or holds several files; send each in a "
+                           "part of its own: -F stem=@lead.wav -F stem=@bass.wav");
     if (memchr(bytes, '\0', size) || total > LIST_BYTES_MAX)
         return problem_set(problem, PROBLEM_BAD_INPUT, name,
                            "the part %.64s is not the text of a setting, which is UTF-8 of up to "

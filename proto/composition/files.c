@@ -97,10 +97,16 @@ static bool assign_shortcut(const struct settings *settings, const struct invent
         file->use = FILE_CAPTIONS;
         return true;
     }
-    return problem_set(problem, PROBLEM_BAD_INPUT, name,
-                       "the file %s is not used; files are audio, image, captions and stem, or the "
-                       "source of a layer",
-                       name);
+    if (row_find(name, &(struct problem){0}))
+        return problem_set(problem, PROBLEM_BAD_INPUT, name,
+                           "%s is a setting, but was sent as a file; send its text in a part "
+                           "without a file name, as curl -F '%s=<FILE' does",
+                           name, name);
+    return problem_set(
+        problem, PROBLEM_BAD_INPUT, name,
+        "nothing uses the file that was sent as %s; the sound goes in the part named "
+        "audio, and other files are image, captions, stem or the source of a layer",
+        name);
 }
 
 bool composition_assign_files(const struct settings *settings, struct inventory *inventory,

@@ -118,11 +118,16 @@ START_TEST(mistakes_with_curl_get_a_hint)
         {"image=cover.jpg", "image", "-F image=@cover.jpg"},
         {"captions=talk.srt", "captions", "-F captions=@talk.srt"},
         {"layers=layers.json", "layers", "-F layers=@layers.json"},
+        {"formula=rings.txt", "formula", "-F formula=@rings.txt"},
+        {"data=values.csv", "data", "-F data=@values.csv"},
+        {"title=@title.txt", "title", "-F 'title=<FILE'"},
     };
     phosphord_start("");
     EACH (given, CASES)
         ASSERT_PROBLEM(HTTP(SMALL, .body = clip_wav(), .form = {"audio=@a.wav", (*given)[0]}), 400,
                        (*given)[1], (*given)[2]);
+    ASSERT_PROBLEM(HTTP(SMALL, .files = FILES({"stem", NULL, clip_wav()})), 400, "stem",
+                   "-F stem=@lead.wav -F stem=@bass.wav");
     ASSERT_PROBLEM(HTTP(SMALL "&image=@cover.jpg", .body = clip_wav()), 400, "image",
                    "-F image=@cover.jpg");
     ASSERT_PROBLEM(

@@ -142,8 +142,8 @@ static bool add_trace(const struct expansion *expansion, struct rect box)
 /* Grids */
 
 struct cell {
-    int source;
     const char *origin;
+    int source;
     struct channel_map map; /* of one channel; empty for a stem */
     char label[FILE_LABEL_SIZE];
 };

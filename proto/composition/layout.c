@@ -11,7 +11,7 @@
 #define STRIP_HEIGHT 190.0
 
 #define LINE_OF_SIZE 1.3    /* a line's height */
-#define LETTER_OF_SIZE 0.58 /* a letter's width, on average */
+#define LETTER_OF_SIZE 0.54 /* a letter's width, on average */
 
 struct area {
     double left, top, right, bottom;
@@ -52,6 +52,12 @@ struct rect layout_box(const struct settings *frame, const struct placement *box
 static bool is_upright(const struct settings *frame)
 {
     return frame->height > 1.4 * frame->width;
+}
+
+/* An upright video is watched on a phone, and has height to spare for larger type. */
+static double type_unit(const struct settings *frame)
+{
+    return layout_unit(frame) * (is_upright(frame) ? 1.25 : 1);
 }
 
 /* Apps lay their own text and buttons over the top and bottom of an upright video. */
@@ -108,7 +114,7 @@ static void place_heading(struct layout *layout, struct heading heading, struct 
 /* The heading lies under one figure, and over a grid or a figure that has captions under it. */
 static struct layout full_layout(const struct settings *frame, const struct contents *contents)
 {
-    double unit = layout_unit(frame), gap = GAP * unit;
+    double unit = type_unit(frame), gap = GAP * layout_unit(frame);
     struct layout layout = {0};
     struct area room = safe_area(frame), trace = {0, 0, frame->width, frame->height};
     struct heading heading = heading_of(contents, room, unit);
@@ -243,8 +249,8 @@ struct rect layout_cell(struct rect area, int cells, int columns, int index)
 
 struct text_place layout_label(const struct settings *frame, struct rect cell)
 {
-    double unit = layout_unit(frame);
-    double size = fmin(fmax(0.11 * cell.height, 15 * unit), 28 * unit);
+    double unit = type_unit(frame);
+    double size = fmin(fmax(0.13 * cell.height, 17 * unit), 32 * unit);
     double inset = fmax(0.025 * cell.width, 0.5 * size), top = cell.top + 0.45 * size;
     struct area box = {cell.left + inset, top, cell.left + cell.width - inset,
                        top + LINE_OF_SIZE * size};

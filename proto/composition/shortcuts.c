@@ -99,7 +99,7 @@ static struct layer *add_text(const struct expansion *expansion, const char *ori
     style->text = text;
     style->align = place.align;
     style->valign = place.valign;
-    style->is_bold = !is_minor;
+    style->is_bold = !is_minor && (text || !expansion->contents.title); /* one voice leads */
     style->shadow = needs_shadow(expansion) ? SHADOW_OF_SIZE * style->size : 0;
     layer->file = text ? 0 : expansion->captions;
     return layer;

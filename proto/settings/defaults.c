@@ -58,7 +58,7 @@ void rows_defaults(const struct settings *chosen, struct settings *defaults)
     if (format_of(chosen)->loops)
         set_constants(defaults, "width=640 height=360 fps=25");
     if (chosen->layout == LAYOUT_CARD)
-        set_constants(defaults, "image_blur=40");
+        set_constants(defaults, "image_blur=60");
     struct preset_list presets = chosen->preset;
     for (char *rest = presets.names; rest;)
         apply_preset(strsep(&rest, ","), chosen->mode, defaults);

@@ -7,8 +7,8 @@
 #define PRESETS(X) \
     X("music", "look=tube mode=orbit mix=true highpass=30 lowpass=400 compress=54 sigma=0.8 tau_ms=5 intensity=1.9") \
     X("voice", "look=tube mode=orbit mix=true highpass=70 lowpass=2000 compress=36 color=30c8ff sigma=0.8 tau_ms=6 intensity=2") \
-    X("podcast", "layout=card mode=wave mix=true highpass=70 lowpass=3000 compress=30 sweep_ms=90 scale=0.9 color=ffffff background=12141c sigma=1.4 glow=0.1") \
-    X("chiptune", "mode=wave mix=true color=pitch sweep_ms=30 background=08080e sigma=1.4 glow=0.25") \
+    X("podcast", "layout=card mode=wave mix=true highpass=70 lowpass=3000 compress=30 sweep_ms=90 gain=0.85 scale=0.9 color=ffffff background=12141c sigma=1.4 glow=0.02") \
+    X("chiptune", "mode=wave mix=true color=pitch sweep_ms=30 background=08080e sigma=1.3 glow=0.12") \
     X("vector", "upsample=1 sigma=1 glow=0.1") \
     X("sharposci", "width=800 height=600 fps=62.5 pen_width=3 glow=0 upsample=1") \
     X("amber", "color=ffb000 background=0a0602 intensity=1.8 tau_ms=25 glow=0.25 graticule=true") \

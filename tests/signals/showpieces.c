@@ -168,3 +168,28 @@ static void chip_at(struct instant now, double *value)
 
 const struct signal SIGNAL_CHIP = {
     "chip", "a mono tune on a pulse wave, like one voice of a chiptune", 48000, 1, 16, 8, chip_at};
+
+/* The chip's other voices, which go with its tune as stems. */
+
+static void bass_at(struct instant now, double *value)
+{
+    static const int notes[4] = {45, 45, 48, 43};
+    const double step_s = 0.5, levels = 7.5; /* a triangle of four bits */
+    double age = fmod(now.t, step_s), note = notes[(int64_t)(now.t / step_s) % 4];
+    double triangle = fabs(4 * fmod(440 * exp2((note - 69) / 12) * age + 0.25, 1) - 2) - 1;
+    value[0] = 0.6 * (floor(triangle * levels) + 0.5) / levels * release(age, step_s);
+}
+
+const struct signal SIGNAL_BASS = {
+    "bass", "the stepped triangle that goes under chip", 48000, 1, 16, 8, bass_at};
+
+static void drums_at(struct instant now, double *value)
+{
+    const double step_s = 0.25;
+    bool is_beat = (int64_t)(now.t / step_s) % 2 == 0;
+    double level = signal_random(4, now.sample / (is_beat ? 14 : 4)) < 0.5 ? -0.6 : 0.6;
+    value[0] = level * exp((is_beat ? -10 : -24) * fmod(now.t, step_s));
+}
+
+const struct signal SIGNAL_DRUMS = {
+    "drums", "the bursts of noise that go with chip", 48000, 1, 16, 8, drums_at};

@@ -25,7 +25,8 @@ struct signal {
 };
 
 extern const struct signal SIGNAL_FIGURE, SIGNAL_MUSIC, SIGNAL_NOISE;
-extern const struct signal SIGNAL_DEMO, SIGNAL_KNOT, SIGNAL_SONG, SIGNAL_VOICE, SIGNAL_CHIP;
+extern const struct signal SIGNAL_DEMO, SIGNAL_KNOT, SIGNAL_SONG, SIGNAL_VOICE;
+extern const struct signal SIGNAL_CHIP, SIGNAL_BASS, SIGNAL_DRUMS;
 
 /* Writes a WAV file that plays the first `seconds` of the signal `times` over. Says why it fails.
  */

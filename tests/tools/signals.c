@@ -6,8 +6,8 @@
 #include <string.h>
 
 static const struct signal *const SIGNALS[] = {
-    &SIGNAL_FIGURE, &SIGNAL_MUSIC, &SIGNAL_NOISE, &SIGNAL_DEMO, &SIGNAL_KNOT,
-    &SIGNAL_SONG,   &SIGNAL_VOICE, &SIGNAL_CHIP,  NULL,
+    &SIGNAL_FIGURE, &SIGNAL_MUSIC, &SIGNAL_NOISE, &SIGNAL_DEMO,  &SIGNAL_KNOT, &SIGNAL_SONG,
+    &SIGNAL_VOICE,  &SIGNAL_CHIP,  &SIGNAL_BASS,  &SIGNAL_DRUMS, NULL,
 };
 
 static int usage(void)

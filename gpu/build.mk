@@ -7,6 +7,7 @@ SIMD_MATHS := -ffp-contract=fast -ffinite-math-only -fno-signed-zeros
 # Formulas see any number, and both back ends round each of their steps alike.
 $(BUILD)/obj/gpu/cpu/simd/formula.%: SIMD_MATHS := -ffp-contract=off
 $(BUILD)/obj/gpu/painters/formula/%: CUDA_MATHS := -fmad=false
+$(BUILD)/obj/gpu/cpu/simd/yuv.%.o: SIMD_MATHS := -ffp-contract=off
 SIMD_avx2 := -mavx2 -mfma
 SIMD_avx512 := -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma -mprefer-vector-width=512
 

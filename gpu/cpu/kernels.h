@@ -80,6 +80,9 @@ struct formula_pass;
     KERNEL(fill_row, uint32_t pixel, int count, uint32_t *row)                                     \
     /* Fades a blended row, and writes it as the frame's look has it. */                           \
     KERNEL(finish_row, const struct look *look, int fade, uint32_t *row, uint8_t *pixels)          \
+    /* Two rows of 4-byte pixels, as their rows of Y and one each of U and V. */                   \
+    KERNEL(to_yuv420, const uint8_t *const pixels[2], int width, uint8_t *const luma[2],           \
+           uint8_t *u, uint8_t *v)                                                                 \
     /* Byte by byte, for an encoder that filters rows. */                                          \
     KERNEL(subtract_row, const uint8_t *row, const uint8_t *other, int size, uint8_t *difference)
 

@@ -44,6 +44,7 @@ void bench_resolution(struct bench *bench);
 void bench_scopes(struct bench *bench);
 void bench_video(struct bench *bench);
 void bench_song(struct bench *bench);
+void bench_layers(struct bench *bench);
 void bench_kinds(struct bench *bench);
 void bench_formulas(struct bench *bench);
 void bench_farm(struct bench *bench);
@@ -85,11 +86,12 @@ struct path bench_signal(const struct bench *bench, const struct signal *signal,
                          int times);
 
 struct request {
-    const char *audio;  /* the file to send */
-    const char *route;  /* NULL for /v1/render */
-    const char *accept; /* or NULL */
-    const char *query;  /* or NULL */
-    const char *output; /* NULL for /dev/null */
+    const char *audio;        /* the file to send, or NULL for a form */
+    const char *route;        /* NULL for /v1/render */
+    const char *accept;       /* or NULL */
+    const char *query;        /* or NULL */
+    const char *output;       /* NULL for /dev/null */
+    const char *const *parts; /* of the form, as curl -F takes them; they end with NULL */
 };
 
 struct answer {
@@ -98,7 +100,7 @@ struct answer {
     char location[64];
 };
 
-/* One curl -T. Finishing waits for it, and insists on `status`. */
+/* One curl. Finishing waits for it, and insists on `status`. */
 struct process client_begin(const struct bench *bench, struct request request);
 struct answer client_finish(struct process *curl, int status);
 

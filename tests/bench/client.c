@@ -7,6 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
+enum {
+    ARGUMENTS_MAX = 256
+};
+
 struct path bench_path(const struct bench *bench, const char *name)
 {
     struct path path;
@@ -36,10 +40,22 @@ struct process client_begin(const struct bench *bench, struct request request)
     const char *output = request.output ? request.output : "/dev/null";
     /* The figures follow the answer's headers, in the same form. */
     const char *figures = "Status: %{http_code}\nSeconds: %{time_total}\nBytes: %{size_download}\n";
-    return process_start((const char *[]){"curl", "-qgsS", "--noproxy", "*", "-D", "-", "-w",
-                                          figures, "-H", accept, "-o", output, "-T", request.audio,
-                                          url, NULL},
-                         NULL);
+    const char *argv[ARGUMENTS_MAX] = {"curl",  "-qgsS", "--noproxy", "*",  "-D",   "-", "-w",
+                                       figures, "-H",    accept,      "-o", output, url};
+    int count = 0;
+    while (argv[count])
+        count++;
+    if (request.audio) {
+        argv[count++] = "-T";
+        argv[count++] = request.audio;
+    }
+    for (const char *const *part = request.parts; part && *part; part++) {
+        if (count + 2 >= ARGUMENTS_MAX)
+            errx(EXIT_FAILURE, "the form has too many parts");
+        argv[count++] = "-F";
+        argv[count++] = *part;
+    }
+    return process_start(argv, NULL);
 }
 
 static double number_after(const char *text, const char *label)

@@ -34,6 +34,7 @@ static const struct section {
     {"video", "mp4 at the client, against ffmpeg", bench_video},
     {"song", "a four-minute MP3 to a finished mp4 job", bench_song},
     {"farm", "four nodes against one daemon, and what their front spends", bench_farm},
+    {"layers", "mp4 with a photo and a title, and of stems against corrscope", bench_layers},
     {"kinds", "each kind and quality of video", bench_kinds},
 };
 

@@ -1,7 +1,7 @@
 /* The same pixels in every form. */
-#include "gpu/codec/raw/yuv.h"
 #include "gpu/look/look.h"
 #include "gpu/look/palette.h"
+#include "gpu/model/yuv.h"
 #include "gpu/plan.h"
 #include "tests/picture/measure.h"
 #include "tests/picture/reference.h"

@@ -13,7 +13,7 @@ struct scene {
     const double complex *signal;
     int factor, planes, width, height;
     size_t pixels;
-    double side, rate, sigma;
+    double side, frame_side, rate, sigma;
 };
 
 /* Energy in each pixel of each plane. */
@@ -93,7 +93,7 @@ static double density(const struct scene *scene, double complex a, double comple
     if (distance > 7.5 * sigma)
         return 0;
 
-    double pen = scene->settings.pen_width * scene->side / 1080;
+    double pen = scene->settings.pen_width * scene->frame_side / 1080;
     double cut = pen > 0 ? fmin(fmax(pen / 2 - distance + 0.5, 0), 1) : 1;
     double bell = exp(-across * across / (2 * sigma * sigma)) / (sqrt(2 * M_PI) * sigma);
     if (length < 1e-6)
@@ -161,7 +161,7 @@ static void draw_wave(const struct scene *scene, double end, double period, doub
     for (int64_t k = (int64_t)fmax(ceil(start), 1); (double)k < start + length + 1; k++) {
         double complex a = wave_point(scene, k, (double)(k - 1), start, length);
         double complex b = wave_point(scene, k, (double)k, start, length);
-        sweep_spot(scene, k, a, b, 0.15 * scene->side * cabs(b - a) * period, kept, screen);
+        sweep_spot(scene, k, a, b, 0.15 * scene->frame_side * cabs(b - a) * period, kept, screen);
     }
 }
 
@@ -192,7 +192,7 @@ static void add_glow(const struct scene *scene, double *drive)
     for (size_t i = 0; i < scene->pixels; i++)
         capped[i] = fmin(drive[i], is_tube ? 64 : 16);
     for (int halo = 0; halo < 2; halo++) {
-        double sigma = sigmas[halo] * scene->side / 1080;
+        double sigma = sigmas[halo] * scene->frame_side / 1080;
         double *across = lasting_alloc(scene->pixels * sizeof *across);
         blur(scene, capped, sigma, 1, 1, across);
         blur(scene, across, sigma, scene->width, scene->settings.glow * shares[halo], drive);
@@ -229,8 +229,7 @@ static double shade(const struct scene *scene, int c, double own, double drive)
     const uint8_t *rgb = s->color.rgb;
     double cover = -expm1(-drive), share = drive > 0 ? own / drive : 0;
     if (s->look == LOOK_INK)
-        return cover * (scene->planes > 1 ? 255 * share : rgb[c]) +
-               (1 - cover) * s->background.rgb[c];
+        return cover * (scene->planes > 1 ? 255 * share : rgb[c]);
     if (scene->planes == 1 && !rgb[0] && !rgb[1] && !rgb[2])
         return 0;
     if (s->look == LOOK_NEON)
@@ -241,7 +240,7 @@ static double shade(const struct scene *scene, int c, double own, double drive)
 }
 
 /* `emitted` is the energy that left during `seconds`, and is used up. */
-static struct still photograph(const struct scene *scene, double *emitted, double seconds)
+static exact_pixel *photograph(const struct scene *scene, double *emitted, double seconds)
 {
     for (size_t i = 0; i < scene->pixels * scene->planes; i++)
         emitted[i] *= 0.08 * (scene->settings.look == LOOK_TUBE ? 0.35 : 1) / seconds;
@@ -249,22 +248,24 @@ static struct still photograph(const struct scene *scene, double *emitted, doubl
     for (int plane = 0; plane < scene->planes && glows; plane++)
         add_glow(scene, emitted + plane * scene->pixels);
 
-    uint8_t *pixels = lasting_alloc(scene->pixels * 3);
+    exact_pixel *pixels = lasting_alloc(scene->pixels * sizeof *pixels);
     for (size_t i = 0; i < scene->pixels; i++) {
         double drive = 0;
         for (int plane = 0; plane < scene->planes; plane++)
             drive = fmax(drive, emitted[plane * scene->pixels + i]);
         for (int c = 0; c < 3; c++)
-            pixels[3 * i + c] = (uint8_t)lrint(
-                shade(scene, c, emitted[c % scene->planes * scene->pixels + i], drive));
+            pixels[i][c] = shade(scene, c, emitted[c % scene->planes * scene->pixels + i], drive);
+        pixels[i][3] = scene->settings.look == LOOK_INK
+                           ? -255 * expm1(-drive)
+                           : fmax(pixels[i][0], fmax(pixels[i][1], pixels[i][2]));
     }
     memset(emitted, 0, scene->pixels * scene->planes * sizeof *emitted);
-    return (struct still){scene->width, scene->height, 3, false, pixels};
+    return pixels;
 }
 
-static struct scene set_scene(const char *query, struct clip clip)
+static struct scene set_scene(const struct settings *settings, struct clip clip, double frame_side)
 {
-    struct scene scene = {.settings = rig_drawing(query, clip).settings, .clip = clip};
+    struct scene scene = {.settings = *settings, .clip = clip, .frame_side = frame_side};
     const struct settings *s = &scene.settings;
     scene.map = s->map.letters[0]           ? lasting_text("%s", s->map.letters)
                 : clip.format.channels == 1 ? "y"
@@ -299,14 +300,14 @@ static void run_tail(size_t size, double period, struct screen screen)
     }
 }
 
-struct film reference_film(const char *query, struct clip clip)
+exact_pixel **reference_scope(const struct settings *settings, struct clip clip, double frame_side,
+                              int count)
 {
-    struct scene scene = set_scene(query, clip);
+    struct scene scene = set_scene(settings, clip, frame_side);
     struct fraction fps = scene.settings.fps;
     double period = (double)fps.denominator / (double)fps.numerator;
     double tau = scene.settings.tau_ms / 1000;
     int64_t samples = clip.count * scene.factor, per_frame = (int64_t)scene.rate * fps.denominator;
-    int count = (int)((samples * fps.numerator + per_frame - 1) / per_frame);
 
     size_t size = scene.pixels * scene.planes;
     double *stored = lasting_alloc(size * sizeof *stored);
@@ -315,11 +316,11 @@ struct film reference_film(const char *query, struct clip clip)
                             lasting_alloc(size * sizeof *stored), emitted,
                             lasting_alloc(size * sizeof *stored)};
     bool is_wave = scene.settings.mode == MODE_WAVE;
-    struct film film = {0, lasting_alloc(count * sizeof *film.frames)};
+    exact_pixel **frames = lasting_alloc(count * sizeof *frames);
     int64_t k = 0;
     for (int frame = 0; frame < count; frame++) {
         reference_move(&scene.settings, clip, frame);
-        scene.sigma = sqrt(pow(scene.settings.sigma * scene.side / 1080, 2) + 1.0 / 12);
+        scene.sigma = sqrt(pow(scene.settings.sigma * scene.frame_side / 1080, 2) + 1.0 / 12);
         double lasting = tau > 0 ? exp(-period / tau) : 0;
         for (size_t i = 0; i < size; i++) {
             emitted[i] = stored[i] * (1 - lasting);
@@ -329,8 +330,8 @@ struct film reference_film(const char *query, struct clip clip)
             double age = fmax((frame + 1) * period - ((double)k + 0.5) / scene.rate, 0);
             if (!is_wave)
                 sweep_spot(&scene, k, point(&scene, k > 0 ? k - 1 : 0), point(&scene, k),
-                           scene.side * scene.side / scene.rate, tau > 0 ? exp(-age / tau) : 0,
-                           screen);
+                           scene.side * scene.frame_side / scene.rate,
+                           tau > 0 ? exp(-age / tau) : 0, screen);
         }
         if (is_wave)
             draw_wave(&scene, (double)k, period, tau > 0 ? exp(-period / 2 / tau) : 0, screen);
@@ -339,9 +340,31 @@ struct film reference_film(const char *query, struct clip clip)
         for (size_t i = 0; i < size; i++)
             screen.exposed[i] += scene.settings.intensity * emitted[i];
         if (scene.settings.format != FORMAT_PNG)
-            film.frames[film.count++] = photograph(&scene, screen.exposed, period);
+            frames[frame] = photograph(&scene, screen.exposed, period);
     }
     if (scene.settings.format == FORMAT_PNG)
-        film.frames[film.count++] = photograph(&scene, screen.exposed, period * count);
+        frames[0] = photograph(&scene, screen.exposed, period * count);
+    return frames;
+}
+
+struct film reference_film(const char *query, struct clip clip)
+{
+    const struct settings s = rig_drawing(query, clip).settings;
+    int64_t per_frame = clip.format.rate * s.fps.denominator;
+    int count = (int)((clip.count * s.fps.numerator + per_frame - 1) / per_frame);
+    exact_pixel **frames = reference_scope(&s, clip, fmin(s.width, s.height), count);
+
+    struct film film = {s.format == FORMAT_PNG ? 1 : count,
+                        lasting_alloc(count * sizeof *film.frames)};
+    size_t size = (size_t)s.width * s.height * 3;
+    for (int frame = 0; frame < film.count; frame++) {
+        uint8_t *codes = lasting_alloc(size);
+        for (size_t i = 0; i < size; i++) {
+            const double *pixel = frames[frame][i / 3];
+            codes[i] =
+                (uint8_t)lrint(pixel[i % 3] + (1 - pixel[3] / 255) * s.background.rgb[i % 3]);
+        }
+        film.frames[frame] = (struct still){s.width, s.height, 3, false, codes};
+    }
     return film;
 }

@@ -62,6 +62,7 @@ void reference_move(struct settings *s, struct clip clip, int64_t frame)
         {"intensity", &s->intensity, 1, 0, 1000},
         {"glow", &s->glow, 0.15, 0, 10},
         {"sigma", &s->sigma, s->look == LOOK_TUBE ? 0.8 : 1.2, 0, 20},
+        {"opacity", &s->opacity, 1, 0, 1},
         {"gain", &s->gain, 1, 0, 1000},
         {"scale", &s->scale, 0.95, 0, 1000},
         {"rotate", &s->rotate, 0, -INFINITY, INFINITY},

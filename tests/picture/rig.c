@@ -1,6 +1,7 @@
 #include "tests/picture/rig.h"
 
 #include "gpu/plan.h"
+#include "proto/composition/composition.h"
 #include "proto/settings/motion.h"
 #include "tests/laws/query.h"
 
@@ -117,55 +118,70 @@ struct canvas *rig_canvas(const struct drawing *drawing)
     return canvas;
 }
 
-struct bytes *rig_batch(struct canvas *canvas, const struct drawing *drawing, struct clip clip,
-                        enum batch_action action, struct span frames)
+/* Exactly as large as promised, so that the sanitizers see any overreach. */
+static struct companion copy_window(const struct drawing *drawing, int source, struct clip clip,
+                                    struct span frames)
 {
-    if (frames.count < 1)
-        abort();
-    struct span wanted = plan_samples(drawing, frames);
-    ck_assert_int_le(wanted.count, plan_max_samples(drawing, (int)frames.count));
+    struct span wanted = plan_source_samples(drawing, source, frames);
+    ck_assert_int_le(wanted.count, plan_source_max_samples(drawing, source, (int)frames.count));
     struct span window =
         span_between(wanted.first, earlier(span_end(wanted), clip.first + clip.count));
-
-    /* Exactly as large as promised, so that the sanitizers see any overreach. */
     size_t size = window.count * clip.format.channels * sizeof(float);
     float *samples = malloc(size > 0 ? size : 1);
-    uint8_t *output = malloc(frames.count * plan_frame_bytes(drawing));
-    if (!samples || !output)
+    if (!samples)
         abort();
     if (size > 0)
         memcpy(samples, clip_at(clip, window.first - clip.first), size);
+    return (struct companion){window, samples};
+}
+
+struct bytes *rig_batch_of(struct canvas *canvas, const struct drawing *drawing,
+                           const struct clip *sources, enum batch_action action, struct span frames)
+{
+    uint8_t *output = frames.count >= 1 ? malloc(frames.count * plan_frame_bytes(drawing)) : NULL;
+    if (!output)
+        abort();
+    struct companion windows[SOURCES_MAX] = {0};
+    int count = drawing->composition ? drawing->composition->inventory.source_count : 1;
+    for (int i = 0; i < count; i++)
+        windows[i] = copy_window(drawing, i, sources[i], frames);
 
     struct problem problem = {0};
     struct batch_result result = {0};
+    struct batch batch = {action, frames, windows->window, windows->samples, output, windows + 1};
     bool drawn =
-        engine_begin(engine, canvas, &(struct batch){action, frames, window, samples, output, NULL},
-                     &problem) &&
-        engine_finish(engine, &result, &problem);
+        engine_begin(engine, canvas, &batch, &problem) && engine_finish(engine, &result, &problem);
     struct bytes *files = lasting_alloc(frames.count * sizeof *files);
     const uint8_t *at = output;
     for (int i = 0; i < result.frame_count; at += result.frame_size[i++])
         bytes_add(&files[i], at, result.frame_size[i]);
-    free(samples);
+    for (int i = 0; i < count; i++)
+        free((float *)windows[i].samples);
     free(output);
     ck_assert_msg(drawn, "%s", problem.detail);
     return files;
 }
 
-struct film rig_film_in_batches(const char *query, struct clip clip, int batch)
+struct bytes *rig_batch(struct canvas *canvas, const struct drawing *drawing, struct clip clip,
+                        enum batch_action action, struct span frames)
 {
-    struct drawing drawing = rig_drawing(query, clip);
+    return rig_batch_of(canvas, drawing, &clip, action, frames);
+}
+
+struct film rig_film_of(const struct drawing *drawing, const struct clip *sources, int batch)
+{
+    struct clip clip = sources[0];
     struct span frames = {0, 1};
     struct problem problem;
-    if (plan_takes_audio(&drawing.settings))
+    if (plan_takes_audio(&drawing->settings))
         ck_assert(
-            timing_select(&drawing.settings, clip.count, clip.format.rate, &frames, &problem));
-    bool exposes = drawing.settings.format == FORMAT_PNG && frames.count > 1;
-    int64_t most = earlier(batch, plan_max_batch(&drawing, &info));
+            timing_select(&drawing->settings, clip.count, clip.format.rate, &frames, &problem));
+    bool exposes = drawing->settings.format == FORMAT_PNG && frames.count > 1;
+    int64_t most = earlier(batch, plan_max_batch(drawing, &info));
 
-    struct canvas *canvas = rig_canvas(&drawing);
+    struct canvas *canvas = rig_canvas(drawing);
     struct film film = {0, lasting_alloc(frames.count * sizeof *film.frames)};
-    for (int64_t next = plan_preroll(&drawing, frames.first).first; next < span_end(frames);) {
+    for (int64_t next = plan_preroll(drawing, frames.first).first; next < span_end(frames);) {
         bool before = next < frames.first;
         struct span some =
             span_between(next, earlier(next + most, before ? frames.first : span_end(frames)));
@@ -174,13 +190,19 @@ struct film rig_film_in_batches(const char *query, struct clip clip, int batch)
                                    : !exposes                ? BATCH_SHOW
                                    : next < span_end(frames) ? BATCH_EXPOSE
                                                              : BATCH_DEVELOP;
-        struct bytes *files = rig_batch(canvas, &drawing, clip, action, some);
+        struct bytes *files = rig_batch_of(canvas, drawing, sources, action, some);
         for (int i = 0; i < some.count && files[i].size > 0; i++)
             film.frames[film.count++] = still_from_png(files[i]);
     }
     canvas_close(canvas);
     ck_assert_int_eq(film.count, exposes ? 1 : frames.count);
     return film;
+}
+
+struct film rig_film_in_batches(const char *query, struct clip clip, int batch)
+{
+    struct drawing drawing = rig_drawing(query, clip);
+    return rig_film_of(&drawing, &clip, batch);
 }
 
 struct film rig_film(const char *query, struct clip clip)

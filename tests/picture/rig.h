@@ -58,6 +58,12 @@ struct bytes *rig_batch(struct canvas *canvas, const struct drawing *drawing, st
 /* The frames that the settings select, with pre-roll and exposure, in batches of `batch` at most.
  */
 struct film rig_film_in_batches(const char *query, struct clip clip, int batch);
+/* The same two for any drawing. `sources` has a clip for each of its composition's. */
+struct bytes *rig_batch_of(struct canvas *canvas, const struct drawing *drawing,
+                           const struct clip *sources, enum batch_action action,
+                           struct span frames);
+struct film rig_film_of(const struct drawing *drawing, const struct clip *sources, int batch);
+
 struct film rig_film(const char *query, struct clip clip);
 struct still rig_last(const char *query, struct clip clip);
 

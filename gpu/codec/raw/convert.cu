@@ -3,7 +3,7 @@
  * that then carries the frames, so they are kept plain. */
 #include "gpu/codec/raw/convert.cuh"
 
-#include "gpu/codec/raw/yuv.h"
+#include "gpu/model/yuv.h"
 
 constexpr int BLOCK_COLUMNS = 64, BLOCK_ROWS = 4, ROWS_A_THREAD = 8;
 static_assert(BLOCK_COLUMNS * BLOCK_ROWS == PALETTE_MAX, "a thread loads one entry");

@@ -1,7 +1,7 @@
 #include "gpu/codec/raw/rows.h"
 
-#include "gpu/codec/raw/yuv.h"
 #include "gpu/cpu/encoder.h"
+#include "gpu/model/yuv.h"
 
 enum {
     WIDTH_MAX = 8192,
@@ -48,6 +48,22 @@ static void convert_row(const struct look *look, const struct yuva *palette, con
             row[x] = yuva_of(rgba_at(pixels + x * step, step));
 }
 
+static void encode_420_words(const struct strip *strip, const uint8_t *const pixels[2],
+                             const int ys[2], uint8_t *frame)
+{
+    const struct look *look = strip->frames->pass->look;
+    size_t width = look->width, luma_size = width * look->height;
+    size_t chroma_size = raw_chroma_420_size(look);
+    uint8_t *const luma[2] = {frame + ys[0] * width, frame + ys[1] * width};
+    uint8_t *u = frame + luma_size + ys[0] / 2 * ((width + 1) / 2);
+    strip->frames->kernels->to_yuv420(pixels, look->width, luma, u, u + chroma_size);
+    for (int i = 0; i < 2 && look->background.transparent; i++) {
+        uint8_t *restrict alpha = luma[i] + luma_size + 2 * chroma_size;
+        for (size_t x = 0; x < width; x++)
+            alpha[x] = pixels[i][4 * x + 3];
+    }
+}
+
 /* Two rows, or the last alone. Most of a row is unlit, and that part is only filled. */
 static void encode_420_pair(const struct strip *strip, const struct yuva *palette, int top,
                             uint8_t *frame)
@@ -58,6 +74,10 @@ static void encode_420_pair(const struct strip *strip, const struct yuva *palett
     uint8_t pixels[2][ROW_BYTES_MAX];
     for (int i = 0; i < 2; i++)
         strip_paint_row(strip, ys[i], pixels[i]);
+    if (look->pixel_bytes == 4) {
+        encode_420_words(strip, (const uint8_t *[]){pixels[0], pixels[1]}, ys, frame);
+        return;
+    }
 
     int left = width, right = 0;
     for (int i = 0; i < 2 && look->pixel_bytes == 1; i++)

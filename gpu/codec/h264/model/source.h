@@ -4,7 +4,7 @@
 
 #include "gpu/codec/h264/model/batch.h"
 #include "gpu/codec/h264/model/warp.h"
-#include "gpu/codec/raw/yuv.h"
+#include "gpu/model/yuv.h"
 
 /* A pair of rows of pixels. Below the picture, it is the last pair. */
 struct pixel_rows {

@@ -1,6 +1,6 @@
 /* From sRGB codes to YUV, with the same result on the host and the device. */
-#ifndef GPU_CODEC_RAW_YUV_H
-#define GPU_CODEC_RAW_YUV_H
+#ifndef GPU_MODEL_YUV_H
+#define GPU_MODEL_YUV_H
 
 #include "gpu/model/tone.h"
 
@@ -19,17 +19,28 @@ MODEL_FN float unfused_product(float a, float b)
 #endif
 }
 
-MODEL_FN struct yuva yuva_of(struct rgba pixel)
+/* Y, U and V alone, in words that suit SIMD. */
+struct yuv_levels {
+    int32_t y, u, v;
+};
+
+MODEL_FN struct yuv_levels yuv_levels_of(float r, float g, float b)
 {
-    float r = pixel.r, g = pixel.g, b = pixel.b;
     float luma =
         unfused_product(0.2126f, r) + unfused_product(0.7152f, g) + unfused_product(0.0722f, b);
-    struct yuva yuva = {
-        (uint16_t)(256 * 16.0f + unfused_product(luma, 256 * 219 / 255.0f)),
-        (uint16_t)(256 * 128.0f + unfused_product(b - luma, 256 * 224 / 255.0f / 1.8556f)),
-        (uint16_t)(256 * 128.0f + unfused_product(r - luma, 256 * 224 / 255.0f / 1.5748f)),
-        (uint16_t)(pixel.a * 257),
+    struct yuv_levels levels = {
+        (int32_t)(256 * 16.0f + unfused_product(luma, 256 * 219 / 255.0f)),
+        (int32_t)(256 * 128.0f + unfused_product(b - luma, 256 * 224 / 255.0f / 1.8556f)),
+        (int32_t)(256 * 128.0f + unfused_product(r - luma, 256 * 224 / 255.0f / 1.5748f)),
     };
+    return levels;
+}
+
+MODEL_FN struct yuva yuva_of(struct rgba pixel)
+{
+    struct yuv_levels own = yuv_levels_of(pixel.r, pixel.g, pixel.b);
+    struct yuva yuva = {(uint16_t)own.y, (uint16_t)own.u, (uint16_t)own.v,
+                        (uint16_t)(pixel.a * 257)};
     return yuva;
 }
 

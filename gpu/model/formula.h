@@ -82,7 +82,7 @@ MODEL_FN NUMBER NAME(log)(NUMBER value)
 
 MODEL_FN NUMBER NAME(pow)(NUMBER base, NUMBER power)
 {
-    const bool is_zero = (base == 0) & (MATH(copysign)(1, base) > 0) & (power > 0);
+    const bool is_zero = (base == 0) & (MATH(copysign)((NUMBER)1, base) > 0) & (power > 0);
     return MATH(pow)(NAME(either)(is_zero, 1, base), power) * NAME(either)(is_zero, 0, 1);
 }
 

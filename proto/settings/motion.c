@@ -127,8 +127,7 @@ bool motion_explain(const struct row *row, const char *typed, struct problem *pr
                     row->name, word.text, row_range(row).text, row->name, word.text);
         return true;
     }
-    bool is_alike =
-        row->kind == &KIND_REAL || row->kind == &KIND_WHOLE || row->kind == &KIND_BACKGROUND;
+    bool is_alike = row->kind->is_number || row->kind == &KIND_BACKGROUND;
     if (!is_alike || !looks_moving(typed))
         return false;
 #define LISTED(name) #name ", "

@@ -110,6 +110,7 @@ static const struct {
     {"rotate=(x)", "rotate", "column 2"},
     {"rotate=(t) # \xff", "rotate", "not UTF-8"},
     {"tau_ms=0@0,9@5", "tau_ms", "cannot move in time, and must be from 0 to 10000. Only intens"},
+    {"fps=30@0,60@1", "fps", "cannot move"},
     {"width=(t)", "width", "cannot move"},
     {"background=red@0,blue@1", "background", "cannot move"},
 };

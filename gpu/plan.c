@@ -127,6 +127,32 @@ static double scope_work(const struct drawing *drawing)
     return frame_strokes(drawing) * stroke * look_planes(drawing);
 }
 
+static double painted_work(const struct layer *layer)
+{
+    return painter_of(layer) ? painter_of(layer)->frame_work(layer) : 0;
+}
+
+double plan_formula_frame_work(const struct drawing *drawing)
+{
+    double work = 0;
+    for (int i = 0; drawing->composition && i < drawing->composition->layer_count; i++)
+        work += painted_work(&drawing->composition->layers[i]);
+    return work;
+}
+
+double plan_formula_work(const struct drawing *drawing, struct span frames)
+{
+    int64_t drawn = plan_preroll(drawing, frames.first).count + frames.count;
+    double work = 0;
+    for (int i = 0; drawing->composition && i < drawing->composition->layer_count; i++) {
+        const struct layer *layer = &drawing->composition->layers[i];
+        int64_t seen = earlier(span_end(frames), span_end(layer->frames)) -
+                       later(frames.first, layer->frames.first);
+        work += painted_work(layer) * (double)(frames_remembered(layer) ? drawn : later(seen, 0));
+    }
+    return work;
+}
+
 double plan_frame_work(const struct drawing *drawing)
 {
     const struct composition *composition = drawing->composition;
@@ -135,7 +161,7 @@ double plan_frame_work(const struct drawing *drawing)
         const struct layer *layer = &composition->layers[i];
         work += LAYER_PIXEL_WORK * (double)rect_pixels(layer->box) +
                 (layer->type == LAYER_SCOPE ? scope_work(&layer->drawing) : 0) +
-                (painter_of(layer) ? painter_of(layer)->frame_work(layer) : 0);
+                painted_work(layer);
     }
     return work;
 }

@@ -35,6 +35,12 @@ size_t plan_frame_bytes(const struct drawing *drawing);
  * has that of all its scopes, and 2 for each pixel of each layer. */
 double plan_frame_work(const struct drawing *drawing);
 
+/* The formulas' share of that. */
+double plan_formula_frame_work(const struct drawing *drawing);
+
+/* Their work for all of `frames`, with that of the pre-roll. */
+double plan_formula_work(const struct drawing *drawing, struct span frames);
+
 /* The most frames that one batch may hold, from 1 to BATCH_MAX_FRAMES. */
 int plan_max_batch(const struct drawing *drawing, const struct engine_info *engine);
 

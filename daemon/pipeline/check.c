@@ -101,7 +101,8 @@ static void inspect(void *context)
                               .cancelled = &check->task.cancelled,
                               .warnings = &check->work.warnings,
                               .problem = &check->problem};
-    if (queue_allows(opening.limits, &spec->drawing, &check->problem) && check->sources)
+    if (queue_allows_frames(opening.limits, &spec->drawing, spec->frames, &check->problem) &&
+        check->sources)
         inspect_sound(spec, check->sources, &opening);
 }
 

@@ -126,13 +126,42 @@ void queue_wake(struct queue *queue)
 bool queue_allows(const struct limits *limits, const struct drawing *drawing,
                   struct problem *problem)
 {
-    double work = plan_frame_work(drawing);
+    double work = plan_frame_work(drawing), of_formulas = plan_formula_frame_work(drawing);
+    if (of_formulas > (double)limits->max_formula_work)
+        return problem_set(problem, PROBLEM_TOO_LARGE, NULL,
+                           "the formula's work in one frame is %.3g, and the limit is %.3g "
+                           "(--max-formula-work); use a smaller picture or fewer steps",
+                           of_formulas, (double)limits->max_formula_work);
     if (work <= (double)limits->max_frame_work)
         return true;
+    if (of_formulas > work / 2)
+        return problem_set(problem, PROBLEM_TOO_LARGE, NULL,
+                           "with its formula one frame's work is %.3g, and the limit is %.3g "
+                           "(--max-frame-work), whatever --max-formula-work allows; use a smaller "
+                           "picture or fewer steps",
+                           work, (double)limits->max_frame_work);
     return problem_set(problem, PROBLEM_TOO_LARGE, NULL,
                        "one frame's work is %.3g, and the limit is %.3g (--max-frame-work); use a "
                        "smaller picture, sigma or upsample, or a higher fps",
                        work, (double)limits->max_frame_work);
+}
+
+bool queue_allows_frames(const struct limits *limits, const struct drawing *drawing,
+                         struct span frames, struct problem *problem)
+{
+    if (!queue_allows(limits, drawing, problem))
+        return false;
+    double work = plan_formula_work(drawing, frames);
+    if (work <= (double)limits->max_formula_work)
+        return true;
+    bool runs_unseen = work > plan_formula_frame_work(drawing) * (double)frames.count;
+    return problem_set(problem, PROBLEM_TOO_LARGE, NULL,
+                       "the formula's work in all frames is %.3g, and the limit is %.3g "
+                       "(--max-formula-work); use a smaller picture, fewer steps or %s",
+                       work, (double)limits->max_formula_work,
+                       runs_unseen ? "an earlier start: one that reads the last frame runs from "
+                                     "frame 0"
+                                   : "a shorter duration");
 }
 
 static bool could_fit(uint64_t need, int64_t limit, const char *kind, const char *flag,

@@ -116,6 +116,10 @@ struct work_spec {
 bool queue_allows(const struct limits *limits, const struct drawing *drawing,
                   struct problem *problem);
 
+/* The same, and whether the formulas' work in all of `frames` is within its own. */
+bool queue_allows_frames(const struct limits *limits, const struct drawing *drawing,
+                         struct span frames, struct problem *problem);
+
 /* The memory that the work would reserve. */
 struct memory_need queue_need(const struct queue *queue, const struct work_spec *spec);
 

@@ -12,6 +12,7 @@ struct limits {
     int64_t max_channels;
     int64_t max_rate;
     int64_t max_frame_work;    /* see plan_frame_work() */
+    int64_t max_formula_work;  /* see plan_formula_work() */
     int64_t max_result_pixels; /* frames * pixels */
     int64_t max_memory;        /* host bytes reserved by all running work */
     int64_t max_gpu_memory;    /* the same on the GPU */

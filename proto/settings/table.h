@@ -83,7 +83,7 @@ CUSTOM(crf, int, "auto", "auto, or 0 to 51", FOR_CRF, "As in ffmpeg: higher give
 CUSTOM(preset, struct preset_list, "none", PRESET_NAMES, FOR_SCOPE, "Named sets of defaults that other settings override. Several combine from left to right, as in music,amber.")
 CHOICE(scene, "scope", ALWAYS, "What is drawn.",
        OPTION(SCENE_SCOPE, "scope") OPTION(SCENE_ISODYNAMIC, "isodynamic") OPTION(SCENE_FORMULA, "formula"))
-CUSTOM(formula, bool, "", "text of up to 64 KiB", FOR_FORMULA, "The program that is run for each pixel.")
+CUSTOM(formula, bool, "", "text of up to 64 KiB", FOR_FORMULA, "The program that is run for each pixel, such as r = x; g = y; b = bass.")
 CUSTOM(data, bool, "", "numbers with commas, or a JSON array, of up to 1 MiB", FOR_LAYERS, "The numbers that a formula reads with data(i).")
 CUSTOM(triangle, struct triangle, "1,0,-0.5,0.866025,-0.5,-0.866025", "six numbers, or three JSON pairs", FOR_ISODYNAMIC, "The corners of the isodynamic scene's triangle.")
 REAL(span, "5", 1e-300, 1e300, FOR_ISODYNAMIC, "The length that the shorter side of the isodynamic scene covers.")

@@ -103,6 +103,8 @@ $(BUILD)/phosphor-render: api/client/phosphor-render
 	mkdir -p $(@D)
 	cp $< $@
 
+$(call objects,tests/picture/formula/formula_test.c): docs/formulas/isodynamic.txt
+
 # Tests look for these beside their own program.
 $(BUILD)/test-e2e: | $(BUILD)/phosphord-faulty $(BUILD)/phosphor-render
 

@@ -12,6 +12,7 @@ PROGRAMS := $(BUILD)/phosphord $(BUILD)/phosphord-artwork api/client/phosphor-re
 UNITS := systemd/phosphord.socket systemd/phosphord-gpu.service
 DOCS := $(wildcard docs/*.md) docs/nginx.conf
 PICTURES := $(wildcard docs/pictures/*.*)
+FORMULAS := $(wildcard docs/formulas/*.txt)
 DEFAULTS := $(DESTDIR)$(SYSCONFDIR)/default/phosphord
 
 .PHONY: install uninstall deb
@@ -28,6 +29,7 @@ install: $(if $(and $(SUDO_USER),$(wildcard $(BUILD)/phosphord)),,all)
 	install -Dm644 -t '$(DESTDIR)$(UNITDIR)' $(UNITS)
 	install -Dm644 -t '$(DESTDIR)$(DOCDIR)' $(DOCS)
 	install -Dm644 -t '$(DESTDIR)$(DOCDIR)/pictures' $(PICTURES)
+	install -Dm644 -t '$(DESTDIR)$(DOCDIR)/formulas' $(FORMULAS)
 	install -Dm644 -t '$(DESTDIR)$(MANDIR)/man1' docs/phosphor-render.1
 	$(call fill,systemd/phosphord.service.in,$(UNITDIR)/phosphord.service)
 	$(call fill,systemd/phosphord.service.in,$(UNITDIR)/phosphord@.service,-f systemd/per-gpu.sed)
@@ -41,7 +43,7 @@ install: $(if $(and $(SUDO_USER),$(wildcard $(BUILD)/phosphord)),,all)
 uninstall:
 	rm -f $(call installed,$(BINDIR),$(PROGRAMS)) $(call installed,$(DOCDIR),$(DOCS)) \
 	    $(call installed,$(UNITDIR),$(UNITS) phosphord.service phosphord@.service) \
-	    $(call installed,$(DOCDIR)/pictures,$(PICTURES)) \
+	    $(call installed,$(DOCDIR)/pictures,$(PICTURES)) $(call installed,$(DOCDIR)/formulas,$(FORMULAS)) \
 	    $(call installed,$(MANDIR)/man1,phosphor-render.1) $(call installed,$(MANDIR)/man8,phosphord.8)
 	[ ! -d '$(DESTDIR)$(DOCDIR)' ] || find '$(DESTDIR)$(DOCDIR)' -type d -empty -delete
 	! cmp -s systemd/phosphord.default '$(DEFAULTS)' || rm '$(DEFAULTS)'

@@ -99,12 +99,24 @@ struct clip clip_tone(double height, double pitch, double seconds)
     return clip;
 }
 
+/* scene=formula is a composition of one layer. */
+static bool add_formula(struct drawing *drawing, struct problem *problem)
+{
+    const struct inventory inventory = {
+        .source_count = 1, .sources = {drawing->audio}, .result = {0, INT32_MAX}};
+    drawing->composition =
+        composition_make(&drawing->settings, &inventory, &(struct warnings){0}, problem);
+    return drawing->composition != NULL;
+}
+
 struct drawing rig_drawing(const char *query, struct clip clip)
 {
     struct drawing drawing = {.audio = clip.format, .encoding = FRAME_PNG};
     struct problem problem = {0};
     bool parsed = query_settings(query, &drawing.settings, &problem) &&
-                  motion_make(&drawing.settings, &drawing.motion, &problem);
+                  (drawing.settings.scene == SCENE_FORMULA
+                       ? add_formula(&drawing, &problem)
+                       : motion_make(&drawing.settings, &drawing.motion, &problem));
     ck_assert_msg(parsed, "%s: %s", query, problem.detail);
     *(struct drawing *)lasting_alloc(sizeof drawing) = drawing; /* so that it is no leak */
     return drawing;
@@ -173,7 +185,7 @@ struct film rig_film_of(const struct drawing *drawing, const struct clip *source
     struct clip clip = sources[0];
     struct span frames = {0, 1};
     struct problem problem;
-    if (plan_takes_audio(&drawing->settings))
+    if (clip.format.rate > 0)
         ck_assert(
             timing_select(&drawing->settings, clip.count, clip.format.rate, &frames, &problem));
     bool exposes = drawing->settings.format == FORMAT_PNG && frames.count > 1;

@@ -9,8 +9,12 @@
 #define TINY "/v1/jobs?width=48&height=32"
 #define LONG_JOB TINY "&fps=120"
 
+enum {
+    NODES = 2
+};
+
 static struct test_broker *broker;
-static struct test_node *nodes[2];
+static struct test_node *nodes[NODES];
 
 /* Its sound has a cut for either encoder. */
 static struct bytes long_wav(void)
@@ -38,11 +42,9 @@ static void start_farm(const char *front_words, const char *a_words, const char 
 static void assert_nothing_is_left(void)
 {
     WAIT_UNTIL(stored_files() == 0 && farm_metric("state_used_bytes") == 0);
-    EACH (node, nodes) {
-        if (!(*node)->pid)
-            continue;
-        node_stop(*node, SIGTERM);
-        ck_assert_int_eq(node_files(*node), 0);
+    for (int i = 0; i < NODES; i++) {
+        node_stop(nodes[i], SIGTERM);
+        ck_assert_int_eq(node_files(nodes[i]), 0);
     }
 }
 
@@ -69,18 +71,6 @@ START_TEST(a_builtin_mp4_from_two_nodes_has_the_very_bytes_of_one_machines)
 }
 END_TEST
 
-START_TEST(an_x264_mp4_has_no_seam_in_picture_or_sound)
-{
-    const char *path = TINY "&fps=120000/1001&format=mp4&crf=0&tau_ms=20&start=1.5";
-    struct bytes due = made_alone(path, long_wav());
-    start_farm("", "", "");
-    const char *id = POST_JOB(path, .body = long_wav());
-    assert_same_video(job_result(id)->body, due);
-    ck_assert_str_eq(text_of(job_json(id), "encoder"), "x264");
-    ck_assert_int_ge(PIECES_ENDED("delivered"), 2);
-}
-END_TEST
-
 START_TEST(a_tar_has_one_machines_frames_and_its_job_remembers_its_nodes)
 {
     const char *path = LONG_JOB "&tau_ms=20&encoding=s16le&rate=8000&channels=2";
@@ -98,20 +88,75 @@ START_TEST(a_tar_has_one_machines_frames_and_its_job_remembers_its_nodes)
 }
 END_TEST
 
+static const char *share_out(struct http_request request)
+{
+    start_farm("", "", "");
+    const char *id = accepted_id(http_whole(http_begin(request)));
+    job_await(id, "done");
+    return id;
+}
+
+/* Every cut falls within a fade, a curve and a caption. */
+START_TEST(an_x264_mp4_of_stems_artwork_curves_and_fades_has_no_seam)
+{
+    struct bytes cover =
+        media_convert(long_wav(), "-filter_complex showspectrumpic=s=64x64:legend=0 "
+                                  "-f image2pipe -c:v png");
+    struct http_request request = {
+        .path = "/v1/jobs?size=64x48&fps=120000/1001&tau_ms=20&format=mp4&crf=0&start=0.5",
+        .files =
+            FILES({"stem", "lead.wav", long_wav()},
+                  {"stem", "bass.wav", sound_wav(sound_loop(11025, 1, 12), 1)},
+                  {"image", "cover.png", cover},
+                  {"captions", "words.srt", bytes_of("1\n00:00:02,000 --> 00:00:15,000\nHello\n")}),
+        .form = {"title=Farm", "color=gold@0,blue@17", "fade_in=8", "fade_out=8"}};
+    struct bytes due = made_alone_from(request);
+    assert_same_video(job_result(share_out(request))->body, due);
+    ck_assert_int_ge(PIECES_ENDED("delivered"), 3);
+}
+END_TEST
+
+START_TEST(layers_are_split_unless_a_formula_reads_the_last_frame)
+{
+    static const char *const FORMULAS[] = {"r = level; b = frame / 2000",
+                                           "r = last_r(px, py) + 1 / 2000"};
+    struct http_request request = {
+        .path = LONG_JOB "&tau_ms=20",
+        .files = FILES({"audio", "a.wav", long_wav()},
+                       {"voice", "b.wav", sound_wav(sound_loop(6000, 2, 11), 1)}),
+        .form = {lasting_text(
+            "layers=[{\"type\": \"formula\", \"formula\": \"%s\", \"until\": 16},"
+            "{\"type\": \"scope\", \"source\": \"voice\", \"rotate\": \"0@0,720@17\", \"from\": 3},"
+            "{\"type\": \"scope\", \"box\": [0.5, 0, 0.5, 1], \"opacity\": \"(level)\"}]",
+            FORMULAS[_i])}};
+    struct bytes due = made_alone_from(request);
+    assert_same_frames(job_result(share_out(request))->body, due);
+    ck_assert_int_eq(PIECES_ENDED("delivered") == 1, _i == 1);
+}
+END_TEST
+
 START_TEST(what_cannot_be_split_goes_to_one_node_whole)
 {
     static const char *const PATHS[] = {
-        LONG_JOB "&format=mov&quality=draft",
+        TINY "&format=mov&quality=draft",
         LONG_JOB "&format=png&duration=all",
         TINY "&scene=isodynamic&format=png",
+        TINY "&format=gif&duration=3",
     };
-    struct bytes mp3 = media_convert(long_wav(), "-f mp3"), due = made_alone(PATHS[_i], mp3);
+    struct bytes mp3 = media_convert(long_wav(), "-f mp3"), dues[sizeof PATHS / sizeof *PATHS];
+    phosphord_start("--backend cpu --threads 1");
+    EACH (path, PATHS)
+        dues[path - PATHS] = job_result(POST_JOB(*path, .body = mp3))->body;
+    phosphord_stop(SIGTERM);
     start_farm("", "", "");
-    const char *id = POST_JOB(PATHS[_i], .body = mp3);
-    struct bytes got = job_result(id)->body;
-    ck_assert(got.size == due.size && memcmp(got.data, due.data, due.size) == 0);
-    ck_assert_int_eq(strlen(job_nodes(id)), 1);
-    ck_assert_int_eq(PIECES_ENDED("delivered"), 1);
+    EACH (path, PATHS) {
+        const char *id = POST_JOB(*path, .body = mp3);
+        struct bytes got = job_result(id)->body, due = dues[path - PATHS];
+        ck_assert_msg(got.size == due.size && memcmp(got.data, due.data, due.size) == 0,
+                      "%s differs", *path);
+        ck_assert_int_eq(strlen(job_nodes(id)), 1);
+        ck_assert_int_eq(PIECES_ENDED("delivered"), path - PATHS + 1);
+    }
 }
 END_TEST
 
@@ -297,11 +342,12 @@ SUITE(farm)
     tcase_add_test(tests, nodes_need_no_token_and_others_get_nowhere_without_a_link);
     tcase_add_test(tests, a_broker_can_ask_for_tls_and_a_password);
     tcase_add_test(tests, a_wrong_flag_is_named);
+    tcase_add_loop_test(tests, layers_are_split_unless_a_formula_reads_the_last_frame, 0, 2);
     if (!media_installed("the farm's videos"))
         return;
     tcase_add_test(tests, a_builtin_mp4_from_two_nodes_has_the_very_bytes_of_one_machines);
-    tcase_add_test(tests, an_x264_mp4_has_no_seam_in_picture_or_sound);
-    tcase_add_loop_test(tests, what_cannot_be_split_goes_to_one_node_whole, 0, 3);
+    tcase_add_test(tests, an_x264_mp4_of_stems_artwork_curves_and_fades_has_no_seam);
+    tcase_add_test(tests, what_cannot_be_split_goes_to_one_node_whole);
     tcase_add_test(tests, cancelling_reaches_the_node);
     tcase_add_loop_test(tests, the_piece_of_a_node_that_stops_or_dies_goes_to_another, 0, 2);
 }

@@ -93,9 +93,9 @@ static void start_nodes(const char *words)
 static void assert_nothing_is_left(void)
 {
     WAIT_UNTIL(stored_files() == 0 && farm_metric("state_used_bytes") == 0);
-    EACH (node, nodes) {
-        WAIT_UNTIL(farm_busy((*node)->name) == 0 && node_files(*node) == 0);
-        node_stop(*node, SIGTERM);
+    for (int i = 0; i < NODES; i++) {
+        WAIT_UNTIL(farm_busy(nodes[i]->name) == 0 && node_files(nodes[i]) == 0);
+        node_stop(nodes[i], SIGTERM);
     }
 }
 
@@ -195,11 +195,11 @@ START_TEST(a_cluster_of_three_brokers_goes_on_without_any_one)
     front_start(lasting_text("--farm %s --farm-slots 0", urls.data));
 
     /* In turn, so that the leaders of the stream and of its consumer are among them. */
-    EACH (broker, brokers) {
+    for (int i = 0; i < CLUSTER; i++) {
         WAIT_UNTIL(is_in_midst());
-        broker_kill(*broker);
+        broker_kill(brokers[i]);
         finish_orders();
-        broker_run(*broker);
+        broker_run(brokers[i]);
     }
     assert_nothing_is_left();
 }

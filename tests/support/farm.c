@@ -224,8 +224,13 @@ const char *job_nodes(const char *id)
 
 struct bytes made_alone(const char *path, struct bytes audio)
 {
+    return made_alone_from((struct http_request){.path = path, .body = audio});
+}
+
+struct bytes made_alone_from(struct http_request request)
+{
     phosphord_start("--backend cpu --threads 1");
-    const char *id = POST_JOB(path, .body = audio);
+    const char *id = accepted_id(http_whole(http_begin(request)));
     struct bytes result = job_result(id)->body;
     job_discard(id);
     phosphord_stop(SIGTERM);

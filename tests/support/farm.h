@@ -3,7 +3,7 @@
 #ifndef TESTS_SUPPORT_FARM_H
 #define TESTS_SUPPORT_FARM_H
 
-#include "tests/support/bytes.h"
+#include "tests/support/http.h"
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -73,6 +73,7 @@ const char *job_nodes(const char *id);
 
 /* The result of a job on a daemon that has no farm. No daemon may be running. */
 struct bytes made_alone(const char *path, struct bytes audio);
+struct bytes made_alone_from(struct http_request request);
 
 /* Both mp4s have the same packets of sound, and the same frames at the same times. x264 must have
  * made them with crf=0. */

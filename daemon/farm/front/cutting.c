@@ -2,6 +2,8 @@
  * takes a share of what is left, and they grow shorter as the job goes on. */
 #include "daemon/farm/front/cutting.h"
 
+#include "proto/composition/composition.h"
+
 #include <math.h>
 
 /* Costs are in pixels of a plain frame, of which a core makes 1.4e8 a second as an mp4. */
@@ -28,6 +30,19 @@ bool cutting_is_short(const struct settings *settings, enum farm_queue queue, in
     return (double)frames < 2 * frames_costing(LEAST_COST, settings, 0, queue);
 }
 
+/* A layer needs none once it has ended, so each one's last frame is asked. */
+static int64_t longest_preroll(const struct work_spec *spec)
+{
+    const struct composition *composition = spec->drawing.composition;
+    int64_t end = span_end(spec->frames), longest = plan_preroll(&spec->drawing, end - 1).count;
+    for (int i = 0; composition && i < composition->layer_count; i++) {
+        int64_t last = earlier(span_end(composition->layers[i].frames), end) - 1;
+        if (last >= spec->frames.first)
+            longest = later(longest, plan_preroll(&spec->drawing, last).count);
+    }
+    return longest;
+}
+
 int64_t cutting_piece_end(const struct mux_request *request, enum farm_queue queue, int slots,
                           int64_t first)
 {
@@ -46,8 +61,7 @@ int64_t cutting_piece_end(const struct mux_request *request, enum farm_queue que
     double count = fmin(fmax(left / (SHARES_A_SLOT * fmax(slots, 1)), least), most);
 
     /* Where every frame depends on all those before it, this leaves the job in one piece. */
-    int64_t preroll = plan_preroll(drawing, span_end(spec->frames) - 1).count;
-    count = ceil(fmax(count, (double)preroll * FRAMES_A_PREROLL_FRAME));
+    count = ceil(fmax(count, (double)longest_preroll(spec) * FRAMES_A_PREROLL_FRAME));
     if (left < 1.5 * count)
         return last_end;
     int64_t end = first + (int64_t)count;

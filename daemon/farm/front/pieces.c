@@ -236,12 +236,15 @@ bool farm_take_piece(struct farm *farm, const char *id, struct upload *upload,
                      const struct tally *tally, struct problem *problem)
 {
     struct piece *piece = find_awaited(farm, id);
-    bool is_whole = piece && (piece->split->is_packed ? tally_is_whole(tally, piece->frames.count)
-                                                      : upload_size(upload) > 0);
+    if (!piece) {
+        upload_discard(upload);
+        return farm_awaits_piece(farm, id, problem);
+    }
+    bool is_whole = piece->split->is_packed ? tally_is_whole(tally, piece->frames.count)
+                                            : upload_size(upload) > 0;
     if (!is_whole) {
         upload_discard(upload);
-        return farm_awaits_piece(farm, id, problem) &&
-               problem_set(problem, PROBLEM_BAD_INPUT, NULL,
+        return problem_set(problem, PROBLEM_BAD_INPUT, NULL,
                            "the body is not a whole piece of %" PRId64 " frames",
                            piece->frames.count);
     }

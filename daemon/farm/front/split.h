@@ -15,9 +15,11 @@ typedef void split_taker(void *context, const char *node, const char *backend);
 struct split *split_open(struct farm *farm, const struct farm_job *job, split_taker *on_taken,
                          void *context);
 
-/* For pipeline_request.open, once. The stream is interrupted when the farm has been without its
- * broker or nodes for a while, and fails when a piece has failed on every node. */
-struct stream *split_join(void *split, const struct mux_request *request, struct problem *problem);
+/* For pipeline_request.open, once, with the split as its context. The stream is interrupted when
+ * the farm has been without its broker or nodes for a while, and fails when a piece has failed on
+ * every node. */
+struct stream *split_join(void *context, const struct mux_request *request,
+                          struct problem *problem);
 
 /* Whether any node has taken a piece. */
 bool split_has_begun(const struct split *split);

@@ -85,7 +85,8 @@ static bool refuse_without_audio(const struct work_request *request, struct prob
 {
     return problem_set(problem, PROBLEM_BAD_INPUT, NULL,
                        "no audio was sent, so there are no samples; %s",
-                       request->files.count > 0
+                       request->settings.formula ? "a formula is drawn with scene=formula"
+                       : request->files.count > 0
                            ? "send it in the part named audio, as curl -F audio=@song.wav does"
                            : "send a file as the body, as curl -T song.wav does");
 }

@@ -43,7 +43,7 @@ static bool resolve(struct builder *builder, struct layer *layer, const struct s
     return is_resolved;
 }
 
-static bool compile(struct layer *layer, struct problem *problem)
+static bool compile(struct layer *layer, struct warnings *warnings, struct problem *problem)
 {
     const char *text = settings_text(&layer->drawing.settings, "formula");
     const char *data = settings_text(&layer->drawing.settings, "data");
@@ -51,6 +51,11 @@ static bool compile(struct layer *layer, struct problem *problem)
         return problem_set(problem, PROBLEM_BAD_INPUT, "formula",
                            "formula is missing; try \"formula\": \"r = x; g = y\"");
     layer->formula = formula_compile(text, "formula", problem);
+    if (layer->formula && !layer->formula->sets_result)
+        warnings_add(warnings,
+                     "%s sets none of r, g and b, so it is black. If curl -F has cut it at a ;, "
+                     "send it with --form-string",
+                     layer->origin);
     return layer->formula && (!data || formula_set_data(layer->formula, data, "data", problem));
 }
 
@@ -87,7 +92,7 @@ struct layer *builder_add(struct builder *builder, enum layer_type type, const c
     bool is_made =
         resolve(builder, layer, own) &&
         motion_make(&layer->drawing.settings, &layer->drawing.motion, builder->problem) &&
-        (type != LAYER_FORMULA || compile(layer, builder->problem)) &&
+        (type != LAYER_FORMULA || compile(layer, builder->warnings, builder->problem)) &&
         count_numbers(builder, layer);
     return is_made ? layer : NULL;
 }

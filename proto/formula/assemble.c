@@ -121,7 +121,7 @@ bool graph_assemble(const struct graph *graph, const struct source *source, stru
     find_readers(&assembler);
     place_given(&assembler);
 
-    formula->is_opaque = graph->is_opaque;
+    formula->sets_result = graph->sets_result;
     formula->numbers = calloc(formula->number_count + 1, sizeof *formula->numbers);
     formula->frame_code = calloc(formula->frame_length + 1, sizeof *formula->frame_code);
     formula->pixel_code = calloc(formula->pixel_length + 1, sizeof *formula->pixel_code);

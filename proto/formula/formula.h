@@ -69,7 +69,7 @@ struct formula {
 
     /* What the results depend on. */
     bool reads_input[FORMULA_INPUTS], reads_wave, reads_last_frame;
-    bool is_opaque;    /* `a` is never set */
+    bool sets_result;  /* any of r, g, b and a */
     double pixel_cost; /* of the pixels' code, in additions */
 };
 

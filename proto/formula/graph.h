@@ -32,7 +32,7 @@ struct graph {
     struct node *nodes;
     int count, room;
     int results[FORMULA_RESULTS];
-    bool is_opaque;
+    bool sets_result;
 };
 
 struct operation_row {

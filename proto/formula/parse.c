@@ -120,9 +120,9 @@ static bool parse_picture(struct parser *parser)
         return source_refuse(parser->source, parser->next->text, "this } closes no repeat");
 
     struct graph *graph = parser->graph;
-    graph->is_opaque = variable_node(parser, "a") == NO_NODE;
     for (int i = 0; i < FORMULA_RESULTS; i++) {
         graph->results[i] = variable_node(parser, RESULTS[i]);
+        graph->sets_result |= graph->results[i] != NO_NODE;
         if (graph->results[i] == NO_NODE)
             graph->results[i] = node_number(parser, *RESULTS[i] == 'a', parser->next->text);
         if (graph->results[i] == NO_NODE)

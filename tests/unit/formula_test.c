@@ -182,7 +182,7 @@ START_TEST(pixels_do_only_what_differs_between_them_and_is_used)
     ck_assert_int_eq(formula->pixel_length, 10);
     ck_assert_int_eq(formula->registers, FORMULA_PLACES);
     ck_assert(formula->reads_input[INPUT_BASS] && !formula->reads_input[INPUT_MID]);
-    ck_assert(!formula->reads_last_frame && !formula->reads_wave && formula->is_opaque);
+    ck_assert(!formula->reads_last_frame && !formula->reads_wave && formula->sets_result);
     formula_free(formula);
 }
 END_TEST

@@ -55,6 +55,14 @@ static void assert_ends(pid_t script, int due, const char *words)
     ASSERT_HOLDS(said(), words);
 }
 
+static void assert_saved(const char *name, const struct answer *due)
+{
+    ASSERT_STATUS(due, 200);
+    struct bytes saved = bytes_of_file(name);
+    ck_assert_msg(saved.size == due->size && memcmp(saved.data, due->body.data, saved.size) == 0,
+                  "%s is not what a render gives", name);
+}
+
 START_TEST(it_saves_the_result_under_any_name_and_deletes_the_job)
 {
     const char *name = "-a [1-2] {b,c} é#?&%20 \"$x\".wav", *out = "-o [x] #1.TAR";
@@ -67,6 +75,68 @@ START_TEST(it_saves_the_result_under_any_name_and_deletes_the_job)
     ck_assert_int_eq(film_difference(film_from_tar(bytes_of_file(out)), due), 0);
     ck_assert(phosphord_has_logged(lasting_text("queued: %s\n", name)));
     ck_assert_int_eq(stored_files(), 0);
+}
+END_TEST
+
+START_TEST(the_ending_chooses_the_format)
+{
+    static const char *const KINDS[][2] = {
+        {"a=b.GIF", "gif"}, {"o.webp", "webp"}, {"o.jpg", "jpg"}, {"o.JPEG", "jpg"}};
+    if (!prepare("in.wav", clip_wav()))
+        return;
+    EACH (kind, KINDS) {
+        assert_ends(SCRIPT("in.wav", (*kind)[0], "width=96", "height=64"), 0, "100%");
+        assert_saved((*kind)[0],
+                     HTTP(lasting_text(SMALL "&format=%s", (*kind)[1]), .body = clip_wav()));
+    }
+}
+END_TEST
+
+START_TEST(it_sends_files_of_any_name_but_takes_a_title_as_text)
+{
+    const char *audio = "a,b;type=c \"d\\\".wav", *cover = "-é [1],x;filename=\"y\" <z.png";
+    if (!prepare(audio, clip_wav()))
+        return;
+    struct bytes png = HTTP(SMALL "&format=png&background=369", .body = clip_wav())->body;
+    bytes_to_file(png, cover);
+    setenv("HOME", phosphord_state_dir(), true);
+    assert_ends(SCRIPT(audio, "out.rgb", "size=96x64", lasting_text("image=@~/%s", cover),
+                       "title=@me", "Subtitle=@you; <too>"),
+                0, "100%");
+    assert_saved("out.rgb", HTTP(SMALL "&format=rgb&title=@me&subtitle=@you;%20%3Ctoo%3E",
+                                 .files = FILES({"audio", "a.wav", clip_wav()}, {"image", "c.png", png})));
+
+    assert_ends(SCRIPT(audio, "out.rgb", "image=@none.png"), 2, "cannot read none.png");
+    assert_ends(SCRIPT(audio, "out.rgb", "image=@"), 2, "name is missing");
+    assert_ends(SCRIPT(audio, cover, lasting_text("image=@./%s", cover)), 2, "is the input");
+    assert_ends(SCRIPT(audio, "out.rgb", lasting_text("image=%s", cover)), 1, "@");
+}
+END_TEST
+
+START_TEST(stems_repeat_in_their_order_and_need_no_other_audio)
+{
+    struct bytes lead = clip_wav(), bass = sound_wav(sound_loop(8000, 1, 0.1), 1);
+    if (!prepare("lead, \"1\".wav", lead))
+        return;
+    bytes_to_file(bass, "bass.wav");
+    assert_ends(SCRIPT("out.rgb", "stem=@lead, \"1\".wav", "size=320x180", "stem=@bass.wav"), 0, "100%");
+    assert_saved("out.rgb", HTTP("/v1/render?format=rgb&size=320x180",
+                                 .files = FILES({"stem", "lead, \"1\".wav", lead}, {"stem", "bass.wav", bass})));
+}
+END_TEST
+
+START_TEST(a_formula_needs_no_audio_and_may_be_a_file_or_long)
+{
+    if (!prepare("f.txt", bytes_of("# one channel each\nr = 1 + 0\ng = count / 255 > 1\n")))
+        return;
+    struct bytes data = bytes_of("data=0");
+    for (int i = 0; i < 30000; i++)
+        bytes_print(&data, ",1");
+    assert_ends(SCRIPT("a.png", "scene=formula", "size=16x16", "formula=@f.txt", data.data), 0, "100%");
+    ck_assert_mem_eq(still_from_png(bytes_of_file("a.png")).pixels, "\xff\xff\0", 3);
+    assert_ends(SCRIPT("b.png", "scene=formula", "size=16x16", "formula=r = 0\nb = 0 + 1"), 0, "100%");
+    ck_assert_mem_eq(still_from_png(bytes_of_file("b.png")).pixels, "\0\0\xff", 3);
+    assert_ends(SCRIPT("song.wav", "preset=music"), 2, "write IN OUT");
 }
 END_TEST
 
@@ -118,6 +188,10 @@ SUITE(script)
 {
     phosphord_look_after(tests);
     tcase_add_test(tests, it_saves_the_result_under_any_name_and_deletes_the_job);
+    tcase_add_test(tests, the_ending_chooses_the_format);
+    tcase_add_test(tests, it_sends_files_of_any_name_but_takes_a_title_as_text);
+    tcase_add_test(tests, stems_repeat_in_their_order_and_need_no_other_audio);
+    tcase_add_test(tests, a_formula_needs_no_audio_and_may_be_a_file_or_long);
     tcase_add_test(tests, it_gives_the_reason_for_a_failure_and_keeps_the_old_file);
     tcase_add_test(tests, it_follows_a_job_through_a_restart_and_ctrl_c_cancels_it);
 }

@@ -84,6 +84,11 @@ static bool is_json(const char *head, enum pcm_encoding encoding)
            after(inside, "\"files\"");
 }
 
+bool curl_hints_show_json(const struct curl_hints *hints)
+{
+    return is_json(hints->head, PCM_NONE);
+}
+
 bool curl_hints_check(const struct curl_hints *hints, enum audio_origin origin,
                       enum pcm_encoding encoding, struct problem *problem)
 {

@@ -27,6 +27,9 @@ struct curl_hints {
 
 void curl_hints_watch(struct curl_hints *hints, const char *bytes, size_t size);
 
+/* Whether the bytes so far begin as a JSON object does. */
+bool curl_hints_show_json(const struct curl_hints *hints);
+
 /* Refuses what cannot be the audio that was meant. */
 bool curl_hints_check(const struct curl_hints *hints, enum audio_origin origin,
                       enum pcm_encoding encoding, struct problem *problem);

@@ -288,6 +288,39 @@ static bool read_root(struct json_body *body, json_t *root, struct problem *prob
            (!files || read_files(body, files, problem));
 }
 
+static bool read_flat_member(struct json_body *body, const char *name, json_t *value,
+                             json_t *settings, struct problem *problem)
+{
+    struct fields *fields = body->fields;
+    if (field_is(name, "files"))
+        return json_is_null(value) || read_files(body, value, problem);
+    if (pcm_format_has(name))
+        return read_pcm_member(&fields->pcm, name, value, problem);
+    if (field_is(name, "name"))
+        return json_is_string(value)
+                   ? fields_set(fields, name, json_string_value(value), problem)
+                   : problem_set(problem, PROBLEM_BAD_INPUT, "name", "name must be a string");
+    if (field_is(name, "settings"))
+        return problem_set(problem, PROBLEM_BAD_INPUT, "settings",
+                           "this body is flat; send {\"color\": \"ffb000\"} with no settings "
+                           "around it");
+    if (json_is_null(value))
+        return settings_draft_withdraw(&fields->settings, name, problem);
+    return json_object_set(settings, name, value) == 0 || problem_no_memory(problem);
+}
+
+static bool read_flat(struct json_body *body, json_t *object, struct problem *problem)
+{
+    json_t *settings = json_object(), *value;
+    const char *name;
+    bool good = true;
+    json_object_foreach (object, name, value)
+        good = good && read_flat_member(body, name, value, settings, problem);
+    good = good && settings_draft_set_json(&body->fields->settings, settings, problem);
+    json_decref(settings);
+    return good;
+}
+
 /* `held` is what this body has reserved already. */
 static bool reserve(struct resources *resources, int64_t held, int64_t more,
                     struct problem *problem)
@@ -315,8 +348,9 @@ static bool read_text(struct json_body *body, char *text, size_t size, struct pr
     bool good = json_arena_open(cost) || problem_no_memory(problem);
     if (good) {
         json_t *root = json_text_parse(text, size, max_values, problem);
-        good =
-            json_arena_seal() ? root && read_root(body, root, problem) : problem_no_memory(problem);
+        good = json_arena_seal()
+                   ? root && (body->is_flat ? read_flat : read_root)(body, root, problem)
+                   : problem_no_memory(problem);
         json_arena_close();
     }
     ledger_give_back(&resources->ledger, cost);
@@ -339,35 +373,5 @@ bool json_body_read(struct json_body *body, const struct upload *text, struct pr
         munmap(bytes, size);
     }
     ledger_give_back(&resources->ledger, size);
-    return good;
-}
-
-static bool read_field(struct fields *fields, const char *name, json_t *value, json_t *settings,
-                       struct problem *problem)
-{
-    if (pcm_format_has(name))
-        return read_pcm_member(&fields->pcm, name, value, problem);
-    if (field_is(name, "name"))
-        return json_is_string(value)
-                   ? fields_set(fields, name, json_string_value(value), problem)
-                   : problem_set(problem, PROBLEM_BAD_INPUT, "name", "name must be a string");
-    if (field_is(name, "settings"))
-        return problem_set(problem, PROBLEM_BAD_INPUT, "settings",
-                           "this body is flat; send {\"color\": \"ffb000\"} with no settings "
-                           "around it");
-    if (json_is_null(value))
-        return settings_draft_withdraw(&fields->settings, name, problem);
-    return json_object_set(settings, name, value) == 0 || problem_no_memory(problem);
-}
-
-bool json_fields_read(struct fields *fields, json_t *object, struct problem *problem)
-{
-    json_t *settings = json_object(), *value;
-    const char *name;
-    bool good = true;
-    json_object_foreach (object, name, value)
-        good = good && read_field(fields, name, value, settings, problem);
-    good = good && settings_draft_set_json(&fields->settings, settings, problem);
-    json_decref(settings);
     return good;
 }

@@ -11,14 +11,13 @@ struct json_body {
     struct upload *upload;          /* takes the audio */
     struct file_list *files; /* takes the other files, whose uploads are yet to be enlisted */
     struct fields *fields;   /* takes all else */
+    bool is_flat; /* a live scope's: `files`, and what fields_set() takes; null withdraws a setting
+                   */
     bool has_audio;
 };
 
-/* Thread pool only. Takes the body of a render or a job, with `audio`, `files` and `settings`. The
+/* Thread pool only. Unless it is flat, the body has `audio`, `files` and `settings`. The
  * memory that this takes is reserved against --max-memory, and is given back before it returns. */
 bool json_body_read(struct json_body *body, const struct upload *text, struct problem *problem);
-
-/* Any thread. Takes a flat object of what fields_set() takes; null withdraws a setting. */
-bool json_fields_read(struct fields *fields, json_t *object, struct problem *problem);
 
 #endif

@@ -22,6 +22,7 @@ enum {
     BUFFER_COST = 2, /* for each byte so far */
     BUFFERS_MAX = 3 * BLOCK_SIZE,
     QUICK_JSON_MAX = 64 << 10, /* a larger one waits for its turn to be parsed */
+    SCOPE_BODY_MIN = 16 << 10, /* that a live scope takes under any limits, whatever it holds */
 };
 
 enum body_kind {
@@ -115,9 +116,22 @@ static void refuse(struct receiver *receiver, const struct problem *problem)
     stop(receiver);
 }
 
+static bool is_flat_json(const struct receiver *receiver)
+{
+    return receiver->use == FOR_SCOPE && receiver->kind == BODY_JSON;
+}
+
 static bool check_size(const struct receiver *receiver, int64_t size, struct problem *problem)
 {
     const struct limits *limits = &receiver->resources->limits;
+    if (receiver->use == FOR_SCOPE && size <= SCOPE_BODY_MIN)
+        return true;
+    if (is_flat_json(receiver) && receiver->received > SCOPE_BODY_MIN &&
+        !curl_hints_show_json(&receiver->hints))
+        return problem_set(problem, PROBLEM_TOO_LARGE, NULL,
+                           "the body has over %d bytes and is no JSON; this route takes a JSON "
+                           "object of settings or a form, and audio goes to /v1/scopes/ID/pcm",
+                           SCOPE_BODY_MIN);
     if (size > limits->max_body)
         return problem_set(problem, PROBLEM_TOO_LARGE, NULL,
                            "the body is over the limit of %" PRId64
@@ -180,6 +194,8 @@ static bool take_bytes(struct receiver *receiver, const char *bytes, size_t size
                        struct problem *problem)
 {
     receiver->received += size;
+    if (is_flat_json(receiver))
+        curl_hints_watch(&receiver->hints, bytes, size);
     if (!check_size(receiver, receiver->received, problem) || !reserve_buffers(receiver, problem))
         return false;
     return receiver->form ? form_add(receiver->form, bytes, size, problem)
@@ -250,16 +266,18 @@ static void hand_on(struct receiver *receiver)
     fields_overlay(&receiver->body, &receiver->query);
     enum audio_origin origin = origin_of(receiver);
     enum pcm_encoding encoding = receiver->body.pcm.encoding;
-    struct submission submission = {.name = receiver->body.name,
+    struct submission submission = {.fields = &receiver->body,
+                                    .name = receiver->body.name,
                                     .warning =
                                         curl_hints_warning(&receiver->hints, origin, encoding)};
-    if (receiver->json.has_audio || receiver->hints.size > 0)
+    if (receiver->json.has_audio || (!is_flat_json(receiver) && receiver->hints.size > 0))
         submission.work.upload = receiver->upload;
     submission.work.files = receiver->files;
     struct problem problem;
-    if (!resolve(&receiver->body, &submission.work, &problem) ||
-        !choose_silent_format(receiver, &submission.work, &problem) ||
-        !curl_hints_check(&receiver->hints, origin, encoding, &problem)) {
+    if (receiver->use != FOR_SCOPE &&
+        (!resolve(&receiver->body, &submission.work, &problem) ||
+         !choose_silent_format(receiver, &submission.work, &problem) ||
+         !curl_hints_check(&receiver->hints, origin, encoding, &problem))) {
         refuse(receiver, &problem);
         return;
     }
@@ -348,17 +366,19 @@ static bool open_parts(struct receiver *receiver, enum submission_use use, struc
                                         .query = &receiver->query.pcm,
                                         .upload = receiver->upload,
                                         .files = &receiver->files,
-                                        .fields = &receiver->body};
+                                        .fields = &receiver->body,
+                                        .is_flat = use == FOR_SCOPE};
     receiver->text = open_upload(receiver, problem);
     spool_turn_to(&receiver->spool, receiver->text);
     return receiver->text;
 }
 
-static enum body_kind kind_of(const struct request *request)
+static enum body_kind kind_of(const struct request *request, enum submission_use use)
 {
-    if (request_has_type(request, "application/json"))
-        return BODY_JSON;
-    return request_has_type(request, "multipart/form-data") ? BODY_FORM : BODY_FILE;
+    if (request_has_type(request, "multipart/form-data"))
+        return BODY_FORM;
+    return use == FOR_SCOPE || request_has_type(request, "application/json") ? BODY_JSON
+                                                                             : BODY_FILE;
 }
 
 void submission_read(struct request *request, enum submission_use use, submission_taker *take)
@@ -375,7 +395,7 @@ void submission_read(struct request *request, enum submission_use use, submissio
                                   .use = use,
                                   .take = take,
                                   .resources = &request_service(request)->resources,
-                                  .kind = kind_of(request)};
+                                  .kind = kind_of(request, use)};
     request_add_cleanup(request, on_request_ended, receiver);
 
     struct problem problem;

@@ -4,9 +4,11 @@
 #define API_BODY_SUBMISSION_H
 
 #include "api/http/request.h"
+#include "proto/settings/fields.h"
 
 struct submission {
     struct work_request work;
+    const struct fields *fields; /* as they were sent; for this call */
     const char *name;    /* the client's label, else the file's name, else empty; for this call */
     const char *warning; /* about the way the audio was sent; a constant text, or NULL */
 };
@@ -15,6 +17,7 @@ enum submission_use {
     FOR_RENDER,
     FOR_JOB,    /* whose files will be kept */
     FOR_REPEAT, /* of a job that exists, so nothing is refused: `take` gets NULL instead */
+    FOR_SCOPE,  /* any body but a form is flat JSON, and `work` has only the uploads */
 };
 
 /* Takes over the work's uploads, and answers the request. */

@@ -42,6 +42,13 @@ static bool prepare_tar(struct scope *scope, int64_t length, struct problem *pro
     return scope_prepare(scope, (int)frames + 1, problem);
 }
 
+/* A patch to a drawing that looks less far ahead may have completed a frame since the last feed. It
+ * counts as this one's, since the frame ring always keeps its latest. */
+static int64_t first_new_frame(const struct scope *scope)
+{
+    return MAX(scope->frames_fed, scope_frames_due(scope) - 1);
+}
+
 struct feed *feed_open(struct scope *scope, struct feed_terms terms, scope_news *on_news,
                        void *context, struct problem *problem)
 {
@@ -61,7 +68,7 @@ struct feed *feed_open(struct scope *scope, struct feed_terms terms, scope_news 
     *feed = (struct feed){.scope = scope,
                           .subscriber = {.on_news = on_news, .context = context},
                           .terms = terms,
-                          .first_frame = scope_frames_due(scope)};
+                          .first_frame = first_new_frame(scope)};
     scope_subscribe(scope, &feed->subscriber);
     scope->being_fed = true;
     scope->frames.pinned = terms.wants_tar;
@@ -147,6 +154,7 @@ void feed_close(struct feed *feed)
     if (!feed->whole && !scope->source.ended)
         scope->samples.part_size = 0;
     scope->being_fed = scope->frames.pinned = false;
+    scope->frames_fed = scope_frames_due(scope);
     scope_touch(scope);
     scope_collect_soon(scope);
     scope_unsubscribe(scope, &feed->subscriber);

@@ -17,11 +17,17 @@ enum {
 
 /* Holding */
 
-static void let_go(struct scope *scope)
+void scope_hold(struct scope *scope)
+{
+    scope->holders++;
+}
+
+void scope_let_go(struct scope *scope)
 {
     if (--scope->holders > 0)
         return;
     setup_release(&scope->setup);
+    file_list_discard(&scope->files);
     sample_ring_free(&scope->samples);
     frame_ring_clear(&scope->frames);
     free(scope);
@@ -36,7 +42,7 @@ void scope_subscribe(struct scope *scope, struct subscriber *subscriber)
 void scope_unsubscribe(struct scope *scope, struct subscriber *subscriber)
 {
     LIST_REMOVE(subscriber, link);
-    let_go(scope);
+    scope_let_go(scope);
 }
 
 static void tell_subscribers(struct scope *scope)
@@ -59,7 +65,7 @@ static bool read_samples(struct source *source, struct span span, float *values,
 
 static void release_source(struct source *source)
 {
-    let_go((struct scope *)source);
+    scope_let_go((struct scope *)source);
 }
 
 static void stop_work(struct scope *scope)
@@ -130,8 +136,11 @@ static bool adopt(struct scope *scope, const struct setup *setup, int frames_ahe
                   struct problem *problem)
 {
     const struct drawing *drawing = &setup->drawing;
-    int64_t capacity =
-        MAX(scope->samples.capacity, setup->samples_back + plan_max_samples(drawing, frames_ahead));
+    /* Samples that no layer reads still count the frames. */
+    int64_t ahead =
+        MAX(plan_max_samples(drawing, frames_ahead),
+            timing_first_sample(frames_ahead, drawing->audio.rate, drawing->settings.fps));
+    int64_t capacity = MAX(scope->samples.capacity, setup->samples_back + ahead);
     uint64_t memory_before = scope->source.memory;
     scope->source.memory =
         capacity * drawing->audio.channels * sizeof(float) +
@@ -142,8 +151,7 @@ static bool adopt(struct scope *scope, const struct setup *setup, int frames_ahe
                                 : start_work(scope, drawing, problem);
     if (admitted && sample_ring_reserve(&scope->samples, capacity)) {
         struct setup before = scope->setup;
-        scope->setup = *setup;
-        settings_retain(&setup->asked.settings.values);
+        scope->setup = setup_retain(setup);
         setup_release(&before);
         scope->frames_ahead = frames_ahead;
         scope->problem.kind = 0;
@@ -166,17 +174,9 @@ bool scope_prepare(struct scope *scope, int frames, struct problem *problem)
     return adopt(scope, &scope->setup, MAX(frames, scope->frames_ahead), problem);
 }
 
-bool scope_change(struct scope *scope, const struct fields *patch, struct problem *problem)
+bool scope_adopt(struct scope *scope, const struct setup *setup, struct problem *problem)
 {
-    if (scope_is_over(scope))
-        return problem_set(problem, PROBLEM_CONFLICT, NULL,
-                           "this scope's audio has ended, so no frame is left to change; make a "
-                           "new scope");
-    struct setup changed;
-    bool is_changed = setup_patch(&scope->setup, patch, &changed, problem) &&
-                      adopt(scope, &changed, scope->frames_ahead, problem);
-    setup_release(&changed);
-    return is_changed;
+    return adopt(scope, setup, scope->frames_ahead, problem);
 }
 
 size_t scope_add(struct scope *scope, const char *bytes, size_t size)
@@ -203,7 +203,7 @@ int64_t scope_frames_due(const struct scope *scope)
     int64_t samples = scope->source.samples;
     return scope->source.ended
                ? timing_frame_count(samples, drawing->audio.rate, drawing->settings.fps)
-               : plan_frames_ready(drawing, samples);
+               : MAX(plan_frames_ready(drawing, samples), scope->frames_fed);
 }
 
 bool scope_is_over(const struct scope *scope)
@@ -215,7 +215,7 @@ bool scope_is_over(const struct scope *scope)
 
 static void on_timer_closed(uv_handle_t *timer)
 {
-    let_go(timer->data);
+    scope_let_go(timer->data);
 }
 
 void scope_delete(struct scope *scope)
@@ -283,19 +283,26 @@ static bool is_within_share(const struct scopes *scopes, const struct tenant *te
                        tenant->name, most);
 }
 
-static struct scope *create(struct scopes *scopes, struct tenant *tenant, const struct setup *setup,
-                            struct problem *problem)
+bool scopes_have_room(const struct scopes *scopes, const struct tenant *tenant,
+                      struct problem *problem)
+{
+    int64_t most = scopes->resources->limits.max_scopes;
+    if (!is_within_share(scopes, tenant, problem))
+        return false;
+    return scopes->count < most ||
+           problem_set(problem, PROBLEM_BUSY, NULL,
+                       "the limit of %" PRId64
+                       " live scopes is reached (--max-scopes); delete one, "
+                       "or try again later",
+                       most);
+}
+
+struct scope *scope_open(struct scopes *scopes, struct tenant *tenant, const struct setup *setup,
+                         struct problem *problem)
 {
     struct resources *resources = scopes->resources;
-    if (!is_within_share(scopes, tenant, problem))
+    if (!scopes_have_room(scopes, tenant, problem))
         return NULL;
-    if (scopes->count >= resources->limits.max_scopes) {
-        problem_set(problem, PROBLEM_BUSY, NULL,
-                    "the limit of %" PRId64 " live scopes is reached (--max-scopes); delete one, "
-                    "or try again later",
-                    resources->limits.max_scopes);
-        return NULL;
-    }
     struct scope *scope = calloc(1, sizeof *scope);
     if (!scope) {
         problem_no_memory(problem);
@@ -306,10 +313,11 @@ static struct scope *create(struct scopes *scopes, struct tenant *tenant, const 
     scope->scopes = scopes;
     scope->tenant = tenant;
     scope->holders = 1;
+    TAILQ_INIT(&scope->changes);
     scope->samples.pcm = setup->asked.pcm;
     if (!make_id(scope, problem) ||
         !adopt(scope, setup, first_frames_ahead(&setup->drawing), problem)) {
-        let_go(scope);
+        scope_let_go(scope);
         return NULL;
     }
     uv_timer_init(resources->loop, &scope->idle);
@@ -317,17 +325,6 @@ static struct scope *create(struct scopes *scopes, struct tenant *tenant, const 
     scope_touch(scope);
     LIST_INSERT_HEAD(&scopes->all, scope, link);
     scopes->count++;
-    return scope;
-}
-
-struct scope *scope_create(struct scopes *scopes, struct tenant *tenant,
-                           const struct fields *fields, struct problem *problem)
-{
-    struct setup setup;
-    struct scope *scope = setup_begin(&setup, fields, &scopes->resources->limits, problem)
-                              ? create(scopes, tenant, &setup, problem)
-                              : NULL;
-    setup_release(&setup);
     return scope;
 }
 

@@ -29,11 +29,14 @@ struct scope {
     char id[RANDOM_ID_SIZE];
     char share_id[RANDOM_ID_SIZE]; /* in its signed path; no later scope has the same */
     LIST_ENTRY(scope) link;
-    int holders; /* the timer, each piece of work and each subscriber */
+    int holders; /* the timer, each piece of work, each subscriber and each change */
     bool deleted;
     uv_timer_t idle;
 
     struct setup setup;
+    struct file_list files;       /* which a patch may have to draw again */
+    TAILQ_HEAD(, change) changes; /* that are not yet in force; see change.c */
+
     struct sample_ring samples;
     int frames_ahead; /* frames whose samples fit in the ring, beside those that are past */
     struct frame_ring frames;
@@ -43,10 +46,23 @@ struct scope {
 
     LIST_HEAD(, subscriber) subscribers;
     bool being_fed;
+    int64_t frames_fed; /* that were due when the last feed closed */
     int viewers;
 };
 
-/* The scope's memory lasts until each subscriber has left. */
+/* Refuses one more scope than the limits allow. scope_open() checks this too. */
+bool scopes_have_room(const struct scopes *scopes, const struct tenant *tenant,
+                      struct problem *problem);
+
+struct scope *scope_open(struct scopes *scopes, struct tenant *tenant, const struct setup *setup,
+                         struct problem *problem);
+
+/* Draws by `setup` from now on. A refusal alters nothing. */
+bool scope_adopt(struct scope *scope, const struct setup *setup, struct problem *problem);
+
+/* The scope's memory lasts until each holder has let go, and each subscriber has left. */
+void scope_hold(struct scope *scope);
+void scope_let_go(struct scope *scope);
 void scope_subscribe(struct scope *scope, struct subscriber *subscriber);
 void scope_unsubscribe(struct scope *scope, struct subscriber *subscriber);
 

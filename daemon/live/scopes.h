@@ -2,6 +2,7 @@
 #ifndef DAEMON_LIVE_SCOPES_H
 #define DAEMON_LIVE_SCOPES_H
 
+#include "daemon/input/file_list.h"
 #include "daemon/output/stream.h"
 #include "daemon/system/resources.h"
 #include "proto/settings/fields.h"
@@ -25,9 +26,27 @@ struct scope;
  * bring it about before they return. It may close that feed or viewer, and nothing else. */
 typedef void scope_news(void *context);
 
-/* `fields` holds settings and a PCM format as the client gave them. */
-struct scope *scope_create(struct scopes *scopes, struct tenant *tenant,
-                           const struct fields *fields, struct problem *problem);
+/* Gets either the scope or a problem. */
+typedef void scope_order_callback(void *context, struct scope *scope,
+                                  const struct problem *problem);
+
+/* A wish for a new scope or for a patch. Its owner fills in the first two members, and keeps it
+ * until on_done has been called, which may be at once, or until scope_order_abandon(). */
+struct scope_order {
+    scope_order_callback *on_done;
+    void *context;
+    struct change *change; /* while it is under way */
+};
+
+/* `fields` holds settings and a PCM format as the client gave them. Takes over the files. */
+void scope_create(struct scopes *scopes, struct tenant *tenant, const struct fields *fields,
+                  const struct file_list *files, struct scope_order *order);
+
+/* Patches take effect in the order of these calls. A refusal alters nothing. */
+void scope_change(struct scope *scope, const struct fields *patch, struct scope_order *order);
+
+/* It will have no effect, unless it is done already. */
+void scope_order_abandon(struct scope_order *order);
 
 /* Each counts as a use, and so puts off the scope's idle end. */
 struct scope *scope_find(struct scopes *scopes, const struct tenant *tenant, const char *id,
@@ -45,9 +64,6 @@ enum pcm_encoding scope_encoding(const struct scope *scope);
 json_t *scope_describe(const struct scope *scope);
 
 void scope_warnings(const struct scope *scope, struct warnings *warnings);
-
-/* A refusal alters nothing. */
-bool scope_change(struct scope *scope, const struct fields *patch, struct problem *problem);
 
 /* Fails its feed and ends its viewers. */
 void scope_delete(struct scope *scope);

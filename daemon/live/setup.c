@@ -6,6 +6,7 @@
 #include "proto/settings/row.h"
 
 #include <math.h>
+#include <string.h>
 #include <sys/param.h>
 
 /* Samples are kept for settings that may be patched in later, up to these. */
@@ -18,6 +19,8 @@ enum {
 static int64_t samples_back(const struct drawing *drawing)
 {
     struct drawing later = *drawing;
+    later.composition = NULL;
+    later.settings.scene = SCENE_SCOPE;
     later.settings.highpass = LATER_HIGHPASS_HZ;
     later.settings.compress = ROWS[ROW_compress].high;
     later.settings.auto_gain = true;
@@ -32,15 +35,20 @@ static int64_t samples_back(const struct drawing *drawing)
 }
 
 /* A scope has no result of its own for these settings to shape. */
-static void drop_result_settings(struct settings *settings, struct warnings *warnings)
+static void drop_result_settings(struct setup *setup)
 {
-    if (settings->format != FORMAT_TAR)
+    struct settings *settings = &setup->drawing.settings;
+    struct warnings *warnings = &setup->warnings;
+    if (settings->format != FORMAT_TAR && setup->asked.settings.given[ROW_format])
         warnings_add(warnings, "format does not apply to a live scope; its stream takes "
                                "?format=rgb");
     if (settings->start != 0)
         warnings_add(warnings, "start does not apply to a live scope");
     if (settings->duration != (format_of(settings)->is_still ? 0 : INFINITY))
         warnings_add(warnings, "duration does not apply to a live scope");
+    if (settings->fade_in > 0 || settings->fade_out > 0)
+        warnings_add(warnings, "fade_in and fade_out do not apply to a live scope; patch opacity");
+    settings->fade_in = settings->fade_out = 0;
     settings->format = FORMAT_TAR;
     settings->start = 0;
     settings->duration = INFINITY;
@@ -52,23 +60,16 @@ static bool resolve(struct setup *setup, struct problem *problem)
     setup->warnings.count = 0;
     if (!settings_resolve(&setup->asked.settings, &setup->drawing.settings, problem))
         return false;
-    return plan_takes_audio(&setup->drawing.settings) ||
+    drop_result_settings(setup);
+    return setup->drawing.settings.scene != SCENE_ISODYNAMIC ||
            problem_set(problem, PROBLEM_BAD_INPUT, "scene",
                        "this scene takes no audio, so it cannot be live; /v1/render draws it");
-}
-
-static bool finish(struct setup *setup, struct problem *problem)
-{
-    struct drawing *drawing = &setup->drawing;
-    drop_result_settings(&drawing->settings, &setup->warnings);
-    setup->samples_back = samples_back(drawing);
-    return settings_check_audio(&drawing->settings, &drawing->audio, &setup->warnings, problem);
 }
 
 bool setup_begin(struct setup *setup, const struct fields *fields, const struct limits *limits,
                  struct problem *problem)
 {
-    setup->asked = *fields;
+    *setup = (struct setup){.asked = *fields};
     settings_retain(&setup->asked.settings.values);
     struct pcm_format *pcm = &setup->asked.pcm;
     if (pcm->encoding == PCM_NONE)
@@ -77,7 +78,7 @@ bool setup_begin(struct setup *setup, const struct fields *fields, const struct 
                            "as in ?encoding=s16le&rate=48000");
     return pcm_format_finish(pcm, problem) &&
            opening_allows(&(struct opening){.limits = limits, .problem = problem}, pcm->audio) &&
-           resolve(setup, problem) && finish(setup, problem);
+           resolve(setup, problem);
 }
 
 static bool refuse_change(const char *name, struct problem *problem)
@@ -114,7 +115,7 @@ static bool keep(enum row_number number, bool differs, const struct setup *setup
 bool setup_patch(const struct setup *setup, const struct fields *patch, struct setup *changed,
                  struct problem *problem)
 {
-    changed->asked = setup->asked;
+    *changed = (struct setup){.asked = setup->asked};
     settings_retain(&changed->asked.settings.values);
     fields_overlay(&changed->asked, patch);
     if (!check_pcm(&setup->asked.pcm, &changed->asked.pcm, problem) || !resolve(changed, problem))
@@ -127,11 +128,65 @@ bool setup_patch(const struct setup *setup, const struct fields *patch, struct s
     resampled.upsample = asked->upsample;
     bool other_upsample = settings_upsample(now, rate) != settings_upsample(&resampled, rate);
     return keep(ROW_fps, other_fps, setup, &patch->settings, changed, problem) &&
-           keep(ROW_upsample, other_upsample, setup, &patch->settings, changed, problem) &&
-           finish(changed, problem);
+           keep(ROW_upsample, other_upsample, setup, &patch->settings, changed, problem);
+}
+
+static bool refuse_sound(const char *name, struct problem *problem)
+{
+    return problem_set(
+        problem, PROBLEM_BAD_INPUT, name,
+        "%s would be sound, and a live scope hears only the PCM that it is fed; send "
+        "the parts as channels of that, with split=true",
+        name);
+}
+
+bool setup_survey(const struct setup *setup, const struct file_list *files,
+                  struct inventory *inventory, struct problem *problem)
+{
+    *inventory = (struct inventory){
+        .file_count = files->count, .source_count = 1, .sources = {setup->drawing.audio}};
+    for (int i = 0; i < files->count; i++) {
+        memcpy(inventory->files[i].name, files->files[i].name, FILE_NAME_SIZE);
+        memcpy(inventory->files[i].label, files->files[i].label, FILE_LABEL_SIZE);
+    }
+    if (setup->drawing.settings.image)
+        return problem_set(problem, PROBLEM_BAD_INPUT, "image",
+                           "image is embedded, and raw PCM has no cover; send the picture when you "
+                           "make the scope: curl -F image=@cover.jpg");
+    if (!composition_assign_files(&setup->drawing.settings, inventory, problem))
+        return false;
+    for (int i = 0; i < files->count; i++)
+        if (inventory->files[i].use == FILE_AUDIO)
+            return refuse_sound(inventory->files[i].name, problem);
+    return true;
+}
+
+bool setup_keep_plain(struct setup *setup, struct problem *problem)
+{
+    struct drawing *drawing = &setup->drawing;
+    setup->samples_back = samples_back(drawing);
+    return settings_check_audio(&drawing->settings, &drawing->audio, &setup->warnings, problem);
+}
+
+void setup_take_composition(struct setup *setup, struct composition *composition,
+                            const struct warnings *warnings)
+{
+    setup->drawing.composition = composition;
+    setup->samples_back = samples_back(&setup->drawing);
+    for (int i = 0; i < warnings->count; i++)
+        warnings_add(&setup->warnings, "%s", warnings->text[i]);
+}
+
+struct setup setup_retain(const struct setup *setup)
+{
+    settings_retain(&setup->asked.settings.values);
+    composition_retain(setup->drawing.composition);
+    return *setup;
 }
 
 void setup_release(struct setup *setup)
 {
     settings_draft_release(&setup->asked.settings);
+    composition_release(setup->drawing.composition);
+    setup->drawing.composition = NULL;
 }

@@ -1,5 +1,6 @@
 #include "daemon/pipeline/compose.h"
 
+#include "daemon/artwork/reuse.h"
 #include "daemon/queue/queue.h"
 #include "daemon/system/task.h"
 
@@ -12,6 +13,7 @@ struct compose_call {
     void *context;
     struct task making;
     struct artwork_call *artwork;
+    bool has_artwork; /* the earlier composition's */
     bool is_cancelled;
     struct warnings warnings;
     struct problem problem;
@@ -51,6 +53,8 @@ static void make(void *context)
     request->artwork.composition = drawing.composition;
     if (!drawing.composition || !queue_allows(&call->resources->limits, &drawing, &problem))
         call->problem = problem;
+    else
+        call->has_artwork = artwork_reuse(drawing.composition, request->earlier);
 }
 
 static void on_made(void *context)
@@ -58,7 +62,8 @@ static void on_made(void *context)
     struct compose_call *call = context;
     if (call->is_cancelled)
         problem_set(&call->problem, PROBLEM_TRANSIENT, NULL, "the request was cancelled");
-    if (!call->problem.kind && artwork_is_needed(call->request.artwork.composition)) {
+    if (!call->problem.kind && !call->has_artwork &&
+        artwork_is_needed(call->request.artwork.composition)) {
         call->artwork = artwork_start(call->resources, &call->request.artwork, on_artwork, call);
         if (call->artwork)
             return;

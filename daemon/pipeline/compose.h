@@ -8,8 +8,9 @@
 
 struct compose_request {
     struct settings settings;
-    struct inventory inventory;     /* after composition_assign_files(), and with its sources */
-    struct artwork_request artwork; /* except for its composition */
+    struct inventory inventory;        /* after composition_assign_files(), and with its sources */
+    struct artwork_request artwork;    /* except for its composition */
+    const struct composition *earlier; /* borrowed, for artwork_reuse(); or NULL */
 };
 
 struct compose_call;

@@ -2,6 +2,7 @@
 #include "api/access/configure.h"
 #include "api/access/secrets.h"
 #include "api/http/server.h"
+#include "api/routes/job_replies.h"
 #include "api/routes/routes.h"
 #include "daemon/farm/farm.h"
 #include "daemon/ffmpeg/ffmpeg.h"
@@ -198,7 +199,7 @@ static int run_service(struct daemon *daemon)
     keep_no_freed_memory_if_short(limits->max_memory);
 
     /* First, since a folder of a newer format must stay as it is. */
-    service->jobs = jobs_open(&service->resources, daemon->options.keep, &problem);
+    service->jobs = jobs_open(&service->resources, daemon->options.keep, job_text, &problem);
     if (!service->jobs) {
         state_close(&service->resources.state);
         return fail(EXIT_FAILURE, &problem);
@@ -273,6 +274,7 @@ static bool configure(struct daemon *daemon, struct problem *problem)
     daemon->secrets = (struct secrets){.options = &daemon->options,
                                        .access = &daemon->access,
                                        .tenants = &daemon->service.resources.tenants};
+    daemon->service.resources.allowed_urls = &daemon->access.urls;
     return choose_address(daemon, problem) && secrets_load(&daemon->secrets, problem);
 }
 
@@ -314,6 +316,7 @@ int main(int argc, char *argv[])
         return EXIT_SUCCESS;
     }
     int status = serve(&daemon);
+    url_list_release(&daemon.access.urls);
     tenants_release(&daemon.service.resources.tenants);
     return status;
 }

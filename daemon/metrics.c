@@ -74,6 +74,25 @@ static void write_room(const struct service *service, const struct queue_census 
     metric_gauge(out, "state_limit_bytes", (double)limits->max_state, "--max-state.");
 }
 
+static void write_transfers(const struct service *service, FILE *out)
+{
+    const struct transfer_counts *counts = &service->resources.transfers;
+    metric_begin(out, "transfers_total", "counter", "Requests to other servers, by outcome.");
+    metric_value(out, "transfers_total", "outcome", "done", (double)counts->done);
+    metric_value(out, "transfers_total", "outcome", "failed", (double)counts->failed);
+    metric_value(out, "transfers_total", "outcome", "retried", (double)counts->retried);
+    metric_begin(out, "transfer_bytes_total", "counter", "Bytes of files in those, by direction.");
+    metric_value(out, "transfer_bytes_total", "direction", "in", (double)counts->received);
+    metric_value(out, "transfer_bytes_total", "direction", "out", (double)counts->sent);
+
+    struct webhook_counts webhooks = jobs_count_webhooks(service->jobs);
+    metric_gauge(out, "webhooks_pending", (double)webhooks.pending,
+                 "Webhooks that their receivers have not yet taken.");
+    metric_begin(out, "webhooks_total", "counter", "Webhooks that have ended, by outcome.");
+    metric_value(out, "webhooks_total", "outcome", "delivered", (double)webhooks.delivered);
+    metric_value(out, "webhooks_total", "outcome", "given_up", (double)webhooks.given_up);
+}
+
 static void write_tenants(const struct service *service, const struct tenant *viewer, FILE *out)
 {
     static const char *const METRICS[][2] = {
@@ -103,6 +122,7 @@ void service_write_metrics(const struct service *service, const struct tenant *v
     write_stages(service, &census.totals, out);
     write_work(service, &census, out);
     write_room(service, &census, out);
+    write_transfers(service, out);
     write_tenants(service, viewer, out);
     if (service->resources.farm)
         farm_write_metrics(service->resources.farm, out);

@@ -54,6 +54,7 @@ static const struct option_row ROWS[] = {
     {OPTION(no_auth), SWITCH, "", NULL, 0, 0, "Serve an address other than loopback to anyone who can reach it."},
     {OPTION(allow_host), LIST, "NAME,...", NULL, 0, 0, "Names by which clients may ask for this server, beside localhost. May be repeated."},
     {OPTION(allow_origin), LIST, "ORIGIN,...", NULL, 0, 0, "Web pages elsewhere that may use this server, such as https://example.com. May be repeated."},
+    {OPTION(allow_url), LIST, "PREFIX,...", NULL, 0, 0, "Beginnings of the URLs that requests may name, such as https://media.example.com/songs/. May be repeated."},
     {OPTION(keep), HOURS, "HOURS", "72", 0, 1000000, "How long an ended job is kept; 0.5 is half an hour."},
     {OPTION(farm), TEXT, "URL,...", NULL, 0, 0, "Share work with other daemons through this NATS broker, such as nats://10.0.0.2:4222."},
     {OPTION(farm_credentials), TEXT, "FILE", NULL, 0, 0, "For the broker: a NATS .creds file, or one line with user:password or a token."},

@@ -33,7 +33,7 @@ struct options {
     const char *token_file, *tenants_file, *webhook_secret_file;
     double tenant_share;
     bool no_auth;
-    struct option_list allow_host, allow_origin;
+    struct option_list allow_host, allow_origin, allow_url;
     const char *farm, *farm_credentials, *farm_ca, *public_url, *node_name;
     int64_t farm_slots, farm_timeout;
     bool help, version;

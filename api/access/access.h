@@ -2,6 +2,7 @@
 #ifndef API_ACCESS_ACCESS_H
 #define API_ACCESS_ACCESS_H
 
+#include "daemon/remote/url.h"
 #include "proto/base/problem.h"
 
 #include <nettle/sha2.h>
@@ -17,13 +18,14 @@ struct access_names {
     char text[ACCESS_NAMES_MAX][ACCESS_NAME_SIZE]; /* as a browser writes them; "*" is any */
 };
 
-/* Plain data. All zero, it needs no token, takes any Host, and refuses foreign pages. */
+/* All zero, it needs no token, takes any Host, refuses foreign pages, and allows no URL. */
 struct access {
     bool needs_token; /* the operator has one */
     bool has_tenants;
     uint8_t token_digest[SHA256_DIGEST_SIZE]; /* the token itself is not kept */
     bool on_loopback;
     struct access_names hosts, origins;
+    struct url_list urls; /* for url_list_release() */
 };
 
 void access_digest(const char *text, size_t size, uint8_t digest[SHA256_DIGEST_SIZE]);

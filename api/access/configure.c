@@ -107,12 +107,18 @@ static bool allow_each(const struct option_list *list, name_taker *allow, struct
     return good;
 }
 
+static bool allow_url(struct access *access, const char *typed, struct problem *problem)
+{
+    return url_list_add(&access->urls, typed, problem);
+}
+
 bool access_configure(const struct options *options, const struct address *address,
                       struct access *access, struct problem *problem)
 {
     *access = (struct access){.on_loopback = address_is_loopback(address),
                               .has_tenants = options->tenants_file};
     if (!set_token(options, access, problem) ||
+        !allow_each(&options->allow_url, allow_url, access, problem) ||
         !allow_each(&options->allow_host, access_allow_host, access, problem) ||
         !allow_each(&options->allow_origin, access_allow_origin, access, problem))
         return false;

@@ -30,6 +30,7 @@ enum part_kind {
 struct form {
     struct form_reader reader;
     struct fields *fields;
+    struct extras *extras;
     const struct file_taker *taker;
     void *context;
     bool has_audio, has_file;
@@ -49,7 +50,7 @@ static enum part_kind kind_of(const struct form_part *part)
     for (size_t i = 0; i < sizeof ALWAYS_FIELDS / sizeof *ALWAYS_FIELDS; i++)
         if (field_is(part->name, ALWAYS_FIELDS[i]))
             return PART_FIELD;
-    return part->is_file ? PART_FILE : PART_FIELD;
+    return part->is_file && !extras_have(part->name) ? PART_FILE : PART_FIELD;
 }
 
 /* A browser sends a file input in which nothing was chosen as an empty file without a name. */
@@ -60,8 +61,11 @@ static bool end_part(struct form *form, struct problem *problem)
         return problem_set(problem, PROBLEM_BAD_INPUT, part->name,
                            "the file %.200s in the part %.64s is empty", part->file_name,
                            part->name);
-    return form->kind != PART_FIELD ||
-           curl_hints_set_field(form->fields, part->name, form->size ? form->value : "", problem);
+    if (form->kind != PART_FIELD)
+        return true;
+    const char *value = form->size ? form->value : "";
+    return extras_have(part->name) ? extras_set(form->extras, part->name, value, problem)
+                                   : curl_hints_set_field(form->fields, part->name, value, problem);
 }
 
 static bool begin_audio(struct form *form, struct problem *problem)
@@ -135,7 +139,7 @@ static bool add_to_part(void *context, const char *bytes, size_t size, struct pr
     return taken;
 }
 
-struct form *form_open(const char *content_type, struct fields *fields,
+struct form *form_open(const char *content_type, struct fields *fields, struct extras *extras,
                        const struct file_taker *taker, void *context, struct problem *problem)
 {
     static const struct form_listener LISTENER = {begin_part, add_to_part};
@@ -144,7 +148,7 @@ struct form *form_open(const char *content_type, struct fields *fields,
         problem_no_memory(problem);
         return NULL;
     }
-    *form = (struct form){.fields = fields, .taker = taker, .context = context};
+    *form = (struct form){.fields = fields, .extras = extras, .taker = taker, .context = context};
     if (form_reader_open(&form->reader, content_type, &LISTENER, form, problem))
         return form;
     free(form);

@@ -3,6 +3,7 @@
 #ifndef API_BODY_FORM_H
 #define API_BODY_FORM_H
 
+#include "api/body/extras.h"
 #include "api/http/request.h"
 #include "proto/settings/fields.h"
 
@@ -15,7 +16,7 @@ struct file_taker {
 };
 
 /* The files go to `taker`, and all else into `fields`. NULL after a problem. */
-struct form *form_open(const char *content_type, struct fields *fields,
+struct form *form_open(const char *content_type, struct fields *fields, struct extras *extras,
                        const struct file_taker *taker, void *context, struct problem *problem);
 
 bool form_add(struct form *form, const char *bytes, size_t size, struct problem *problem);

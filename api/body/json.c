@@ -271,12 +271,14 @@ static bool read_root(struct json_body *body, json_t *root, struct problem *prob
             good = keep_once(&files, "files", value, problem);
         else if (field_is(name, "settings"))
             good = keep_once(&settings, "settings", value, problem);
+        else if (extras_have(name))
+            good = extras_set_json(body->extras, name, value, problem);
         else
-            good = problem_set(
-                problem, PROBLEM_BAD_INPUT, name,
-                "the body has no member %.64s; it takes {\"audio\": {...}, "
-                "\"files\": {...}, \"settings\": {...}}, and all else goes inside those",
-                name);
+            good = problem_set(problem, PROBLEM_BAD_INPUT, name,
+                               "the body has no member %.64s; it takes {\"audio\": {...}, "
+                               "\"files\": {...}, \"settings\": {...}}, metadata and URLs such as "
+                               "audio_url, and all else goes inside those",
+                               name);
         if (!good)
             return false;
     }

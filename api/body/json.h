@@ -2,6 +2,7 @@
 #ifndef API_BODY_JSON_H
 #define API_BODY_JSON_H
 
+#include "api/body/extras.h"
 #include "daemon/service.h"
 #include "proto/settings/fields.h"
 
@@ -10,7 +11,8 @@ struct json_body {
     const struct pcm_format *query; /* what the query says of the audio */
     struct upload *upload;          /* takes the audio */
     struct file_list *files; /* takes the other files, whose uploads are yet to be enlisted */
-    struct fields *fields;   /* takes all else */
+    struct extras *extras;
+    struct fields *fields; /* takes all else */
     bool is_flat; /* a live scope's: `files`, and what fields_set() takes; null withdraws a setting
                    */
     bool has_audio;

@@ -13,6 +13,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 enum {
@@ -43,6 +44,7 @@ struct receiver {
     int64_t received;
     int64_t buffers; /* bytes taken from the ledger */
     struct fields query, body;
+    struct extras query_extras, body_extras;
     struct relay *relay; /* NULL once the work is handed on or refused */
     struct upload *upload;
     struct file_list files;
@@ -51,7 +53,8 @@ struct receiver {
     bool is_at_audio; /* rather than at another file, or at JSON */
     struct curl_hints hints;
 
-    /* The thread pool has these, `upload`, `files` and `body` while the task is busy. */
+    /* The thread pool has these, `upload`, `files`, `body` and `body_extras` while the task is
+     * busy. */
     struct task parsing;
     struct upload *text; /* of a JSON body */
     struct json_body json;
@@ -64,6 +67,8 @@ static void let_go(struct receiver *receiver)
         return;
     settings_draft_release(&receiver->query.settings);
     settings_draft_release(&receiver->body.settings);
+    extras_release(&receiver->query_extras);
+    extras_release(&receiver->body_extras);
     free(receiver);
 }
 
@@ -248,7 +253,9 @@ static bool choose_silent_format(struct receiver *receiver, struct work_request 
                                  struct problem *problem)
 {
     struct settings_draft *draft = &receiver->body.settings;
-    if (!work->settings.layers || draft->given[ROW_format] || work_request_has_sound(work))
+    const struct named_urls *urls = &receiver->query_extras.urls;
+    if (!work->settings.layers || draft->given[ROW_format] || named_urls_find(urls, URL_AUDIO) ||
+        named_urls_find(urls, URL_STEM) || work_request_has_sound(work))
         return true;
     return settings_draft_set(draft, "format", "png", problem) &&
            settings_resolve(draft, &work->settings, problem);
@@ -259,6 +266,31 @@ static enum audio_origin origin_of(const struct receiver *receiver)
     if (receiver->form)
         return form_has_file(receiver->form) ? ORIGIN_FORM_FILE : ORIGIN_FORM_TEXT;
     return curl_hints_body_origin(receiver->request);
+}
+
+/* The query wins over the body, and so ends up with all of them. */
+static bool gather_extras(struct receiver *receiver, struct submission *submission,
+                          struct problem *problem)
+{
+    struct extras *extras = &receiver->query_extras;
+    const struct work_request *work = &submission->work;
+    if (!extras_fill(extras, &receiver->body_extras, problem) ||
+        !named_urls_fit(&extras->urls, work->upload != NULL, &work->files, problem))
+        return false;
+    submission->urls = &extras->urls;
+    submission->metadata = extras->metadata;
+
+    const char *audio_url = named_urls_find(&extras->urls, URL_AUDIO);
+    if (audio_url && !*receiver->body.name) {
+        char label[FILE_LABEL_SIZE];
+        url_label(audio_url, label);
+        fields_set_name(&receiver->body, label);
+    }
+    return !named_urls_find(&extras->urls, URL_WEBHOOK) ||
+           tenant_secret(&receiver->resources->tenants, request_tenant(receiver->request)) ||
+           problem_set(problem, PROBLEM_FORBIDDEN, url_field(URL_WEBHOOK),
+                       "the server has no secret to sign a webhook with; start it with "
+                       "--webhook-secret-file, or add a secret to the tenant's line");
 }
 
 static void hand_on(struct receiver *receiver)
@@ -275,7 +307,8 @@ static void hand_on(struct receiver *receiver)
     submission.work.files = receiver->files;
     struct problem problem;
     if (receiver->use != FOR_SCOPE &&
-        (!resolve(&receiver->body, &submission.work, &problem) ||
+        (!gather_extras(receiver, &submission, &problem) ||
+         !resolve(&receiver->body, &submission.work, &problem) ||
          !choose_silent_format(receiver, &submission.work, &problem) ||
          !curl_hints_check(&receiver->hints, origin, encoding, &problem))) {
         refuse(receiver, &problem);
@@ -327,12 +360,31 @@ static void on_stored(void *context, const struct problem *problem)
     }
 }
 
+/* A presigned URL that was not encoded falls apart at its first '&'. */
+static bool take_query_member(void *context, const char *name, const char *value,
+                              struct problem *problem)
+{
+    struct receiver *receiver = context;
+    const struct named_urls *urls = &receiver->query_extras.urls;
+    if (extras_have(name))
+        return extras_set(&receiver->query_extras, name, value, problem);
+    if (curl_hints_set_field(&receiver->query, name, value, problem))
+        return true;
+    if (urls->count == 0 || !strchr(urls->urls[urls->count - 1].text, '?'))
+        return false;
+    struct problem refusal = *problem;
+    return problem_set(problem, refusal.kind, refusal.field,
+                       "%.300s. If that is a part of %s, percent-encode the whole URL (curl "
+                       "--url-query), or send it in a form (curl -F)",
+                       refusal.detail, url_field(urls->urls[urls->count - 1].role));
+}
+
 /* All that can be refused before the body is spent on it. */
 static bool check_headers(struct receiver *receiver, struct problem *problem)
 {
     struct work_request trial; /* beside a file, the query is all that there will be */
     return request_is_uncompressed(receiver->request, problem) &&
-           request_read_query(receiver->request, curl_hints_set_field, &receiver->query, problem) &&
+           request_read_query(receiver->request, take_query_member, receiver, problem) &&
            (receiver->kind != BODY_FILE || resolve(&receiver->query, &trial, problem)) &&
            check_size(receiver, request_length(receiver->request), problem);
 }
@@ -358,14 +410,16 @@ static bool open_parts(struct receiver *receiver, enum submission_use use, struc
     if (receiver->kind == BODY_FILE)
         return begin_file(receiver, NULL, "", problem);
     if (receiver->kind == BODY_FORM) {
-        receiver->form = form_open(request_header(receiver->request, "Content-Type"),
-                                   &receiver->body, &TAKER, receiver, problem);
+        receiver->form =
+            form_open(request_header(receiver->request, "Content-Type"), &receiver->body,
+                      &receiver->body_extras, &TAKER, receiver, problem);
         return receiver->form;
     }
     receiver->json = (struct json_body){.resources = receiver->resources,
                                         .query = &receiver->query.pcm,
                                         .upload = receiver->upload,
                                         .files = &receiver->files,
+                                        .extras = &receiver->body_extras,
                                         .fields = &receiver->body,
                                         .is_flat = use == FOR_SCOPE};
     receiver->text = open_upload(receiver, problem);
@@ -396,6 +450,8 @@ void submission_read(struct request *request, enum submission_use use, submissio
                                   .take = take,
                                   .resources = &request_service(request)->resources,
                                   .kind = kind_of(request, use)};
+    receiver->query_extras = receiver->body_extras =
+        (struct extras){.allowed = receiver->resources->allowed_urls, .use = use};
     request_add_cleanup(request, on_request_ended, receiver);
 
     struct problem problem;

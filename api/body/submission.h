@@ -4,13 +4,16 @@
 #define API_BODY_SUBMISSION_H
 
 #include "api/http/request.h"
+#include "daemon/remote/named_urls.h"
 #include "proto/settings/fields.h"
 
 struct submission {
     struct work_request work;
     const struct fields *fields; /* as they were sent; for this call */
-    const char *name;    /* the client's label, else the file's name, else empty; for this call */
-    const char *warning; /* about the way the audio was sent; a constant text, or NULL */
+    const char *name; /* the client's label, else the file's name, else empty; for this call */
+    const struct named_urls *urls; /* likewise; the work lacks the files that they name */
+    const char *metadata;          /* likewise, or NULL */
+    const char *warning;           /* about the way the audio was sent; a constant text, or NULL */
 };
 
 enum submission_use {

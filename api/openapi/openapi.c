@@ -10,6 +10,7 @@
  */
 #include "api/openapi/openapi.h"
 
+#include "api/body/extras.h"
 #include "api/http/status.h"
 #include "proto/base/embed.h"
 #include "proto/settings/motion.h"
@@ -93,6 +94,20 @@ static void add_encodings(json_t *components)
     for (enum pcm_encoding encoding = PCM_U8; encoding <= PCM_F64BE; encoding++)
         json_array_append_new(schema_part(components, "Encoding", "enum"),
                               json_string(pcm_encoding_name(encoding)));
+}
+
+/* These parameters may also stand in a form, and at the top of a JSON body. */
+static void add_extras(json_t *components)
+{
+    const char *name;
+    json_t *parameter;
+    json_object_foreach (json_object_get(components, "parameters"), name, parameter) {
+        if (!extras_have(name))
+            continue;
+        json_t *schema = json_object_get(parameter, "schema");
+        json_object_set(schema_part(components, "FormBody", "properties"), name, schema);
+        json_object_set(schema_part(components, "JsonBody", "properties"), name, schema);
+    }
 }
 
 static void add_settings(json_t *components)
@@ -225,6 +240,7 @@ json_t *openapi_document(const char *version)
 {
     json_t *paths = json_loads(OPENAPI_PATHS, JSON_REJECT_DUPLICATES, NULL);
     json_t *components = json_loads(OPENAPI_COMPONENTS, JSON_REJECT_DUPLICATES, NULL);
+    add_extras(components);
     add_settings(components);
     add_encodings(components);
     spell_content(json_object_get(json_object_get(components, "requestBodies"), "Audio"));

@@ -28,14 +28,15 @@ static json_t *describe_eta(const struct job *job)
 json_t *job_describe(const struct job *job)
 {
     const struct job_record *record = job_record(job);
+    bool is_checked = record->stage >= STAGE_DRAW;
     bool expires = record->state == JOB_DONE || record->state == JOB_FAILED;
     /* clang-format off */
-    return json_pack("{ss ss ss ss* sI sI so? sI ss sO ss? sO? sO so sO so? so so? so? so? ss? ss? ss}",
+    return json_pack("{ss ss ss ss* so? sI so? sI ss sO ss? sO? sO so sO so? so so? so? so? ss? ss? ss}",
                      "id", record->id,
                      "name", record->name,
                      "state", job_state_name(record->state),
                      "waiting", job_waits_for(job),
-                     "frames", (json_int_t)record->frames,
+                     "frames", is_checked ? json_integer(record->frames) : NULL,
                      "frames_done", (json_int_t)record->done.frames,
                      "eta_seconds", describe_eta(job),
                      "bytes", (json_int_t)record->done.bytes,

@@ -169,6 +169,11 @@ static bool refuse_early(const struct job_record *record, struct problem *proble
     if (record->state == JOB_FAILED)
         return problem_set(problem, PROBLEM_CONFLICT, NULL, "the job has failed: %.450s",
                            record->error.detail);
+    if (record->stage < STAGE_DRAW)
+        return problem_set(problem, PROBLEM_CONFLICT, NULL,
+                           "the job is still waiting for its files; /v1/jobs/%s/events tells how "
+                           "it goes on",
+                           record->id);
     return problem_set(problem, PROBLEM_CONFLICT, NULL,
                        "the job is %s, with %" PRId64 " of %" PRId64
                        " frames done; /v1/jobs/%s/events tells how it goes on",
@@ -198,7 +203,7 @@ static bool find_frame(const struct job_record *record, const char *typed, int64
                            "only a tar job has single frames, and this one's format is %s; its "
                            "result is at /v1/jobs/%s/result",
                            FORMAT_TABLE[record->settings.format].ending, record->id);
-    if (*frame >= record->frames)
+    if (*frame >= record->frames && record->stage >= STAGE_DRAW)
         return problem_set(problem, PROBLEM_NOT_FOUND, NULL,
                            "there is no frame %s; this job's frames are 0 to %" PRId64, typed,
                            record->frames - 1);

@@ -1,4 +1,5 @@
 /* /v1/jobs and /v1/jobs/{id}: submitting, listing, looking and deleting. */
+#include "api/body/extras.h"
 #include "api/body/submission.h"
 #include "api/http/reply.h"
 #include "api/routes/job_replies.h"
@@ -152,6 +153,8 @@ static void submit(struct request *request, const struct submission *submission)
     struct job_request wanted = {.work = submission->work,
                                  .tenant = request_tenant(request),
                                  .name = submission->name,
+                                 .urls = submission->urls,
+                                 .metadata = submission->metadata,
                                  .idempotency_key = request_header(request, "Idempotency-Key"),
                                  .warning = submission->warning};
     submitting->request = request;
@@ -177,6 +180,11 @@ static void take_repeat(struct request *request, const struct submission *submis
         reply_problem(request, &problem);
 }
 
+static bool take_setting(void *fields, const char *name, const char *value, struct problem *problem)
+{
+    return extras_have(name) || fields_set(fields, name, value, problem);
+}
+
 /* The body is read only if it may hold settings, and is small. */
 static void answer_repeat(struct request *request, struct job *first)
 {
@@ -190,7 +198,8 @@ static void answer_repeat(struct request *request, struct job *first)
     struct fields query = {0};
     struct settings asked;
     struct problem ignored;
-    bool is_known = !holds_settings && request_read_query(request, fields_set, &query, &ignored) &&
+    bool is_known = !holds_settings &&
+                    request_read_query(request, take_setting, &query, &ignored) &&
                     settings_resolve(&query.settings, &asked, &ignored);
     reply_accepted(request, first, is_known ? &asked : NULL, NULL);
     settings_draft_release(&query.settings);

@@ -4,12 +4,19 @@
 #include "api/routes/result.h"
 #include "api/routes/routes.h"
 #include "daemon/pipeline/pipeline.h"
+#include "daemon/remote/download.h"
 #include "proto/base/log.h"
 
 #include <stdlib.h>
 
 struct render {
     struct request *request;
+
+    /* While files that are named by URL are being fetched. */
+    struct download *download;
+    struct named_urls urls;
+    struct work_request work;
+
     struct pipeline *pipeline;
     const char *media_type, *warning;
     bool is_answered;
@@ -88,21 +95,49 @@ static void close_render(void *context)
     request_tenant(render->request)->video_renders -= render->videos;
     if (render->pipeline)
         stream_close(&render->pipeline->stream);
+    if (render->download)
+        download_cancel(render->download);
+    named_urls_release(&render->urls);
+    work_request_discard(&render->work);
+    settings_release(&render->work.settings);
     free(render);
 }
 
-static void open_pipeline(struct render *render, const struct work_request *work)
+static void open_pipeline(struct render *render)
 {
     struct problem problem;
-    if (!take_share(render, 0, format_of(&work->settings)->is_video, &problem)) {
-        work_request_discard(work);
+    if (!take_share(render, 0, format_of(&render->work.settings)->is_video, &problem)) {
         reply_problem(render->request, &problem);
         return;
     }
-    struct pipeline_request wanted = {.work = *work, .file = TO_SOCKET};
+    struct pipeline_request wanted = {.work = render->work, .file = TO_SOCKET};
+    render->work = (struct work_request){.settings = wanted.work.settings};
     render->pipeline =
         pipeline_open(&request_service(render->request)->resources, &wanted, on_news, render);
     if (!render->pipeline)
+        reply_no_memory(render->request);
+}
+
+static void on_fetched(void *context, const struct problem *problem)
+{
+    struct render *render = context;
+    render->download = NULL;
+    if (problem)
+        reply_problem(render->request, problem);
+    else
+        open_pipeline(render);
+}
+
+static void fetch_files(struct render *render, const struct named_urls *urls)
+{
+    struct download_request wanted = {.urls = &render->urls,
+                                      .tenant = request_tenant(render->request),
+                                      .audio = &render->work.upload,
+                                      .files = &render->work.files};
+    if (named_urls_fill(&render->urls, urls))
+        render->download = download_start(&request_service(render->request)->resources, wanted,
+                                          on_fetched, render);
+    if (!render->download)
         reply_no_memory(render->request);
 }
 
@@ -115,10 +150,15 @@ static void start_render(struct request *request, const struct submission *submi
         return;
     }
     *render = (struct render){.request = request,
+                              .work = submission->work,
                               .media_type = format_of(&submission->work.settings)->media_type,
                               .warning = submission->warning};
+    render->work.settings = settings_retain(&submission->work.settings);
     request_add_cleanup(request, close_render, render);
-    open_pipeline(render, &submission->work);
+    if (named_urls_have_input(submission->urls))
+        fetch_files(render, submission->urls);
+    else
+        open_pipeline(render);
 }
 
 void route_render(struct request *request)

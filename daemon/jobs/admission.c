@@ -15,7 +15,6 @@ struct admission {
     struct job *job;
     struct upload *upload;  /* until it is kept */
     struct file_list files; /* likewise */
-    const char *warning;
     admission_callback *on_done;
     void *context;
 
@@ -125,50 +124,24 @@ static void on_files_synced(void *context)
     store_add(admission->jobs->store, &admission->insertion, record);
 }
 
-/* Returns false if memory has run out. */
-static bool fill_record(struct admission *admission, const struct checked_work *work)
+static void begin_sync(struct admission *admission)
 {
-    struct job_record *record = &admission->job->record;
-    record->frames = work->result_frames;
-    record->encoder = work->encoder;
-    record->nodes = json_array();
-    record->warnings = json_array();
-    for (int i = 0; i < work->warnings.count; i++)
-        json_array_append_new(record->warnings, json_string(work->warnings.text[i]));
-    if (admission->warning)
-        json_array_append_new(record->warnings, json_string(admission->warning));
-
-    const struct source *source = work->spec.source;
-    struct audio_format format = work->spec.drawing.audio;
-    if (source)
-        record->audio = json_pack("{si si sI sf}", "rate", format.rate, "channels",
-                                  work->file_channels, "samples", (json_int_t)source->samples,
-                                  "seconds", (double)source->samples / format.rate);
-    record->has_audio_file &= source != NULL;
-    if (!record->has_audio_file)
-        record->pcm = (struct pcm_format){0};
-    return record->warnings && record->nodes && (record->audio || !source);
+    task_start(&admission->task, admission->jobs->resources->loop, TASK_SYNC, sync_files,
+               on_files_synced, admission);
 }
 
 static void on_checked(void *context, const struct checked_work *work,
                        const struct problem *problem)
 {
     struct admission *admission = context;
-    struct resources *resources = admission->jobs->resources;
     admission->check = NULL;
     if (!work) {
         give_up(admission, NULL, problem);
         return;
     }
-    admission->failed = !queue_could_hold(resources->queue, &work->spec, &admission->problem) ||
-                        !(fill_record(admission, work) || problem_no_memory(&admission->problem));
-    admission->job->scratch_need = work->converted_size;
-    admission->job->need = queue_need(resources->queue, &work->spec);
-    if (!work->is_converted || !(admission->job->converted = checked_work_keep(work)))
-        source_release(work->spec.source);
+    admission->failed = !job_adopt_check(admission->job, work, &admission->problem);
     if (goes_on(admission))
-        task_start(&admission->task, resources->loop, TASK_SYNC, sync_files, on_files_synced,
-                   admission);
+        begin_sync(admission);
 }
 
 static bool keep(struct admission *admission, struct upload *upload, struct file_name name)
@@ -184,9 +157,7 @@ static bool keep_other(struct admission *admission, int number)
 {
     const struct named_file *file = &admission->files.files[number];
     struct job_record *record = &admission->job->record;
-    if (json_array_append_new(record->files,
-                              json_pack("{ss ss sI}", "name", file->name, "label", file->label,
-                                        "bytes", (json_int_t)upload_size(file->upload))) != 0)
+    if (!record_add_file(record, file))
         return problem_no_memory(&admission->problem);
     if (number == 0 && mkdirat(admission->jobs->folder,
                                file_name(record->id, JOB_INCOMING_OTHERS).text, 0700) != 0)
@@ -215,11 +186,11 @@ static void on_files_kept(void *context)
     job_charge(admission->job);
     if (!goes_on(admission))
         return;
-    struct job_record *record = &admission->job->record;
-    record->encoder = farm_choose_encoder(admission->jobs->resources->farm, &record->settings);
-    struct work_request work;
-    if (job_request_work(admission->job, &work))
-        admission->check = check_start(admission->jobs->resources, &work, on_checked, admission);
+    if (admission->job->record.stage == STAGE_FETCH) {
+        begin_sync(admission);
+        return;
+    }
+    admission->check = job_start_check(admission->job, on_checked, admission);
     if (!admission->check && !problem_no_memory(&admission->problem))
         give_up(admission, NULL, &admission->problem);
 }
@@ -293,6 +264,10 @@ static struct job *make_job(struct jobs *jobs, const struct job_request *request
     job->audio_file = JOB_INCOMING;
     job->others_file = JOB_INCOMING_OTHERS;
     record->tenant = request->tenant;
+    record->stage = named_urls_have_input(request->urls) ? STAGE_FETCH : STAGE_DRAW;
+    record->metadata = request->metadata ? strdup(request->metadata) : NULL;
+    record->warnings = request->warning ? json_pack("[s]", request->warning) : json_array();
+    record->nodes = json_array();
     record->files = json_array();
     record->idempotency_key = key ? strdup(key) : NULL;
     record->name = strdup(request->name);
@@ -302,7 +277,9 @@ static struct job *make_job(struct jobs *jobs, const struct job_request *request
              queue_backend_name(jobs->resources->queue));
 
     _Static_assert(sizeof record->id == RANDOM_ID_SIZE, "a job's id is a random id");
-    if (!record->name || !record->files || (key && !record->idempotency_key) ||
+    if (!record->name || !record->files || !record->warnings || !record->nodes ||
+        (request->metadata && !record->metadata) ||
+        !named_urls_fill(&record->urls, request->urls) || (key && !record->idempotency_key) ||
         !random_id(record->id)) {
         job_free(job);
         return NULL;
@@ -324,7 +301,6 @@ struct admission *job_submit(struct jobs *jobs, const struct job_request *reques
                                     .job = job,
                                     .upload = request->work.upload,
                                     .files = request->work.files,
-                                    .warning = request->warning,
                                     .on_done = on_done,
                                     .context = context};
     TAILQ_INSERT_TAIL(&jobs->admissions, admission, link);

@@ -1,6 +1,8 @@
 /* A job's end or deletion. The record changes first, then the files go, and only then does anybody
  * hear of it. So a change that fails loses nothing, and a crash leaves only files that the record
  * shows to be leftovers. */
+#include "daemon/jobs/errands/errand.h"
+#include "daemon/jobs/errands/webhooks.h"
 #include "daemon/jobs/run.h"
 #include "proto/base/log.h"
 
@@ -70,6 +72,7 @@ static void on_swept(void *context)
 
 static void forget(struct job *job)
 {
+    webhook_send(job->webhook);
     tell_deleters(job, NULL);
     if (job->has_expired)
         jobs_expire_next(job->jobs, NULL);
@@ -79,9 +82,10 @@ static void forget(struct job *job)
 /* Takes the next step, once nothing is under way. */
 void job_settle(struct job *job)
 {
-    if (job->is_deleted && !job->run)
+    bool is_at_work = job->run || job->errand;
+    if (job->is_deleted && !is_at_work)
         leave_unfinished(job);
-    if (job->run || job->is_ending || job->is_deleting || job->sweep.busy)
+    if (is_at_work || job->is_ending || job->is_deleting || job->sweep.busy)
         return;
     if (job->spent) {
         job->sweeping = job->spent;
@@ -94,6 +98,8 @@ void job_settle(struct job *job)
         job_set_state(job, job->verdict,
                       job->verdict == JOB_FAILED ? job->record.error.detail : NULL);
         jobs_plan_expiry(job->jobs);
+        webhook_send(job->webhook);
+        job->webhook = NULL;
     }
 }
 
@@ -123,9 +129,11 @@ void job_end(struct job *job, const struct problem *problem)
         record->done.bytes = 0;
         job_mark_leaving(job);
     }
+    job->webhook = webhook_make(job);
+    named_urls_release(&record->urls);
     job->is_ending = true;
     job->ending = (struct store_change){.on_done = on_end_recorded, .context = job};
-    store_end(job->jobs->store, &job->ending, record, job->verdict);
+    store_end(job->jobs->store, &job->ending, record, job->verdict, webhook_record(job->webhook));
 }
 
 void job_discard_unrecorded(struct job *job)
@@ -157,6 +165,8 @@ static void on_removal_recorded(void *context, const struct problem *problem)
     }
     if (job->run)
         run_pause(job->run, "it is deleted");
+    if (job->errand)
+        errand_cancel(job->errand);
     job_discard_unrecorded(job);
 }
 

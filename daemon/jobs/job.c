@@ -56,6 +56,50 @@ bool job_request_work(const struct job *job, struct work_request *work)
     return false;
 }
 
+/* Its audio has not been converted before, so that has a time limit and gives way. */
+struct check *job_start_check(struct job *job, check_callback *on_done, void *context)
+{
+    struct resources *resources = job->jobs->resources;
+    struct work_request work;
+    job->record.encoder = farm_choose_encoder(resources->farm, &job->record.settings);
+    if (!job_request_work(job, &work))
+        return NULL;
+    work.is_accepted = false;
+    return check_start(resources, &work, on_done, context);
+}
+
+/* Returns false if memory has run out, and then the record is as it was. */
+static bool fill_record(struct job_record *record, const struct checked_work *work)
+{
+    const struct source *source = work->spec.source;
+    struct audio_format format = work->spec.drawing.audio;
+    if (source &&
+        !(record->audio = json_pack("{si si sI sf}", "rate", format.rate, "channels",
+                                    work->file_channels, "samples", (json_int_t)source->samples,
+                                    "seconds", (double)source->samples / format.rate)))
+        return false;
+    record->frames = work->result_frames;
+    record->encoder = work->encoder;
+    for (int i = 0; i < work->warnings.count; i++)
+        json_array_insert_new(record->warnings, i, json_string(work->warnings.text[i]));
+    record->has_audio_file &= source != NULL;
+    if (!record->has_audio_file)
+        record->pcm = (struct pcm_format){0};
+    return true;
+}
+
+bool job_adopt_check(struct job *job, const struct checked_work *work, struct problem *problem)
+{
+    struct queue *queue = job->jobs->resources->queue;
+    bool good = queue_could_hold(queue, &work->spec, problem) &&
+                (fill_record(&job->record, work) || problem_no_memory(problem));
+    job->scratch_need = work->converted_size;
+    job->need = queue_need(queue, &work->spec);
+    if (!good || !work->is_converted || !(job->converted = checked_work_keep(work)))
+        source_release(work->spec.source);
+    return good;
+}
+
 const struct job_record *job_record(const struct job *job)
 {
     return &job->record;

@@ -5,6 +5,7 @@
  *   placement.c  whether one runs here or in the farm
  *   turns.c      whose job is next, and how much a tenant may hold
  *   run.c        one stretch of drawing, from a pipeline into a file
+ *   errands/     its URLs: fetching before its runs, delivering after them, and its webhook
  *   job.c        a job's changes of state, and its watchers
  *   ending.c     a job's end or deletion, and the removal of its files
  *   jobs.c       all the jobs: finding and expiry; recovery.c loads them
@@ -29,8 +30,10 @@ struct job {
     int64_t input_room, output_room; /* what its files count against the state folder */
     int64_t charged;                 /* and against its tenant */
 
-    struct run *run;    /* NULL while it waits for its turn, and once it has ended */
-    double eta_seconds; /* negative if unknown */
+    struct run *run;       /* NULL while it waits for its turn, and once it has ended */
+    double eta_seconds;    /* negative if unknown */
+    struct errand *errand; /* likewise, and never beside a run */
+    bool is_unrecorded;    /* its stage is */
     struct crash_record crashes;
     int64_t full_disks; /* that ffmpeg has met in its runs */
 
@@ -54,6 +57,7 @@ struct job {
     bool is_ending, is_deleting; /* the store is recording that */
     bool is_deleted, has_expired;
     enum job_state verdict;
+    struct webhook *webhook; /* from its verdict until that can be seen */
     struct store_change ending, removal;
     unsigned spent, sweeping; /* sets of files: those that are to go, and those that are going */
     struct task sweep;
@@ -81,8 +85,12 @@ struct jobs {
     int64_t last_number;
     int64_t runs;      /* jobs that have one */
     int64_t home_runs; /* of those, the ones that are not in the farm */
-    uint64_t turns; /* runs that were started */
+    uint64_t turns;    /* runs that were started */
     TAILQ_HEAD(, admission) admissions;
+
+    job_describer *describe;
+    TAILQ_HEAD(, webhook) webhooks;
+    struct webhook_counts webhook_counts;
 
     uv_idle_t step;
     uv_timer_t tick; /* while anything is under way: tells watchers, and retries what waits */
@@ -123,6 +131,12 @@ void job_drop_converted(struct job *job);
 /* The work that the job asks for, on its stored files. Returns false if memory has run out. */
 bool job_request_work(const struct job *job, struct work_request *work);
 
+/* The first check of its stored files. NULL if memory has run out. */
+struct check *job_start_check(struct job *job, check_callback *on_done, void *context);
+
+/* Fills in what that has found, and takes over the work's source. Refuses what can never run. */
+bool job_adopt_check(struct job *job, const struct checked_work *work, struct problem *problem);
+
 /* Logs the change, with `why` unless that is NULL, and tells the watchers. */
 void job_set_state(struct job *job, enum job_state state, const char *why);
 
@@ -155,8 +169,13 @@ void job_end(struct job *job, const struct problem *problem);
 /* For a job that has no record. Its files go, and then it is freed. */
 void job_discard_unrecorded(struct job *job);
 
-/* A deleted job's run has been closed. */
+/* A deleted job's run or errand has been closed. */
 void job_settle(struct job *job);
+
+/* schedule.c */
+
+/* Returns whether the job is to try again. `has_files`: a run had opened them. */
+bool job_put_off(struct job *job, const struct problem *problem, bool has_files);
 
 /* turns.c */
 

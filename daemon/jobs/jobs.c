@@ -1,4 +1,4 @@
-#include "daemon/jobs/job.h"
+#include "daemon/jobs/errands/webhooks.h"
 #include "proto/base/log.h"
 
 #include <inttypes.h>
@@ -78,6 +78,11 @@ struct job_counts jobs_count(const struct jobs *jobs, const struct tenant *tenan
         counts.running += job->record.state == JOB_RUNNING;
     }
     return counts;
+}
+
+struct webhook_counts jobs_count_webhooks(const struct jobs *jobs)
+{
+    return jobs->webhook_counts;
 }
 
 bool jobs_index(struct jobs *jobs, struct job *job)
@@ -164,22 +169,25 @@ void jobs_plan_expiry(struct jobs *jobs)
         uv_timer_start(&jobs->expiry, expire, jobs->keep_ms, 0);
 }
 
-struct jobs *jobs_open(struct resources *resources, double keep_hours, struct problem *problem)
+struct jobs *jobs_open(struct resources *resources, double keep_hours, job_describer *describe,
+                       struct problem *problem)
 {
     struct jobs *jobs = malloc(sizeof *jobs);
     if (!jobs) {
         problem_no_memory(problem);
         return NULL;
     }
-    *jobs = (struct jobs){.resources = resources, .keep_ms = llround(keep_hours * 3600e3)};
+    *jobs = (struct jobs){
+        .resources = resources, .keep_ms = llround(keep_hours * 3600e3), .describe = describe};
     TAILQ_INIT(&jobs->all);
     TAILQ_INIT(&jobs->unfinished);
     TAILQ_INIT(&jobs->expired);
     TAILQ_INIT(&jobs->admissions);
+    TAILQ_INIT(&jobs->webhooks);
     jobs->store = store_open(resources, problem);
     if (jobs->store) {
         jobs->folder = store_folder(jobs->store);
-        if (jobs_recover(jobs, problem))
+        if (jobs_recover(jobs, problem) && webhooks_load(jobs, problem))
             return jobs;
     }
     jobs_close(jobs);
@@ -196,6 +204,7 @@ void jobs_start(struct jobs *jobs)
     uv_unref((uv_handle_t *)&jobs->expiry);
     jobs->started = true;
     expire(&jobs->expiry);
+    webhooks_start(jobs);
 
     for (struct job *job = TAILQ_FIRST(&jobs->unfinished), *next; job; job = next) {
         next = TAILQ_NEXT(job, unfinished_link);
@@ -212,6 +221,7 @@ void jobs_start(struct jobs *jobs)
 void jobs_stop(struct jobs *jobs)
 {
     jobs->stopping = true;
+    webhooks_stop(jobs);
     jobs_wake(jobs);
 }
 
@@ -226,6 +236,7 @@ void jobs_close(struct jobs *jobs)
         jobs_withdraw(job);
         job_free(job);
     }
+    webhooks_close(jobs);
     if (jobs->store)
         store_close(jobs->store);
     free(jobs);

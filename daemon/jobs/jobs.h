@@ -11,10 +11,15 @@
 #include <sys/queue.h>
 
 struct jobs;
+struct job;
+
+/* A job as clients see it, for its webhook. The caller frees it; NULL if memory has run out. */
+typedef char *job_describer(const struct job *job);
 
 /* Before the loop runs, since it blocks. Reads the store, and clears what a crash left of jobs. A
  * store of a newer format is refused before anything is written. */
-struct jobs *jobs_open(struct resources *resources, double keep_hours, struct problem *problem);
+struct jobs *jobs_open(struct resources *resources, double keep_hours, job_describer *describe,
+                       struct problem *problem);
 
 /* Once the first worker is ready. */
 void jobs_start(struct jobs *jobs);
@@ -28,8 +33,6 @@ void jobs_stop(struct jobs *jobs);
 
 /* Once the loop has run out and its handles are closed. */
 void jobs_close(struct jobs *jobs);
-
-struct job;
 
 /* NULL if there is none. */
 struct job *job_find(const struct jobs *jobs, const char *id);
@@ -61,6 +64,13 @@ struct job_counts {
 /* Of one tenant, or with NULL of all. */
 struct job_counts jobs_count(const struct jobs *jobs, const struct tenant *tenant);
 
+struct webhook_counts {
+    int64_t pending;
+    int64_t delivered, given_up; /* since the start */
+};
+
+struct webhook_counts jobs_count_webhooks(const struct jobs *jobs);
+
 /* Refuses as busy while as many jobs wait as may. job_submit() checks this too. */
 bool jobs_take_more(const struct jobs *jobs, const struct tenant *tenant, struct problem *problem);
 
@@ -72,7 +82,9 @@ struct job_request {
     struct tenant *tenant;
     const char *name;
     const char *idempotency_key; /* or NULL */
-    const char *warning;         /* or NULL */
+    const struct named_urls *urls;
+    const char *metadata; /* or NULL */
+    const char *warning;  /* or NULL */
 };
 
 /* Gets either a problem, or a job that is safe on disk: the first one, if the key was used. */

@@ -28,11 +28,19 @@ void record_release(struct job_record *record)
     free(record->idempotency_key);
     free(record->name);
     free(record->metadata);
+    named_urls_release(&record->urls);
     settings_release(&record->settings);
     json_decref(record->audio);
     json_decref(record->files);
     json_decref(record->nodes);
     json_decref(record->warnings);
+}
+
+bool record_add_file(struct job_record *record, const struct named_file *file)
+{
+    return json_array_append_new(record->files,
+                                 json_pack("{ss ss sI}", "name", file->name, "label", file->label,
+                                           "bytes", (json_int_t)upload_size(file->upload))) == 0;
 }
 
 void record_warnings(const struct job_record *record, struct warnings *warnings)

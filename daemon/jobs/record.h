@@ -3,6 +3,7 @@
 #define DAEMON_JOBS_RECORD_H
 
 #include "daemon/output/file_writer.h"
+#include "daemon/remote/named_urls.h"
 #include "proto/settings/settings.h"
 
 #include <jansson.h>
@@ -26,6 +27,14 @@ const char *job_state_name(enum job_state state);
 /* Knows every state but JOB_CANCELLED. */
 bool job_state_from_name(const char *name, enum job_state *state);
 
+/* What is next for a job that has not ended. One without URLs knows only the third. */
+enum job_stage {
+    STAGE_FETCH, /* its files that are named by URL */
+    STAGE_CHECK, /* all its files; until that is done, its frames and audio are unknown */
+    STAGE_DRAW,
+    STAGE_DELIVER, /* its whole result, to result_url */
+};
+
 /* It owns what it points to. */
 struct job_record {
     char id[JOB_ID_SIZE];
@@ -35,6 +44,8 @@ struct job_record {
     char *name;
     char *metadata; /* or NULL */
     enum job_state state;
+    enum job_stage stage;
+    struct named_urls urls; /* until it ends; they hold secrets, and are never shown */
     struct settings settings;
     struct pcm_format pcm; /* PCM_NONE for an audio file */
     json_t *audio;         /* NULL for a scene that takes none */
@@ -55,8 +66,20 @@ struct job_record {
 
 bool record_has_ended(const struct job_record *record);
 
+/* Returns false if memory has run out. */
+bool record_add_file(struct job_record *record, const struct named_file *file);
+
 void record_warnings(const struct job_record *record, struct warnings *warnings);
 
 void record_release(struct job_record *record);
+
+/* What is stored of a webhook. It owns its texts. */
+struct webhook_record {
+    char job[JOB_ID_SIZE];
+    struct tenant *tenant;
+    char *url, *body;
+    int tries;      /* that have failed */
+    int64_t due_ms; /* on the wall clock */
+};
 
 #endif

@@ -1,6 +1,6 @@
 /* What the last daemon left. A file is deleted only if the store shows it to be a leftover. Any
  * other that no job needs is set aside, since the database may be an old backup. */
-#include "daemon/jobs/job.h"
+#include "daemon/jobs/errands/errand.h"
 #include "proto/base/log.h"
 
 #include <dirent.h>
@@ -38,6 +38,17 @@ static bool cut_back(const struct job *job, enum job_file kind, int64_t size)
     return whole;
 }
 
+/* A fetch that was cut off may have kept some of its files. */
+static void drop_fetched(const struct job *job)
+{
+    const struct job_record *record = &job->record;
+    if (!record->has_audio_file)
+        files_remove(job->jobs->folder, record->id, 1U << JOB_AUDIO);
+    for (int i = (int)json_array_size(record->files); i < FILES_MAX; i++)
+        if (unlinkat(job->jobs->folder, file_name_within(record->id, job->others_file, i).text, 0))
+            break;
+}
+
 /* A job that has lost its files may well have been finished after the record was copied. */
 static void recover_files(struct job *job)
 {
@@ -51,12 +62,18 @@ static void recover_files(struct job *job)
         set_aside(jobs, record->id, JOB_RESULT);
         set_aside(jobs, record->id, JOB_INDEX);
     }
+    if (record->stage == STAGE_FETCH)
+        drop_fetched(job);
     int64_t entries = format_of(&record->settings)->has_index ? record->done.frames : 0;
     job->furthest = record->done.frames;
     /* Format 1 recorded the last frame before the end, and there is no resuming after that. */
-    if (record->done.frames >= record->frames || !cut_back(job, JOB_RESULT, record->done.bytes) ||
+    bool is_drawn = record->stage == STAGE_DELIVER;
+    if ((record->done.frames >= record->frames && !is_drawn) ||
+        !cut_back(job, JOB_RESULT, record->done.bytes) ||
         !cut_back(job, JOB_INDEX, entries * (int64_t)sizeof(struct index_entry)))
         record->done = (struct progress){0};
+    if (is_drawn && record->done.frames < record->frames)
+        job_reach(job, STAGE_DRAW);
 }
 
 static bool take_record(void *context, struct job_record *record, struct problem *problem)

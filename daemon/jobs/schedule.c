@@ -1,5 +1,6 @@
 /* Which jobs run, and what follows when a run is over. A job that cannot go on gives up its run, so
  * that it holds nothing while it waits, and the next in line gets its turn. */
+#include "daemon/jobs/errands/errand.h"
 #include "daemon/jobs/run.h"
 #include "proto/base/log.h"
 
@@ -40,6 +41,9 @@ const char *job_waits_for(const struct job *job)
         return NULL;
     if (job->waiting.kind)
         return job->waiting.detail;
+    if (job_needs_errand(job))
+        return job->record.stage == STAGE_FETCH ? "its files are being fetched"
+                                                : "its files are being checked";
     bool is_full = job->jobs->runs >= jobs_most_runs(job->jobs);
     if (job->run && job->run->split && job->run->pipeline && job->run->pipeline->is_drawing)
         return "no node of the farm has taken a piece of it yet";
@@ -73,8 +77,7 @@ static bool has_patience(struct job *job, enum problem_kind kind, bool has_files
     }
 }
 
-/* Returns whether the job is to try again. */
-static bool put_off(struct job *job, const struct problem *problem, bool has_files)
+bool job_put_off(struct job *job, const struct problem *problem, bool has_files)
 {
     const struct state *state = &job->jobs->resources->state;
     if (problem->kind == PROBLEM_DISK_FULL && !uploads_evict_one(job->jobs->resources) && has_files)
@@ -103,10 +106,12 @@ static void conclude(struct job *job)
 
     if (job->is_deleted)
         job_settle(job);
+    else if (outcome == RUN_DONE && named_urls_find(&job->record.urls, URL_RESULT))
+        job_reach(job, STAGE_DELIVER);
     else if (outcome == RUN_DONE)
         job_end(job, NULL);
     else if (outcome == RUN_FAILED ||
-             (outcome == RUN_REFUSED && !put_off(job, &problem, has_files)))
+             (outcome == RUN_REFUSED && !job_put_off(job, &problem, has_files)))
         job_end(job, &problem);
     else if (job->record.state == JOB_RUNNING)
         job_set_state(job, JOB_QUEUED, problem.detail);
@@ -134,7 +139,7 @@ static void make_room(struct jobs *jobs)
     struct run *short_run = NULL;
     struct job *job, *largest = NULL;
     TAILQ_FOREACH (job, &jobs->unfinished, unfinished_link) {
-        if (job->record.state != JOB_RUNNING || job->run->outcome)
+        if (job->record.state != JOB_RUNNING || !job->run || job->run->outcome)
             continue;
         if (job->run->shortage.kind)
             short_run = job->run;
@@ -195,7 +200,8 @@ static struct job *next_in_turn(struct jobs *jobs)
 {
     struct job *job, *next = NULL;
     TAILQ_FOREACH (job, &jobs->unfinished, unfinished_link)
-        if (!job->run && (!next || turns_prefer(job, next)) && is_ready(job))
+        if (!job->run && !job_needs_errand(job) && (!next || turns_prefer(job, next)) &&
+            is_ready(job))
             next = job;
     return next;
 }
@@ -228,14 +234,15 @@ static void step(uv_idle_t *idle)
     uv_idle_stop(idle);
     admissions_advance(jobs);
     advance_runs(jobs);
+    turns_tally(jobs);
+    errands_advance(jobs);
     if (!jobs->stopping) {
         make_room(jobs);
-        turns_tally(jobs);
         start_runs(jobs);
     }
     struct job *job;
     TAILQ_FOREACH (job, &jobs->unfinished, unfinished_link)
-        if (!job->run)
+        if (!job->run && !job->errand)
             job_drop_converted(job);
 
     if (jobs->stopping || TAILQ_EMPTY(&jobs->unfinished))

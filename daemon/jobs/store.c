@@ -31,6 +31,8 @@ static const char SETUP[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FUL
     " in its place; or, to start without the old "                                                 \
     "jobs, move " DATABASE "* and " JOB_FOLDER "/ out of the folder"
 
+static const char *const STAGE_NAMES[] = {"fetch", "check", "draw", "deliver"};
+
 struct store {
     struct resources *resources;
     sqlite3 *database;
@@ -252,6 +254,24 @@ static bool read_settings(sqlite3_stmt *row, struct job_record *record, struct p
            pcm_format_finish(&record->pcm, problem);
 }
 
+static bool read_urls(sqlite3_stmt *row, struct job_record *record, struct problem *problem)
+{
+    record->stage = STAGE_DRAW;
+    for (enum job_stage stage = 0; stage <= STAGE_DELIVER; stage++)
+        if (strcmp(text_at(row, "stage"), STAGE_NAMES[stage]) == 0)
+            record->stage = stage;
+    if (record->stage < STAGE_DRAW) {
+        json_decref(record->audio); /* it only held the format of raw PCM */
+        record->audio = NULL;
+    }
+    if (record_has_ended(record) || !*text_at(row, "urls"))
+        return true;
+    json_t *urls = json_at(row, "urls");
+    bool good = named_urls_from_json(&record->urls, urls, problem);
+    json_decref(urls);
+    return good;
+}
+
 /* A record that makes no sense gets an error, and costs no other job. */
 static bool read_record(struct store *store, sqlite3_stmt *row, struct job_record *record)
 {
@@ -294,6 +314,8 @@ static bool read_record(struct store *store, sqlite3_stmt *row, struct job_recor
     if (!read_settings(row, record, &problem) && !record->error.kind)
         problem_set(&record->error, PROBLEM_INTERNAL, NULL,
                     "the stored settings are damaged: %.400s", problem.detail);
+    if (!read_urls(row, record, &problem) && !record->error.kind)
+        record->error = problem;
     return record->name && record->tenant && (record->metadata || !*metadata) &&
            (record->idempotency_key || !*key);
 }
@@ -311,6 +333,31 @@ bool store_load(struct store *store, record_taker *take, void *context, struct p
                                                 : problem_no_memory(problem);
         if (!good)
             record_release(&record);
+    }
+    good = good && (status == SQLITE_DONE || database_failed(store, problem));
+    sqlite3_finalize(row);
+    return good;
+}
+
+bool store_load_webhooks(struct store *store, webhook_taker *take, void *context,
+                         struct problem *problem)
+{
+    sqlite3_stmt *row;
+    if (sqlite3_prepare_v2(store->database, "SELECT * FROM webhooks ORDER BY due_ms", -1, &row,
+                           NULL))
+        return database_failed(store, problem);
+    bool good = true;
+    int status = SQLITE_OK;
+    while (good && (status = sqlite3_step(row)) == SQLITE_ROW) {
+        struct webhook_record record = {
+            .tenant = tenants_intern(&store->resources->tenants, text_at(row, "tenant")),
+            .url = strdup(text_at(row, "url")),
+            .body = strdup(text_at(row, "body")),
+            .tries = (uint8_t)number_at(row, "tries"),
+            .due_ms = number_at(row, "due_ms"),
+        };
+        snprintf(record.job, sizeof record.job, "%s", text_at(row, "job"));
+        good = take(context, record) || problem_no_memory(problem);
     }
     good = good && (status == SQLITE_DONE || database_failed(store, problem));
     sqlite3_finalize(row);
@@ -364,11 +411,11 @@ static void on_change_made(void *context)
 
 /* `sql` is from sqlite3_mprintf(), whose %Q quotes a text. Made here on the loop, it is a snapshot
  * of the record, and the thread pool shares nothing with the job. */
-static void queue_change(struct store *store, struct store_change *change,
-                         const struct job_record *record, char *sql)
+static void queue_change(struct store *store, struct store_change *change, const char *id,
+                         char *sql)
 {
     change->sql = sql;
-    change->id = record->id;
+    change->id = id;
     STAILQ_INSERT_TAIL(&store->changes, change, link);
     make_next_change(store);
 }
@@ -379,41 +426,64 @@ static char *dump(const json_t *value)
     return json_dumps(value, JSON_COMPACT);
 }
 
-void store_add(struct store *store, struct store_change *change, const struct job_record *record)
+/* Until the audio is checked, only raw PCM has anything to say. Returns false for want of memory.
+ */
+static bool dump_audio(const struct job_record *record, char **text)
 {
-    json_t *object = settings_to_json(&record->settings);
-    char *settings = dump(object), *audio = dump(record->audio), *warnings = dump(record->warnings);
-    char *files = dump(record->files);
+    struct audio_format raw = record->pcm.audio;
+    if (record->audio || record->pcm.encoding == PCM_NONE)
+        return (*text = dump(record->audio)) || !record->audio;
+    if (asprintf(text, "{\"rate\":%d,\"channels\":%d}", raw.rate, raw.channels) < 0)
+        *text = NULL;
+    return *text;
+}
+
+/* `verb` is INSERT or REPLACE. NULL, which fails as a change, if memory has run out. */
+static char *write_row(const char *verb, const struct job_record *record)
+{
+    json_t *object = settings_to_json(&record->settings), *list = named_urls_to_json(&record->urls);
+    char *settings = dump(object), *warnings = dump(record->warnings), *files = dump(record->files);
+    char *nodes = dump(record->nodes), *urls = dump(list), *audio, *sql = NULL;
     const char *encoding =
         record->pcm.encoding == PCM_NONE ? NULL : pcm_encoding_name(record->pcm.encoding);
-    char *sql = sqlite3_mprintf(
-        "INSERT INTO jobs (number, id, idempotency_key, name, state, settings, encoding, audio,"
-        " warnings, backend, encoder, frames, frames_done, bytes, created_ms, files,"
-        " has_audio_file, tenant, metadata)"
-        " VALUES (%lld, %Q, %Q, %Q, 'queued', %Q, %Q, %Q, %Q, %Q, %Q, %lld, 0, 0, %lld, %Q, %d,"
-        " %Q, %Q)",
-        (long long)record->number, record->id, record->idempotency_key, record->name, settings,
-        encoding, audio, warnings, record->backend, encoder_name(record->encoder),
-        (long long)record->frames, (long long)record->created_ms, files, record->has_audio_file,
-        record->tenant->name, record->metadata);
-    if (json_object_size(object) != ROW_COUNT || !settings || !warnings || !files ||
-        (record->audio && !audio)) {
-        sqlite3_free(sql);
-        sql = NULL; /* which fails for want of memory */
-    }
+    if (dump_audio(record, &audio) && json_object_size(object) == ROW_COUNT && settings &&
+        warnings && files && nodes && urls)
+        sql = sqlite3_mprintf(
+            "%s INTO jobs (number, id, tenant, idempotency_key, name, metadata, state, stage,"
+            " settings, encoding, audio, has_audio_file, files, urls, warnings, backend, encoder,"
+            " nodes, frames, frames_done, bytes, created_ms, started_ms)"
+            " VALUES (%lld, %Q, %Q, %Q, %Q, %Q, 'queued', %Q, %Q, %Q, %Q, %d, %Q, %Q, %Q, %Q, %Q,"
+            " %Q, %lld, %lld, %lld, %lld, %lld)",
+            verb, (long long)record->number, record->id, record->tenant->name,
+            record->idempotency_key, record->name, record->metadata, STAGE_NAMES[record->stage],
+            settings, encoding, audio, record->has_audio_file, files, urls, warnings,
+            record->backend, encoder_name(record->encoder), nodes, (long long)record->frames,
+            (long long)record->done.frames, (long long)record->done.bytes,
+            (long long)record->created_ms, (long long)record->started_ms);
     json_decref(object);
-    free(settings);
-    free(audio);
-    free(files);
-    free(warnings);
-    queue_change(store, change, record, sql);
+    json_decref(list);
+    char *texts[] = {settings, warnings, files, nodes, urls, audio};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
+        free(texts[i]);
+    return sql;
+}
+
+void store_add(struct store *store, struct store_change *change, const struct job_record *record)
+{
+    queue_change(store, change, record->id, write_row("INSERT", record));
+}
+
+void store_replace(struct store *store, struct store_change *change,
+                   const struct job_record *record)
+{
+    queue_change(store, change, record->id, write_row("REPLACE", record));
 }
 
 void store_checkpoint(struct store *store, struct store_change *change,
                       const struct job_record *record, struct progress safe)
 {
     char *nodes = dump(record->nodes);
-    queue_change(store, change, record,
+    queue_change(store, change, record->id,
                  sqlite3_mprintf("UPDATE jobs SET frames_done = %lld, bytes = %lld, backend = %Q,"
                                  " started_ms = %lld, nodes = ifnull(%Q, nodes) WHERE id = %Q",
                                  (long long)safe.frames, (long long)safe.bytes, record->backend,
@@ -421,24 +491,34 @@ void store_checkpoint(struct store *store, struct store_change *change,
     free(nodes);
 }
 
+/* Takes over `sql`. */
+static char *with_webhook(char *sql, const struct webhook_record *webhook)
+{
+    if (!sql || !webhook)
+        return sql;
+    return sqlite3_mprintf(
+        "BEGIN; %z; REPLACE INTO webhooks (job, tenant, url, body, tries, due_ms)"
+        " VALUES (%Q, %Q, %Q, %Q, 0, 0); COMMIT;",
+        sql, webhook->job, webhook->tenant->name, webhook->url, webhook->body);
+}
+
 void store_end(struct store *store, struct store_change *change, const struct job_record *record,
-               enum job_state state)
+               enum job_state state, const struct webhook_record *webhook)
 {
     const struct problem *error = &record->error;
     bool failed = state == JOB_FAILED;
     change->makes_room = failed;
     char *nodes = dump(record->nodes);
-    queue_change(store, change, record,
-                 sqlite3_mprintf("UPDATE jobs SET state = %Q, error = %Q, error_kind = %Q,"
-                                 " error_field = %Q, backend = %Q, frames_done = %lld,"
-                                 " bytes = %lld, ended_ms = %lld, nodes = ifnull(%Q, nodes),"
-                                 " started_ms = %lld WHERE id = %Q",
-                                 job_state_name(state), failed ? error->detail : NULL,
-                                 failed ? schema_kind_name(error->kind) : NULL,
-                                 failed ? error->field : NULL, record->backend,
-                                 (long long)record->done.frames, (long long)record->done.bytes,
-                                 (long long)record->ended_ms, nodes, (long long)record->started_ms,
-                                 record->id));
+    char *sql = sqlite3_mprintf(
+        "UPDATE jobs SET state = %Q, error = %Q, error_kind = %Q,"
+        " error_field = %Q, backend = %Q, frames_done = %lld,"
+        " bytes = %lld, ended_ms = %lld, nodes = ifnull(%Q, nodes),"
+        " started_ms = %lld, urls = NULL WHERE id = %Q",
+        job_state_name(state), failed ? error->detail : NULL,
+        failed ? schema_kind_name(error->kind) : NULL, failed ? error->field : NULL,
+        record->backend, (long long)record->done.frames, (long long)record->done.bytes,
+        (long long)record->ended_ms, nodes, (long long)record->started_ms, record->id);
+    queue_change(store, change, record->id, with_webhook(sql, webhook));
     free(nodes);
 }
 
@@ -446,10 +526,25 @@ void store_remove(struct store *store, struct store_change *change, const struct
                   int64_t now_ms)
 {
     change->makes_room = true;
-    queue_change(store, change, record,
+    queue_change(store, change, record->id,
                  sqlite3_mprintf("BEGIN; DELETE FROM jobs WHERE id = %Q;"
                                  "DELETE FROM deleted WHERE deleted_ms < %lld;"
                                  "REPLACE INTO deleted (id, deleted_ms) VALUES (%Q, %lld); COMMIT;",
                                  record->id, (long long)now_ms - DELETED_KEPT_MS, record->id,
                                  (long long)now_ms));
+}
+
+void store_put_off_webhook(struct store *store, struct store_change *change,
+                           const struct webhook_record *webhook)
+{
+    queue_change(store, change, webhook->job,
+                 sqlite3_mprintf("UPDATE webhooks SET tries = %d, due_ms = %lld WHERE job = %Q",
+                                 webhook->tries, (long long)webhook->due_ms, webhook->job));
+}
+
+void store_remove_webhook(struct store *store, struct store_change *change,
+                          const struct webhook_record *webhook)
+{
+    queue_change(store, change, webhook->job,
+                 sqlite3_mprintf("DELETE FROM webhooks WHERE job = %Q", webhook->job));
 }

@@ -24,6 +24,11 @@ int store_folder(const struct store *store);
 typedef bool record_taker(void *context, struct job_record *record, struct problem *problem);
 bool store_load(struct store *store, record_taker *take, void *context, struct problem *problem);
 
+/* Blocks. Likewise; `take` gets the texts, of which any may be NULL if memory has run out. */
+typedef bool webhook_taker(void *context, struct webhook_record record);
+bool store_load_webhooks(struct store *store, webhook_taker *take, void *context,
+                         struct problem *problem);
+
 /* Blocks, and only before the first change. Whether that job was deleted lately. */
 bool store_has_deleted(struct store *store, const char *id);
 
@@ -45,15 +50,25 @@ struct store_change {
 
 void store_add(struct store *store, struct store_change *change, const struct job_record *record);
 
+/* For a job that has reached another stage, and is not being removed. */
+void store_replace(struct store *store, struct store_change *change,
+                   const struct job_record *record);
+
 /* The job's files must be safe this far. */
 void store_checkpoint(struct store *store, struct store_change *change,
                       const struct job_record *record, struct progress safe);
 
+/* Forgets its URLs, and in the same transaction adds its webhook, unless that is NULL. */
 void store_end(struct store *store, struct store_change *change, const struct job_record *record,
-               enum job_state state);
+               enum job_state state, const struct webhook_record *webhook);
 
 /* Leaves a note of the id for a while, which shows that its files are leftovers. */
 void store_remove(struct store *store, struct store_change *change, const struct job_record *record,
                   int64_t now_ms);
+
+void store_put_off_webhook(struct store *store, struct store_change *change,
+                           const struct webhook_record *webhook);
+void store_remove_webhook(struct store *store, struct store_change *change,
+                          const struct webhook_record *webhook);
 
 #endif

@@ -150,6 +150,7 @@ static bool open_sink(struct transfer *transfer)
         is_within_limit(transfer, announced) ? upload_open(transfer->resources, problem) : NULL;
     if (!upload)
         return false;
+    upload_charge(upload, request->tenant);
     if (request->will_last)
         upload_will_last(upload);
     if (!upload_could_fit(upload, announced, problem)) {

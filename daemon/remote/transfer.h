@@ -33,6 +33,7 @@ struct transfer_request {
 
     int64_t range_offset, range_size; /* of a GET; a size of 0 asks for the whole */
     bool will_last;                   /* a GET's upload; see upload_will_last() */
+    struct tenant *tenant;            /* likewise; see upload_charge() */
     struct file_part file;            /* of a PUT, whose descriptor is taken over */
     const char *body;                 /* of a POST */
 };

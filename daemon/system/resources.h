@@ -25,16 +25,17 @@ struct resources {
     struct tenants tenants;
     struct ffmpeg *ffmpeg;
     struct queue *queue;
-    struct farm *farm;    /* NULL without --farm */
-    struct signer signer; /* constant once the store is open */
-    struct multi *multi;  /* NULL until the first transfer */
+    struct farm *farm;                   /* NULL without --farm */
+    struct signer signer;                /* constant once the store is open */
+    const struct url_list *allowed_urls; /* constant */
+    struct multi *multi;                 /* NULL until the first transfer */
     struct transfer_counts transfers;
     int leaving;                 /* jobs and uploads whose files are about to go */
     uint64_t clearings;          /* how often files have gone */
     LIST_HEAD(, upload) uploads; /* those that may have to give way to a job */
     LIST_HEAD(, artwork_call) artwork_calls;
-    struct stage_time checking;  /* of requests, before they are drawn */
-    struct ledger ledger;        /* any thread */
+    struct stage_time checking; /* of requests, before they are drawn */
+    struct ledger ledger;       /* any thread */
 };
 
 #endif

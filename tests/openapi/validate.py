@@ -100,12 +100,13 @@ def try_renders():
     stem = {"name": "bass.wav", "data": base64.b64encode(silent_wav()).decode()}
     call("POST", "/v1/render", 200, body={"files": {"stem": [stem, stem]}, "settings": {"format": "png"}})
     call("POST", "/v1/render", 400, "sigma=-1", SAMPLES)
+    call("POST", "/v1/render", 403, body={"audio_url": os.environ["URL"]})
     call("POST", "/v1/render", 415, body=SAMPLES)
 
 
 def try_jobs():
     call("PUT", "/v1/jobs", 200, "scene=isodynamic&width=16&height=16", headers={"Accept": "text/event-stream"})
-    job = {"id": call("POST", "/v1/jobs", 202, f"{PCM}&name=a", SAMPLES)["id"]}
+    job = {"id": call("POST", "/v1/jobs", 202, f"{PCM}&name=a&metadata=b", SAMPLES)["id"]}
     call("GET", "/v1/jobs/{id}/events", 200, **job)
     for method in "GET", "HEAD":
         call(method, "/v1/jobs", 200, "limit=2&state=done&named=a")

@@ -12,6 +12,7 @@
 # make gallery draws the pictures of docs/gallery.md again
 # make page-test    installs what is missing and tries the web page in headless Chromium
 # make openapi-test validates /openapi.json, holds the daemon's answers to it, and tries a generated client
+# make service-test installs MinIO and the Standard Webhooks library, and sends jobs by URL against them
 # make ffmpeg-test  runs the tests that need ffmpeg against other versions of it, from conda-forge
 # make library-test does the same for libmicrohttpd and ISA-L
 # make release-test holds the build to the answers and the stored jobs of each release

@@ -1,6 +1,6 @@
 # The web page and the OpenAPI document, which are built into the daemon, and their checks.
 
-.PHONY: lint-page lint-python page-test openapi-test
+.PHONY: lint-page lint-python page-test openapi-test service-test
 
 PAGE_FILES := $(sort $(wildcard $(addprefix api/page/*.,html css js svg)))
 
@@ -34,3 +34,15 @@ openapi-test: all build/validator/bin/openapi-spec-validator
 	$(if $(NATS),tests/tools/with-farm $(BUILD)/phosphord \
 	    build/validator/bin/python -B tests/openapi/validate.py --farm)
 	tests/tools/with-daemon $(BUILD)/phosphord build/validator/bin/python -B tests/openapi/generated_client.py
+
+build/service/python/installed: tests/service/requirements.txt
+	tests/tools/packages install use service
+	/usr/bin/python3 -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --requirement $<
+	touch $@
+
+build/service/minio/bin/minio:
+	micromamba create --quiet --yes --prefix $(CURDIR)/build/service/minio --channel conda-forge minio-server
+
+service-test: all build/service/python/installed build/service/minio/bin/minio
+	build/service/python/bin/python -B tests/service/service_test.py $(BUILD)/phosphord build/service/minio/bin/minio

@@ -22,7 +22,7 @@ COPY docker/dpkg.cfg /etc/dpkg/dpkg.cfg.d/phosphord
 RUN --mount=from=build,source=/src/build/deb,target=/mnt \
     apt-get update \
     && DEBIAN_FRONTEND=noninteractive \
-       apt-get install -qq --no-install-recommends /mnt/phosphord_*.deb ffmpeg \
+       apt-get install -qq --no-install-recommends /mnt/phosphord_*.deb ca-certificates ffmpeg \
     && apt-get clean && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 8470 --home-dir /var/lib/phosphord --shell /usr/sbin/nologin phosphord \
     && install -d -o phosphord -g phosphord -m 700 /var/lib/phosphord

@@ -159,7 +159,10 @@ static void submit(struct request *request, const struct submission *submission)
                                  .warning = submission->warning};
     submitting->request = request;
     submitting->settings = settings_retain(&submission->work.settings);
-    submitting->files = file_list_describe(&submission->work.files);
+    /* What lies behind a URL cannot be compared with a job's files. */
+    submitting->files = named_urls_have_input(submission->urls)
+                            ? NULL
+                            : file_list_describe(&submission->work.files);
     submitting->admission =
         job_submit(request_service(request)->jobs, &wanted, on_admitted, submitting);
     request_add_cleanup(request, close_submitting, submitting);

@@ -103,14 +103,17 @@ void file_list_discard(const struct file_list *list)
     free(list->files);
 }
 
+json_t *named_file_describe(const struct named_file *file)
+{
+    json_int_t bytes = file->upload ? upload_size(file->upload) : 0;
+    return json_pack("{ss ss sI}", "name", file->name, "label", file->label, "bytes", bytes);
+}
+
 json_t *file_list_describe(const struct file_list *list)
 {
     json_t *files = json_array();
     for (int i = 0; i < list->count; i++) {
-        const struct named_file *file = &list->files[i];
-        json_int_t bytes = file->upload ? upload_size(file->upload) : 0;
-        if (json_array_append_new(files, json_pack("{ss ss sI}", "name", file->name, "label",
-                                                   file->label, "bytes", bytes)) != 0) {
+        if (json_array_append_new(files, named_file_describe(&list->files[i])) != 0) {
             json_decref(files);
             return NULL;
         }

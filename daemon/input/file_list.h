@@ -28,6 +28,7 @@ void file_list_discard(const struct file_list *list);
 
 /* A new array of {name, label, bytes}, as a job shows its files. NULL if memory has run out. */
 json_t *file_list_describe(const struct file_list *list);
+json_t *named_file_describe(const struct named_file *file); /* one item of that */
 
 /* Any thread. Whether a name in the list is one of stem1 and on. */
 bool file_is_stem(const char *name);

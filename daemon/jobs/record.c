@@ -38,9 +38,7 @@ void record_release(struct job_record *record)
 
 bool record_add_file(struct job_record *record, const struct named_file *file)
 {
-    return json_array_append_new(record->files,
-                                 json_pack("{ss ss sI}", "name", file->name, "label", file->label,
-                                           "bytes", (json_int_t)upload_size(file->upload))) == 0;
+    return json_array_append_new(record->files, named_file_describe(file)) == 0;
 }
 
 void record_warnings(const struct job_record *record, struct warnings *warnings)

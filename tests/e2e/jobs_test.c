@@ -25,12 +25,15 @@ START_TEST(a_job_gives_what_a_render_gives_and_says_what_it_is)
     const char *name, *backend, *unchecked;
     int frames, frames_done, eta, bytes, rate, channels, samples;
     ck_assert_int_eq(
-        json_unpack(job, "{ss ss ss si si si si ss sn s{si si si} so s[!] s[!] s[!] sn ss ss !}",
-                    "id", &unchecked, "name", &name, "state", &unchecked, "frames", &frames,
-                    "frames_done", &frames_done, "eta_seconds", &eta, "bytes", &bytes, "backend",
-                    &backend, "encoder", "audio", "rate", &rate, "channels", &channels, "samples",
-                    &samples, "settings", &settings, "files", "nodes", "warnings", "error",
-                    "created", &unchecked, "expires", &unchecked),
+        json_unpack(
+            job,
+            "{ss ss ss si si si si ss sn s{si si si} so s[!] s[!] s[!] sn ss ss ss ss sn sn ss !}",
+            "id", &unchecked, "name", &name, "state", &unchecked, "frames", &frames, "frames_done",
+            &frames_done, "eta_seconds", &eta, "bytes", &bytes, "backend", &backend, "encoder",
+            "audio", "rate", &rate, "channels", &channels, "samples", &samples, "settings",
+            &settings, "files", "nodes", "warnings", "error", "created", &unchecked, "started",
+            &unchecked, "ended", &unchecked, "expires", &unchecked, "tenant", "metadata", "share",
+            &unchecked),
         0);
     ck_assert_str_eq(name, "A song");
     ck_assert(frames == 6 && frames_done == 6 && eta == 0 && (size_t)bytes == result->size);

@@ -67,6 +67,11 @@ START_TEST(a_folder_of_format_1_is_read)
     ck_assert_str_eq(POST_JOB(SMALL_JOB, .body = clip_wav(), .headers = {"Idempotency-Key: key"}),
                      DONE_ID);
     ASSERT_IS_CLIP(job_result(QUEUED_ID), "a job of format 1");
+    ck_assert_str_eq(HTTP(text_of(job_json(DONE_ID), "share"))->body.data, "0123456789");
+    ck_assert_int_eq(job_number(DONE_ID, "frames"), 1);
+    static const char *const UNKNOWN[] = {"tenant", "metadata", "started"};
+    EACH (member, UNKNOWN)
+        ck_assert(json_is_null(json_object_get(job_json(DONE_ID), *member)));
     ASSERT_PROBLEM(HTTP(job_path(FAILED_ID, "/result")), 409, NULL, "no room");
     job_await(DAMAGED_ID, "failed");
     ASSERT_IS_CLIP(job_result(POST_JOB(SMALL_JOB, .body = clip_wav())), "a new job");

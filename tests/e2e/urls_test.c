@@ -221,6 +221,7 @@ START_TEST(files_are_fetched_once_and_draw_as_if_they_were_sent)
 
     const char *blocker = POST_JOB(ENDLESS_JOB, .body = day_long_wav());
     struct http_request request = {.path = SMALL_JOB,
+                                   .headers = {"Idempotency-Key: k"},
                                    .files = FILES({"stem", "lead.wav", first}),
                                    .form = {field("stem_url", "/in/bass.wav"),
                                             field("image_url", "/in/cover.png"),
@@ -231,6 +232,7 @@ START_TEST(files_are_fetched_once_and_draw_as_if_they_were_sent)
     start("--max-running-jobs 1");
     job_discard(blocker);
     ck_assert_int_eq(film_difference(film_of(job_result(id)), due), 0);
+    ck_assert_str_eq(http_header(http_whole(http_begin(request)), "Phosphor-Warning"), "");
     ck_assert_int_eq(remote_count(remote, NULL), 3);
     request.path = SMALL;
     ck_assert_int_eq(film_difference(film_of(http_whole(http_begin(request))), due), 0);

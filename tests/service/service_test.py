@@ -155,8 +155,9 @@ def a_video_goes_to_s3_and_its_webhook_outlives_a_crash(scene):
     assert [stream["codec_name"] for stream in streams] == ["h264", "aac"] and streams[0]["nb_read_frames"] == "90"
 
 
-def assert_fails(field, words):
-    news, _ = next_hook()
+def assert_fails(job, field, words):
+    while (news := next_hook()[0])["data"]["id"] != job["id"]:
+        pass  # after a crash, an earlier one may come again
     error = news["data"]["error"]
     assert news["type"] == "job.failed" and error["field"] == field and words in error["detail"], error
     assert "X-Amz" not in json.dumps(news)
@@ -164,17 +165,16 @@ def assert_fails(field, words):
 
 def refusals_of_s3_are_named(scene):
     with scene.daemon():
-        scene.submit(audio_url=scene.presign("get_object", "in/missing.wav"))
-        assert_fails("audio_url", "404 NoSuchKey")
-        scene.submit(result_url=scene.presign("put_object", "out/b.mp4", ContentType="audio/wav"))
-        assert_fails("result_url", "403 SignatureDoesNotMatch")
-        wait_for(lambda: (scene.folder / "log").read_text().count(" delivered") >= 2)
+        job = scene.submit(audio_url=scene.presign("get_object", "in/missing.wav"))
+        assert_fails(job, "audio_url", "404 NoSuchKey")
+        job = scene.submit(result_url=scene.presign("put_object", "out/b.mp4", ContentType="audio/wav"))
+        assert_fails(job, "result_url", "403 SignatureDoesNotMatch")
 
 
 def an_unknown_certificate_is_refused(scene):
     with scene.daemon(trusts_s3=False):
-        scene.submit()
-        assert_fails("audio_url", "certificate")
+        job = scene.submit()
+        assert_fails(job, "audio_url", "certificate")
 
 
 with tempfile.TemporaryDirectory() as name, s3_server(pathlib.Path(name)) as client:

@@ -161,6 +161,7 @@ static void *accept_all(void *context)
 
 struct remote *remote_start(void)
 {
+    setenv("no_proxy", "127.0.0.1", true); /* for whoever asks it, the daemon too */
     struct remote *remote = lasting_alloc(sizeof *remote);
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;

@@ -5,7 +5,7 @@ PAINTER_OPTIONS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PAINTE
 
 $(BUILD)/obj/daemon/artwork/painter/%.c.o tidy/daemon/artwork/painter/%.c: C_OPTIONS += $(PAINTER_OPTIONS)
 
-$(BUILD)/phosphord-artwork: LIBS = $(shell pkg-config --libs $(PAINTER_PACKAGES) libpng libseccomp) -lunistring -lm
+$(BUILD)/phosphord-artwork: LIBS = $(shell pkg-config --libs $(PAINTER_PACKAGES) libjpeg libpng libseccomp) -lunistring -lm
 $(BUILD)/phosphord-artwork: $(call objects_in,daemon/artwork/painter) $(BUILD)/libphosphor.a
 	$(LINK)
 

@@ -42,6 +42,9 @@ const char *formula_law_broken(const uint8_t *input, size_t size);
 /* The input is the value of each setting that can move. */
 const char *motion_law_broken(const uint8_t *input, size_t size);
 
+/* The input is a caption file. */
+const char *captions_law_broken(const uint8_t *input, size_t size);
+
 /* The input is an audio file. */
 const char *container_law_broken(const uint8_t *input, size_t size);
 

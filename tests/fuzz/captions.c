@@ -1,0 +1,4 @@
+#include "tests/fuzz/fuzz.h"
+#include "tests/laws/laws.h"
+
+FUZZ(captions_law_broken)

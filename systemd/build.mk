@@ -36,6 +36,7 @@ install: $(if $(and $(SUDO_USER),$(wildcard $(BUILD)/phosphord)),,all)
 	install -d '$(DESTDIR)$(MANDIR)/man8'
 	$(BUILD)/phosphord --help | sed -nEf docs/flags-to-man.sed | \
 	    $(call fill,docs/phosphord.8.in,$(MANDIR)/man8/phosphord.8,$(FLAGS_FROM_STDIN))
+	ln -sf phosphord.8 '$(DESTDIR)$(MANDIR)/man8/phosphord-artwork.8'
 	[ -e '$(DEFAULTS)' ] || install -Dm644 systemd/phosphord.default '$(DEFAULTS)'
 	$(if $(DESTDIR),,echo 'Installed. To start it: systemctl daemon-reload && systemctl enable --now phosphord')
 
@@ -44,7 +45,7 @@ uninstall:
 	rm -f $(call installed,$(BINDIR),$(PROGRAMS)) $(call installed,$(DOCDIR),$(DOCS)) \
 	    $(call installed,$(UNITDIR),$(UNITS) phosphord.service phosphord@.service) \
 	    $(call installed,$(DOCDIR)/pictures,$(PICTURES)) $(call installed,$(DOCDIR)/formulas,$(FORMULAS)) \
-	    $(call installed,$(MANDIR)/man1,phosphor-render.1) $(call installed,$(MANDIR)/man8,phosphord.8)
+	    $(call installed,$(MANDIR)/man1,phosphor-render.1) $(call installed,$(MANDIR)/man8,phosphord.8 phosphord-artwork.8)
 	[ ! -d '$(DESTDIR)$(DOCDIR)' ] || find '$(DESTDIR)$(DOCDIR)' -type d -empty -delete
 	! cmp -s systemd/phosphord.default '$(DEFAULTS)' || rm '$(DEFAULTS)'
 

@@ -171,8 +171,7 @@ static bool take_outcome(struct artwork_call *call)
     enum problem_kind kind = outcome.problem.kind;
     if (kind == PROBLEM_NONE)
         return true;
-    bool is_known =
-        kind == PROBLEM_BAD_INPUT || kind == PROBLEM_UNREADABLE || kind == PROBLEM_TOO_LARGE;
+    bool is_known = kind == PROBLEM_BAD_INPUT || kind == PROBLEM_TOO_LARGE;
     outcome.problem.field[PROBLEM_FIELD_SIZE - 1] = '\0';
     return problem_set(&call->problem, is_known ? kind : PROBLEM_SYSTEM, outcome.problem.field,
                        "%.*s", PROBLEM_DETAIL_SIZE - 1, outcome.problem.detail);

@@ -13,9 +13,12 @@
 
 /* Lines */
 
-static char *skip_spaces(const char *at)
+/* Text that was copied from a web page has spaces that do not break. */
+static const char *skip_spaces(const char *at)
 {
-    return (char *)at + strspn(at, " ");
+    while (*at == ' ' || strncmp(at, "\u00a0", 2) == 0)
+        at += *at == ' ' ? 1 : 2;
+    return at;
 }
 
 static bool is_blank(const char *line)
@@ -81,7 +84,7 @@ static bool read_times(const char *line, struct cue *cue)
     const char *at = read_time(skip_spaces(line), &cue->start_ms);
     at = at ? skip_arrow(at) : NULL;
     at = at ? read_time(at, &cue->end_ms) : NULL;
-    return at && strchr(" \n", *at);
+    return at && (is_blank(at) || skip_spaces(at) > at);
 }
 
 /* Such a line would else be shown as the text of the cue before it. */
@@ -90,7 +93,8 @@ static bool is_meant_as_times(const char *line)
     line = skip_spaces(line);
     size_t size = strcspn(line, "\n"), lead = strspn(line, DIGITS ":,.-");
     bool has_arrow = memmem(line, size, "-->", 3);
-    bool is_only_times = strspn(line, DIGITS ":,.-> ") == size && size >= strlen("0:00:00,0 0:00:00,0");
+    bool is_only_times =
+        strspn(line, DIGITS ":,.-> ") == size && size >= strlen("0:00:00,0 0:00:00,0");
     return memchr(line, ':', lead) && (has_arrow || is_only_times);
 }
 
@@ -101,8 +105,8 @@ struct parser {
     size_t capacity;
     bool is_webvtt;
     bool has_times;
-    struct cue cue;   /* that is being read, if it has a text */
-    char *last_line;  /* that is not blank */
+    struct cue cue;                     /* that is being read, if it has a text */
+    char *last_line;                    /* that is not blank */
     bool last_was_alone, follows_blank; /* a blank line came before that one, and before this */
     struct problem *problem;
 };
@@ -121,7 +125,7 @@ static bool end_cue(struct parser *parser, char *end)
                            "has a caption of more than %d bytes at line %d", CUE_BYTES_MAX,
                            cue.line);
     if (cue.end_ms < cue.start_ms)
-        return problem_set(parser->problem, PROBLEM_UNREADABLE, NULL,
+        return problem_set(parser->problem, PROBLEM_BAD_INPUT, NULL,
                            "has a caption that ends before it begins, at line %d", cue.line);
     if (!*cue.text || cue.end_ms == cue.start_ms)
         return true;
@@ -159,10 +163,11 @@ static bool read_line(struct parser *parser, char *line, char *next, int number)
     bool is_in_note = parser->is_webvtt && !parser->cue.text && !parser->follows_blank &&
                       !memmem(line, next - line, "-->", 3);
     if (!is_in_note && is_meant_as_times(line))
-        return problem_set(parser->problem, PROBLEM_UNREADABLE, NULL,
-                           "has times that cannot be read at line %d, \"%.*s\"; write them like "
-                           TIMES_EXAMPLE ", as SRT and WebVTT do",
-                           number, (int)earlier(60, (int64_t)strcspn(line, "\n")), line);
+        return problem_set(
+            parser->problem, PROBLEM_BAD_INPUT, NULL,
+            "has times that cannot be read at line %d, \"%.*s\"; write them like " TIMES_EXAMPLE
+            ", as SRT and WebVTT do",
+            number, (int)earlier(60, (int64_t)strcspn(line, "\n")), line);
     if (parser->is_webvtt && parser->follows_blank && begins_note(line))
         return end_cue(parser, line);
     return true;
@@ -216,13 +221,13 @@ static bool refuse_format(const char *text, struct problem *problem)
 {
     text += strspn(text, " \n");
     if (!*text)
-        return problem_set(problem, PROBLEM_UNREADABLE, NULL, "is empty");
-    const char *kind = strstr(text, "[Script Info]")      ? "is ASS or SSA"
+        return problem_set(problem, PROBLEM_BAD_INPUT, NULL, "is empty");
+    const char *kind = strstr(text, "[Script Info]")     ? "is ASS or SSA"
                        : strncmp(text, "{\\rtf", 5) == 0 ? "is rich text"
-                       : *text == '<'                     ? "is XML or HTML"
-                       : *text == '{'                     ? "is JSON"
-                                                          : "has no line of times like " TIMES_EXAMPLE;
-    return problem_set(problem, PROBLEM_UNREADABLE, NULL, "%s; save it as SRT or WebVTT", kind);
+                       : *text == '<'                    ? "is XML or HTML"
+                       : *text == '{'                    ? "is JSON"
+                                      : "has no line of times like " TIMES_EXAMPLE;
+    return problem_set(problem, PROBLEM_BAD_INPUT, NULL, "%s; save it as SRT or WebVTT", kind);
 }
 
 bool captions_parse(const uint8_t *bytes, size_t size, struct captions *captions,

@@ -56,7 +56,7 @@ char *cue_text_decode(const uint8_t *bytes, size_t size, struct warnings *warnin
     else if (errno == ENOMEM)
         problem_no_memory(problem);
     else
-        problem_set(problem, PROBLEM_UNREADABLE, NULL, "is not text; save it as UTF-8");
+        problem_set(problem, PROBLEM_BAD_INPUT, NULL, "is not text; save it as UTF-8");
     free(decoded);
     if (text && strcmp(encoding, "WINDOWS-1252") == 0)
         warnings_add(warnings, "is not UTF-8, and was read as Windows-1252; if its letters come "
@@ -96,8 +96,8 @@ static size_t read_entity(const char *at, ucs4_t *character)
     static const struct {
         const char *name;
         ucs4_t character;
-    } ENTITIES[] = {{"&amp;", '&'},    {"&lt;", '<'},    {"&gt;", '>'},     {"&quot;", '"'},
-                    {"&apos;", '\''},  {"&nbsp;", 0xa0}, {"&lrm;", 0x200e}, {"&rlm;", 0x200f}};
+    } ENTITIES[] = {{"&amp;", '&'},   {"&lt;", '<'},    {"&gt;", '>'},     {"&quot;", '"'},
+                    {"&apos;", '\''}, {"&nbsp;", 0xa0}, {"&lrm;", 0x200e}, {"&rlm;", 0x200f}};
     for (size_t i = 0; i < sizeof ENTITIES / sizeof *ENTITIES; i++) {
         *character = ENTITIES[i].character;
         if (strncmp(at, ENTITIES[i].name, strlen(ENTITIES[i].name)) == 0)

@@ -1,6 +1,6 @@
 /* What passes between the daemon and phosphord-artwork, the painter. It reads a file that holds a
- * `struct order`, its layers, and then their texts and files. It writes the artwork's block and then
- * a `struct outcome`. */
+ * `struct order`, its layers, and then their texts and files. It writes the artwork's block and
+ * then a `struct outcome`. */
 #ifndef DAEMON_ARTWORK_ORDER_H
 #define DAEMON_ARTWORK_ORDER_H
 

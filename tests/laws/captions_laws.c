@@ -19,7 +19,8 @@ static const char *cue_law_broken(const struct cue *cue)
         return "a cue lasts some time";
     if (size == 0 || size > CUE_BYTES_MAX || u8_check((const uint8_t *)cue->text, size))
         return "a cue's text is UTF-8, and within the limit";
-    if (strchr(" \n", cue->text[0]) || strchr(" \n", cue->text[size - 1]) || strstr(cue->text, "\n\n"))
+    if (strchr(" \n", cue->text[0]) || strchr(" \n", cue->text[size - 1]) ||
+        strstr(cue->text, "\n\n"))
         return "a cue's text has no blank line, and no space at its ends";
     return NULL;
 }
@@ -32,7 +33,8 @@ static const char *stretch_law_broken(const struct captions *captions)
         if (stretch.frames.first < end || stretch.frames.count <= 0)
             return "stretches follow each other";
         bool has_cue = false;
-        for (const struct cue *cue = captions->cues; cue < captions->cues + captions->count; cue++) {
+        for (const struct cue *cue = captions->cues; cue < captions->cues + captions->count;
+             cue++) {
             bool shows = is_shown(cue, stretch.frames.first);
             if (shows != is_shown(cue, span_end(stretch.frames) - 1) ||
                 (shows && !strstr(stretch.text, cue->text)))
@@ -57,7 +59,7 @@ const char *captions_law_broken(const uint8_t *input, size_t size)
         for (size_t i = 0; !law && i < captions.count; i++)
             law = cue_law_broken(&captions.cues[i]);
         law = law ? law : stretch_law_broken(&captions);
-    } else if (problem.kind != PROBLEM_UNREADABLE && problem.kind != PROBLEM_TOO_LARGE) {
+    } else if (problem.kind != PROBLEM_BAD_INPUT && problem.kind != PROBLEM_TOO_LARGE) {
         law = "a refusal blames the file";
     }
     captions_free(&captions);

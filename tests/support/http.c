@@ -144,10 +144,13 @@ static void step(struct answer *answer)
 
 void http_send_all(struct answer *answer)
 {
-    for (curl_off_t sent = 0; !answer->ended && (size_t)sent < answer->transfer->to_send;) {
+    curl_off_t sent = 0, stated = 0; /* a form is longer than its body */
+    while (!answer->ended && ((size_t)sent < answer->transfer->to_send || sent < stated)) {
         step(answer);
-        if (!answer->ended)
-            curl_easy_getinfo(answer->transfer->easy, CURLINFO_SIZE_UPLOAD_T, &sent);
+        if (answer->ended)
+            break;
+        curl_easy_getinfo(answer->transfer->easy, CURLINFO_SIZE_UPLOAD_T, &sent);
+        curl_easy_getinfo(answer->transfer->easy, CURLINFO_CONTENT_LENGTH_UPLOAD_T, &stated);
     }
 }
 

@@ -72,7 +72,8 @@ struct bytes saved_as_jpeg(struct still still, struct saving saving)
     if (saving.profile.size > 0)
         jpeg_write_icc_profile(&jpeg, (uint8_t *)saving.profile.data, saving.profile.size);
     for (int y = 0; y < still.height; y++)
-        jpeg_write_scanlines(&jpeg, &(uint8_t *){(uint8_t *)still.pixels + (size_t)y * still.width * 4}, 1);
+        jpeg_write_scanlines(
+            &jpeg, &(uint8_t *){(uint8_t *)still.pixels + (size_t)y * still.width * 4}, 1);
     jpeg_finish_compress(&jpeg);
     jpeg_destroy_compress(&jpeg);
     struct bytes bytes = {0};
@@ -165,7 +166,8 @@ struct bytes saved_as_webp(struct still still, struct saving saving)
     size_t size =
         WebPEncodeLosslessRGBA(still.pixels, still.width, still.height, 4 * still.width, &plain);
     struct bytes header = {0}, chunks = bytes_of("WEBP"), file = {0};
-    bytes_add(&header, (uint8_t[4]){HAS_ALPHA_AND_EXIF | (saving.profile.size ? HAS_PROFILE : 0)}, 4);
+    bytes_add(&header, (uint8_t[4]){HAS_ALPHA_AND_EXIF | (saving.profile.size ? HAS_PROFILE : 0)},
+              4);
     bytes_add(&header, &(uint32_t){htole32(still.width - 1)}, 3);
     bytes_add(&header, &(uint32_t){htole32(still.height - 1)}, 3);
     add_chunk(&chunks, "VP8X", header);

@@ -61,7 +61,7 @@ bool decoding_allows(struct decoding *decoding, int64_t width, int64_t height, i
 
 bool decoding_refuse(struct decoding *decoding, const char *format, const char *reason)
 {
-    return problem_set(decoding->problem, PROBLEM_UNREADABLE, NULL,
+    return problem_set(decoding->problem, PROBLEM_BAD_INPUT, NULL,
                        "is a %s that cannot be read (%s); save or send it again", format, reason);
 }
 
@@ -108,7 +108,8 @@ static bool turn_upright(struct picture *picture, int orientation)
         return true;
     bool swaps = orientation_swaps_sides(orientation);
     bool reads_leftward = orientation == 2 || orientation == 3 || orientation >= 7;
-    bool reads_upward = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+    bool reads_upward =
+        orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
     struct picture turned;
     if (!picture_make(&turned, swaps ? picture->height : picture->width,
                       swaps ? picture->width : picture->height))
@@ -138,8 +139,9 @@ bool decode_picture(struct decoding *decoding)
 {
     const struct kind *kind = kind_of(decoding->bytes, decoding->size);
     if (!kind->decode)
-        return problem_set(decoding->problem, PROBLEM_UNREADABLE, NULL,
-                           "is %s; send a JPEG, PNG or WebP", decoding->size ? kind->name : "empty");
+        return problem_set(decoding->problem, PROBLEM_BAD_INPUT, NULL,
+                           "is %s; send a JPEG, PNG or WebP",
+                           decoding->size ? kind->name : "empty");
     bool decoded = kind->decode(decoding);
     if (decoded)
         decoding_apply_profile(decoding);

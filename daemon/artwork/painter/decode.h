@@ -19,8 +19,8 @@ struct decoding {
     /* From the format's decoder. The colours are not yet multiplied by alpha. */
     struct picture picture;
     bool has_alpha;
-    bool is_cmyk;    /* with 255 for no ink */
-    int orientation; /* as in Exif */
+    bool is_cmyk;     /* with 255 for no ink */
+    int orientation;  /* as in Exif */
     uint8_t *profile; /* ICC, from malloc(); or NULL */
     size_t profile_size;
 };
@@ -46,7 +46,8 @@ static inline bool orientation_swaps_sides(int orientation)
     return orientation >= 5;
 }
 
-/* Turns the picture's colours into sRGB. A profile that cannot be used is ignored, as by browsers. */
+/* Turns the picture's colours into sRGB. A profile that cannot be used is ignored, as by browsers.
+ */
 void decoding_apply_profile(struct decoding *decoding);
 
 #endif

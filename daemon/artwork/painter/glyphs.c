@@ -6,7 +6,8 @@ enum {
     STAMP_SIDE_MAX = 16384
 };
 
-/* A blur thins a stroke out, so the shadow is cast by a letter that is fatter by this many sigmas. */
+/* A blur thins a stroke out, so the shadow is cast by a letter that is fatter by this many sigmas.
+ */
 #define SHADOW_SPREAD 0.35
 #define SHADOW_OPACITY 0.6
 #define SHADOW_REACH 2.75 /* in sigmas; past that it rounds to nothing */
@@ -112,7 +113,8 @@ static uint32_t add_stamp(struct glyphs *glyphs, struct picture *picture, enum c
         uint32_t word;
         memcpy(&word, picture->pixels + 4 * i, 4);
         if (stamp.channels == 4)
-            memcpy(picture->pixels + 4 * i, (uint8_t[]){word >> 16, word >> 8, word, word >> 24}, 4);
+            memcpy(picture->pixels + 4 * i, (uint8_t[]){word >> 16, word >> 8, word, word >> 24},
+                   4);
         else
             picture->pixels[i] = (uint8_t)(((word >> 24) * opacity + 128) >> 8);
     }
@@ -149,7 +151,8 @@ static struct glyph_stamp make_stamp(struct glyphs *glyphs, struct glyph_key key
 struct glyph_stamp glyphs_stamp(struct glyphs *glyphs, struct glyph_key key, enum coat coat)
 {
     const struct text_style *style = &glyphs->layer->text;
-    if ((coat == COAT_SHADOW && style->shadow <= 0) || (coat == COAT_OUTLINE && style->outline <= 0))
+    if ((coat == COAT_SHADOW && style->shadow <= 0) ||
+        (coat == COAT_OUTLINE && style->outline <= 0))
         return (struct glyph_stamp){0};
     if (coat == COAT_SHADOW)
         key.phase = GLYPH_PHASES / 2; /* nobody could tell them apart */

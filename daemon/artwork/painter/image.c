@@ -34,7 +34,8 @@ static struct area part_that_covers(const struct picture *picture, struct rect b
 {
     double step = fmin((double)picture->width / box.width, (double)picture->height / box.height);
     double width = box.width * step, height = box.height * step;
-    return (struct area){(picture->width - width) / 2, (picture->height - height) / 2, width, height};
+    return (struct area){(picture->width - width) / 2, (picture->height - height) / 2, width,
+                         height};
 }
 
 /* The middle of the box, in the shape of the picture. */

@@ -28,7 +28,8 @@ static void on_error(j_common_ptr jpeg)
     longjmp(reader->escape, 1);
 }
 
-/* Cameras leave stray bytes, which do no harm. But where data is missing, the rest would be grey. */
+/* Cameras leave stray bytes, which do no harm. But where data is missing, the rest would be grey.
+ */
 static void on_message(j_common_ptr jpeg, int level)
 {
     if (level < 0 && jpeg->err->msg_code == JWRN_HIT_MARKER)

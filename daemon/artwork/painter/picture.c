@@ -53,7 +53,8 @@ static bool make_filter(struct filter *filter, int old_size, double start, doubl
         float *weights = filter->weights + (size_t)i * taps;
         for (int tap = 0; tap < taps; tap++) {
             double x = first + tap - center;
-            weights[tap] = (float)(sigma > 0 ? exp(-x * x / (2 * sigma * sigma)) : cubic(x / width));
+            weights[tap] =
+                (float)(sigma > 0 ? exp(-x * x / (2 * sigma * sigma)) : cubic(x / width));
             sum += weights[tap];
         }
         for (int tap = 0; tap < taps; tap++)
@@ -88,7 +89,7 @@ static bool apply_filters(const struct picture *from, const struct filter *acros
                           const struct filter *down, struct picture *to)
 {
     int left = across->first[0], width = across->first[to->width - 1] + across->taps - left;
-    pixel_sum *columns = malloc(((size_t)width + to->width) * sizeof *columns);
+    pixel_sum *columns = calloc((size_t)width + to->width, sizeof *columns);
     if (!columns)
         return false;
     pixel_sum *row = columns + width;

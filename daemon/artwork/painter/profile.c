@@ -7,15 +7,14 @@
 
 static cmsHTRANSFORM make_transform(const struct decoding *decoding)
 {
-    cmsHPROFILE own = decoding->profile
-                          ? cmsOpenProfileFromMem(decoding->profile, decoding->profile_size)
-                          : NULL;
+    cmsHPROFILE own =
+        decoding->profile ? cmsOpenProfileFromMem(decoding->profile, decoding->profile_size) : NULL;
     if (!own)
         return NULL;
     cmsHPROFILE srgb = cmsCreate_sRGBProfile();
     cmsHTRANSFORM transform =
-        cmsCreateTransform(own, decoding->is_cmyk ? TYPE_CMYK_8_REV : TYPE_RGBA_8, srgb, TYPE_RGBA_8,
-                           INTENT_PERCEPTUAL, cmsFLAGS_BLACKPOINTCOMPENSATION);
+        cmsCreateTransform(own, decoding->is_cmyk ? TYPE_CMYK_8_REV : TYPE_RGBA_8, srgb,
+                           TYPE_RGBA_8, INTENT_PERCEPTUAL, cmsFLAGS_BLACKPOINTCOMPENSATION);
     cmsCloseProfile(own);
     cmsCloseProfile(srgb);
     return transform;
@@ -24,8 +23,8 @@ static cmsHTRANSFORM make_transform(const struct decoding *decoding)
 /* Most profiles are sRGB under some name, and applying one would only take time. */
 static bool changes_colors(cmsHTRANSFORM transform)
 {
-    static const uint8_t PROBES[] = {200, 60, 60,  0, 60, 200, 60, 0, 60,  60,  200, 0,
-                                     20,  20, 20,  0, 90, 90,  90, 0, 230, 230, 230, 0};
+    static const uint8_t PROBES[] = {200, 60, 60, 0, 60, 200, 60, 0, 60,  60,  200, 0,
+                                     20,  20, 20, 0, 90, 90,  90, 0, 230, 230, 230, 0};
     uint8_t results[sizeof PROBES] = {0};
     cmsDoTransform(transform, PROBES, results, sizeof PROBES / 4);
     for (size_t i = 0; i < sizeof PROBES; i++)

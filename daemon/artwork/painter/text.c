@@ -53,8 +53,9 @@ static void place_line(struct lettering *lettering, PangoLayoutLine *line, doubl
         const PangoGlyphItem *run = link->data;
         for (int i = 0; i < run->glyphs->num_glyphs; i++) {
             const PangoGlyphInfo *info = &run->glyphs->glyphs[i];
-            double x = round((pen + pango_units_to_double(info->geometry.x_offset)) * GLYPH_PHASES) /
-                       GLYPH_PHASES;
+            double x =
+                round((pen + pango_units_to_double(info->geometry.x_offset)) * GLYPH_PHASES) /
+                GLYPH_PHASES;
             struct placed_glyph placed = {
                 .key = {run->item->analysis.font, info->glyph, (int)((x - floor(x)) * GLYPH_PHASES),
                         scale},
@@ -87,7 +88,8 @@ static void place_glyphs(struct lettering *lettering, const char *text)
     pango_layout_iter_free(lines);
 }
 
-/* The sprite is as large as its stamps, so an outline or a shadow may reach past the layer's box. */
+/* The sprite is as large as its stamps, so an outline or a shadow may reach past the layer's box.
+ */
 static bool add_text(struct lettering *lettering, const char *text, struct span frames,
                      struct problem *problem)
 {
@@ -131,11 +133,12 @@ static bool open_lettering(struct lettering *lettering, struct painter *painter,
 {
     if (!fonts_check(layer, &painter->outcome.warnings, problem))
         return false;
-    *lettering = (struct lettering){.painter = painter,
-                                    .layer = layer,
-                                    .layout = typeset_open(layer),
-                                    .placed = g_array_new(false, false, sizeof(struct placed_glyph)),
-                                    .imprints = g_array_new(false, false, sizeof(struct imprint))};
+    *lettering =
+        (struct lettering){.painter = painter,
+                           .layer = layer,
+                           .layout = typeset_open(layer),
+                           .placed = g_array_new(false, false, sizeof(struct placed_glyph)),
+                           .imprints = g_array_new(false, false, sizeof(struct imprint))};
     glyphs_open(&lettering->glyphs, &painter->writer, layer);
     return true;
 }
@@ -190,7 +193,8 @@ static bool add_stretches(struct lettering *lettering, const struct captions *ca
     struct caption_walk walk = {.captions = captions, .fps = order->fps};
     struct stretch stretch;
     bool has_any = false;
-    while (captions_next_stretch(&walk, &stretch) && stretch.frames.first < span_end(order->frames)) {
+    while (captions_next_stretch(&walk, &stretch) &&
+           stretch.frames.first < span_end(order->frames)) {
         if (span_end(stretch.frames) <= order->frames.first)
             continue;
         if (!add_text(lettering, stretch.text, stretch.frames, problem))

@@ -10,7 +10,8 @@
 #define WHOLE_WORDS_TO 0.5 /* of the size; only below that is a long word broken */
 
 enum {
-    BALANCING_STEPS = 5
+    BALANCING_STEPS = 5,
+    LINE_PX_MAX = 1 << 19, /* Pango's lengths overflow at four times that */
 };
 
 PangoLayout *typeset_open(const struct ordered_layer *layer)
@@ -27,9 +28,10 @@ PangoLayout *typeset_open(const struct ordered_layer *layer)
     pango_context_set_round_glyph_positions(context, false);
 
     PangoFontDescription *font = pango_font_description_new();
-    pango_font_description_set_family(font, *layer->font ? layer->font : STANDARD_FONT ",sans-serif");
-    pango_font_description_set_weight(font,
-                                      layer->text.is_bold ? PANGO_WEIGHT_BOLD : PANGO_WEIGHT_NORMAL);
+    pango_font_description_set_family(font,
+                                      *layer->font ? layer->font : STANDARD_FONT ",sans-serif");
+    pango_font_description_set_weight(font, layer->text.is_bold ? PANGO_WEIGHT_BOLD
+                                                                : PANGO_WEIGHT_NORMAL);
     pango_context_set_font_description(context, font);
     pango_font_description_free(font);
 
@@ -64,6 +66,7 @@ static void balance_lines(PangoLayout *layout, int width)
 double typeset(PangoLayout *layout, const struct ordered_layer *layer, const char *text)
 {
     int width = layer->box.width * PANGO_SCALE, height = layer->box.height * PANGO_SCALE;
+    double length = (double)strlen(text);
     pango_layout_set_text(layout, text, -1);
     pango_layout_set_width(layout, width);
     pango_layout_set_height(layout, height);
@@ -72,7 +75,7 @@ double typeset(PangoLayout *layout, const struct ordered_layer *layer, const cha
         double scale = pow(SHRINK_STEP, step), size = layer->text.size * scale;
         bool is_last = size * SHRINK_STEP < SMALLEST_PX;
         bool breaks_words = scale < WHOLE_WORDS_TO || is_last;
-        if (size > layer->box.height && !is_last)
+        if ((size > layer->box.height || size * length > LINE_PX_MAX) && !is_last)
             continue;
         set_size(layout, size);
         pango_layout_set_wrap(layout, breaks_words ? PANGO_WRAP_WORD_CHAR : PANGO_WRAP_WORD);

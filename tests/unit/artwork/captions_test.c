@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <uniconv.h>
 
-#define SRT "1\n00:00:01,000 --> 00:00:02,500\nCafé “one”\nmore\n\n2\n00:01:03,000 --> 00:01:04,000\n42\n"
+#define SRT                                                                                        \
+    "1\n00:00:01,000 --> 00:00:02,500\nCafé “one”\nmore\n\n2\n00:01:03,000 --> 00:01:04,000\n42\n"
 #define SHOWN "10-25 Café “one”\nmore|630-640 42|"
 
 static struct warnings warnings;
@@ -66,13 +67,15 @@ END_TEST
 START_TEST(every_habit_of_writing_cues_reads_the_same)
 {
     static const char *const FILES[] = {
-        "WEBVTT - a talk\nKind: captions\n\nSTYLE\n::cue { color: red }\n\nNOTE by hand\n0:00:01,0 0:00:02,0\n\n"
+        "WEBVTT - a talk\nKind: captions\n\nSTYLE\n::cue { color: red }\n\nNOTE by hand\n0:00:01,0 "
+        "0:00:02,0\n\n"
         "intro\n00:01.000 --> 00:02.500 align:start line:0%\n<v.loud Ann>Caf&#233; <c.x>“one”</c>\n"
         "<00:00:02.000>more\n\nNOTE\nnot shown\n\nthe end\n01:03.000 --> 01:04.000\n42",
         "My talk\n\n1\n0:0:1,0-->0:0:2,5  X1:40 X2:600\n{\\an8}<I>Café</I>  “one”\\Nmore\n"
         "2\n00:01:03:000 –> 00:01:04:000\n<font color=\"#ff0\">42</font>\n\n\n\x1a",
-        "00:01:03 -> 00:01:04\n42\n\n00:00:05,000 --> 00:00:06,000\n\n"
-        "00:00:07,000 --> 00:00:07,000\nnever\n\n00:00:01.000000 → 00:00:02.50\nCafé “one”<br/>more\n",
+        "00:01:03\u00a0->\u00a000:01:04\u00a0\n42\n\n00:00:05,000 --> 00:00:06,000\n\n"
+        "00:00:07,000 --> 00:00:07,000\nnever\n\n00:00:01.000000 → 00:00:02.50\nCafé "
+        "“one”<br/>more\n",
     };
     for (int i = 0; i < COUNT(FILES); i++)
         ck_assert_str_eq(read_text(FILES[i]), SHOWN);
@@ -123,9 +126,28 @@ END_TEST
 
 START_TEST(random_files_keep_the_laws)
 {
-    static const char *const PIECES[] = {
-        "\n0:01 --> 0:03\n", "\n0:02.5 --> 0:04\n", "\n", "\r", " ", "7", "é", "\xe9", "<i>", "<",
-        ">", "&amp;", "&#x1F600;", "&#", "{\\", "}", "WEBVTT", "NOTE", "\\N", "-->", ":", "\ufeff"};
+    static const char *const PIECES[] = {"\n0:01 --> 0:03\n",
+                                         "\n0:02.5 --> 0:04\n",
+                                         "\n",
+                                         "\r",
+                                         " ",
+                                         "7",
+                                         "é",
+                                         "\xe9",
+                                         "<i>",
+                                         "<",
+                                         ">",
+                                         "&amp;",
+                                         "&#x1F600;",
+                                         "&#",
+                                         "{\\",
+                                         "}",
+                                         "WEBVTT",
+                                         "NOTE",
+                                         "\\N",
+                                         "-->",
+                                         ":",
+                                         "\ufeff"};
     srand48(1);
     for (int round = 0; round < 3000; round++) {
         char file[1024] = "", *end = file;

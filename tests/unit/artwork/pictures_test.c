@@ -28,7 +28,8 @@ static void assert_pixel(struct still still, int x, int y, const uint8_t due[4],
 {
     for (int i = 0; i < 4; i++)
         ck_assert_msg(abs(pixel_at(still, x, y)[i] - due[i]) <= tolerance,
-                      "channel %d at %d,%d is %d, not %d", i, x, y, pixel_at(still, x, y)[i], due[i]);
+                      "channel %d at %d,%d is %d, not %d", i, x, y, pixel_at(still, x, y)[i],
+                      due[i]);
 }
 
 /* `order` gives, for each quarter that is shown, the quarter of still_of_quarters(). */
@@ -42,11 +43,15 @@ static void assert_quarters(struct still still, const char *order)
 
 START_TEST(a_lossless_picture_of_the_box_s_size_keeps_every_pixel)
 {
-    static const struct saving KINDS[] = {
-        {0}, {.has_alpha = true}, {.has_16_bits = true}, {.has_palette = true}, {.is_progressive = true}};
+    static const struct saving KINDS[] = {{0},
+                                          {.has_alpha = true},
+                                          {.has_16_bits = true},
+                                          {.has_palette = true},
+                                          {.is_progressive = true}};
     struct still quarters = still_of_quarters(96, 64);
     for (int i = 0; i < COUNT(KINDS); i++)
-        ck_assert_int_eq(still_difference(shown(saved_as_png(quarters, KINDS[i]), ""), quarters), 0);
+        ck_assert_int_eq(still_difference(shown(saved_as_png(quarters, KINDS[i]), ""), quarters),
+                         0);
     struct painted *webp = paint_file(saved_as_webp(quarters, KINDS[0]), "");
     ck_assert_int_eq(still_difference(rig_frame(webp, 0), quarters), 0);
     ck_assert(webp->request.composition->artwork.sprites[0].is_opaque);
@@ -80,9 +85,11 @@ END_TEST
 
 START_TEST(a_picture_stands_as_its_exif_says)
 {
-    static const char *const ORDERS[] = {"0123", "1032", "3210", "2301", "0213", "2031", "3120", "1302"};
+    static const char *const ORDERS[] = {"0123", "1032", "3210", "2301",
+                                         "0213", "2031", "3120", "1302"};
     for (int orientation = 1; orientation <= 8; orientation++) {
-        struct still lying = orientation >= 5 ? still_of_quarters(128, 192) : still_of_quarters(192, 128);
+        struct still lying =
+            orientation >= 5 ? still_of_quarters(128, 192) : still_of_quarters(192, 128);
         struct saving saving = {.orientation = orientation, .is_big_endian = orientation % 2};
         for (int i = 0; i < (orientation == 6 ? COUNT(SAVERS) : 1); i++)
             assert_quarters(shown(SAVERS[i](lying, saving), ",\"fit\":\"contain\""),
@@ -95,10 +102,10 @@ static struct bytes display_p3(void)
 {
     cmsToneCurve *curve = cmsBuildParametricToneCurve(
         NULL, 4, (double[]){2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045});
-    cmsHPROFILE profile = cmsCreateRGBProfile(
-        &(cmsCIExyY){0.3127, 0.329, 1},
-        &(cmsCIExyYTRIPLE){{0.68, 0.32, 1}, {0.265, 0.69, 1}, {0.15, 0.06, 1}},
-        (cmsToneCurve *[]){curve, curve, curve});
+    cmsHPROFILE profile =
+        cmsCreateRGBProfile(&(cmsCIExyY){0.3127, 0.329, 1},
+                            &(cmsCIExyYTRIPLE){{0.68, 0.32, 1}, {0.265, 0.69, 1}, {0.15, 0.06, 1}},
+                            (cmsToneCurve *[]){curve, curve, curve});
     cmsUInt32Number size = 0;
     cmsSaveProfileToMem(profile, NULL, &size);
     struct bytes bytes = {.data = lasting_alloc(size), .size = size};
@@ -163,7 +170,8 @@ START_TEST(fine_stripes_shrink_to_gray_without_moire)
     for (int i = 0; i < 501 * 334; i += 2)
         memset((uint8_t *)stripes.pixels + (size_t)4 * i, 255, 3);
     struct still gray = still_of_color(96, 64, (uint8_t[]){128, 128, 128, 255});
-    ck_assert_int_le(still_difference(shown(saved_as_png(stripes, (struct saving){0}), ""), gray), 2);
+    ck_assert_int_le(still_difference(shown(saved_as_png(stripes, (struct saving){0}), ""), gray),
+                     2);
 }
 END_TEST
 
@@ -196,8 +204,9 @@ START_TEST(layers_may_share_a_file_or_have_their_own)
         PAINT(SIZE "layers=[{\"type\":\"image\",\"source\":\"a\",\"dim\":1},"
                    "{\"type\":\"image\",\"source\":\"b\",\"box\":[0,0,0.1,0.1]},"
                    "{\"type\":\"image\",\"source\":\"a\",\"box\":[0.2,0.2,0.6,0.6]}]",
-              .files = FILES({"b", "", saved_as_png(still_of_color(1, 1, WHITE), (struct saving){0})},
-                             {"a", "", saved_as_png(still_of_quarters(96, 64), (struct saving){0})})),
+              .files =
+                  FILES({"b", "", saved_as_png(still_of_color(1, 1, WHITE), (struct saving){0})},
+                        {"a", "", saved_as_png(still_of_quarters(96, 64), (struct saving){0})})),
         0);
     assert_quarters(still, "0123");
     assert_pixel(still, 1, 1, WHITE, 0);
@@ -208,11 +217,10 @@ END_TEST
 START_TEST(another_kind_of_file_is_refused_as_what_it_is)
 {
     static const char *const FILES_AND_WORDS[][2] = {
-        {"    ftypheic    mif1", "a HEIC"}, {"    ftypavif", "an AVIF"},
-        {"GIF89a", "a GIF"},                {"<!DOCTYPE html>", "a web page"},
-        {"cover.jpg", "of no known kind"},  {"", "empty"}};
+        {"    ftypheic    mif1", "a HEIC"}, {"    ftypavif", "an AVIF"},       {"GIF89a", "a GIF"},
+        {"<!DOCTYPE html>", "a web page"},  {"cover.jpg", "of no known kind"}, {"", "empty"}};
     for (int i = 0; i < COUNT(FILES_AND_WORDS); i++)
-        ASSERT_REFUSED(paint_file(bytes_of(FILES_AND_WORDS[i][0]), ""), PROBLEM_UNREADABLE, "art",
+        ASSERT_REFUSED(paint_file(bytes_of(FILES_AND_WORDS[i][0]), ""), PROBLEM_BAD_INPUT, "art",
                        lasting_text("the picture \"my cover.jpg\" is %s", FILES_AND_WORDS[i][1]));
 }
 END_TEST
@@ -222,7 +230,7 @@ START_TEST(a_file_that_is_cut_short_is_refused_and_one_with_a_tail_is_not)
     for (int i = 0; i < COUNT(SAVERS); i++) {
         struct bytes file = SAVERS[i](still_of_quarters(300, 200), (struct saving){0}), half = file;
         half.size /= 2;
-        ASSERT_REFUSED(paint_file(half, ""), PROBLEM_UNREADABLE, "art", "cut short");
+        ASSERT_REFUSED(paint_file(half, ""), PROBLEM_BAD_INPUT, "art", "cut short");
         bytes_print(&file, "the film that a phone appends");
         assert_quarters(shown(file, ""), "0123");
     }

@@ -1,6 +1,7 @@
 /* Text and captions layers, and the calls that make them. */
 #include "tests/unit/artwork/rig.h"
 
+#include "proto/composition/stamp.h"
 #include "tests/unit/service_fixture.h"
 
 #include <stdlib.h>
@@ -19,7 +20,8 @@ enum {
 
 static struct painted *paint_text(const char *text, const char *members)
 {
-    return PAINT(lasting_text(SIZE "layers=[{\"type\":\"text\",\"text\":\"%s\"%s}]", text, members));
+    return PAINT(
+        lasting_text(SIZE "layers=[{\"type\":\"text\",\"text\":\"%s\"%s}]", text, members));
 }
 
 static struct lit ink_of(const char *text, const char *members)
@@ -35,12 +37,14 @@ START_TEST(text_has_its_size_and_stands_where_it_is_aligned)
     ck_assert_double_eq_tol(middle.top + middle.bottom, TOP + BOTTOM, 2.5);
 
     struct lit first = ink_of("HH", BOX BARE ",\"size\":180,\"align\":\"left\",\"valign\":\"top\"");
-    struct lit last = ink_of("HH", BOX BARE ",\"size\":180,\"align\":\"right\",\"valign\":\"bottom\"");
+    struct lit last =
+        ink_of("HH", BOX BARE ",\"size\":180,\"align\":\"right\",\"valign\":\"bottom\"");
     ck_assert_double_eq_tol(first.left, LEFT + 5, 3);
     ck_assert_double_eq_tol(last.right, RIGHT - 5, 3);
     ck_assert_double_eq_tol(first.top, TOP + 14, 3);
     ck_assert_double_eq_tol(last.bottom, BOTTOM - 14, 3);
-    ck_assert_int_gt(ink_of("HH", BOX BARE ",\"size\":180,\"bold\":true").count, middle.count * 1.3);
+    ck_assert_int_gt(ink_of("HH", BOX BARE ",\"size\":180,\"bold\":true").count,
+                     middle.count * 1.3);
 }
 END_TEST
 
@@ -59,12 +63,20 @@ START_TEST(any_text_is_made_to_fit_its_box)
     for (int i = 0; i < COUNT(texts); i++) {
         struct painted *painted = paint_text(texts[i], BOX BARE ",\"size\":180");
         struct lit lit = still_lit(rig_frame(painted, 0), 60);
-        ck_assert_msg(lit.left >= LEFT && lit.right <= RIGHT && lit.top >= TOP && lit.bottom <= BOTTOM,
+        ck_assert_msg(lit.left >= LEFT && lit.right <= RIGHT && lit.top >= TOP &&
+                          lit.bottom <= BOTTOM,
                       "text %d leaves its box", i);
-        ck_assert_msg(lit.right - lit.left > 270 || lit.bottom - lit.top > 150, "text %d is small", i);
+        ck_assert_msg(lit.right - lit.left > 270 || lit.bottom - lit.top > 150, "text %d is small",
+                      i);
         ck_assert_int_eq(painted->warnings.count, 0);
     }
     ck_assert_int_lt(ink_of(texts[2], BOX BARE ",\"size\":120").bottom, 200); /* on one line */
+
+    struct painted *huge = PAINT(
+        lasting_text("size=4k&layers=[{\"type\":\"text\",\"size\":1080" BARE ",\"text\":\"%s\"}]",
+                     repeated("W", 2000)));
+    ck_assert_int_gt(huge->request.composition->artwork.sprites[0].size,
+                     1999 * sizeof(struct imprint));
 
     struct painted *cut = paint_text(repeated("word ", 300), ",\"box\":[0,0,0.1,0.05]" BARE);
     ASSERT_HOLDS(cut->warnings.text[0], "the text of layers[0] does not fit");
@@ -165,7 +177,8 @@ START_TEST(captions_are_their_texts_at_their_times_and_only_in_the_frames_asked_
     struct painted *whole = paint_captions(FILE, (struct span){0});
     ck_assert_int_eq(whole->request.composition->artwork.sprite_count, 4);
     ck_assert_int_eq(still_lit(rig_frame(whole, 9), 0).count, 0);
-    struct still both = rig_frame(paint_text("One\\nTwo", ",\"size\":90,\"valign\":\"top\"" BOX), 0);
+    struct still both =
+        rig_frame(paint_text("One\\nTwo", ",\"size\":90,\"valign\":\"top\"" BOX), 0);
     ck_assert_int_eq(still_difference(rig_frame(whole, 20), both), 0);
 
     struct painted *part = paint_captions(FILE, (struct span){29, 2});
@@ -175,7 +188,7 @@ START_TEST(captions_are_their_texts_at_their_times_and_only_in_the_frames_asked_
     ck_assert_int_eq(part->warnings.count, 0);
     ASSERT_HOLDS(paint_captions(FILE, (struct span){40, 100})->warnings.text[0],
                  "the caption file \"talk.srt\" has no caption for the frames");
-    ASSERT_REFUSED(paint_captions("Hello", (struct span){0}), PROBLEM_UNREADABLE, "captions",
+    ASSERT_REFUSED(paint_captions("Hello", (struct span){0}), PROBLEM_BAD_INPUT, "captions",
                    "the caption file \"talk.srt\" has no line of times");
 }
 END_TEST
@@ -201,11 +214,14 @@ END_TEST
 
 START_TEST(calls_take_turns_and_can_be_cancelled_at_any_step)
 {
-    struct painted *calls[14];
-    for (int i = 0; i < COUNT(calls); i++)
+    enum {
+        CALLS = 14
+    };
+    struct painted *calls[CALLS];
+    for (int i = 0; i < CALLS; i++)
         calls[i] = PAINT_BEGIN(SIZE "title=Night");
-    for (int i = 0; i < COUNT(calls) / 2; i++) {
-        struct painted *victim = calls[i % 2 ? i : COUNT(calls) - 1 - i];
+    for (int i = 0; i < CALLS / 2; i++) {
+        struct painted *victim = calls[i % 2 ? i : CALLS - 1 - i];
         if (victim->call) {
             artwork_cancel(victim->call);
             ck_assert_ptr_nonnull(victim->call);
@@ -214,7 +230,7 @@ START_TEST(calls_take_turns_and_can_be_cancelled_at_any_step)
     }
     for (int i = 0; i <= 6; i += 2)
         ck_assert_int_gt(still_lit(rig_frame(rig_finish(calls[i]), 0), 127).count, 0);
-    for (int i = 0; i < COUNT(calls); i++)
+    for (int i = 0; i < CALLS; i++)
         rig_finish(calls[i]);
     ck_assert(LIST_EMPTY(&fixture.artwork_calls));
 }

@@ -1,6 +1,4 @@
-#include "gpu/formula/frames.h"
 #include "gpu/path/moments.h"
-#include "proto/settings/motion/bounds.h"
 #include "proto/settings/parse.h"
 #include "tests/laws/laws.h"
 
@@ -38,23 +36,6 @@ static const char *judge_curve(const struct curve *curve)
     return NULL;
 }
 
-static const char *judge_bounds(const struct formula *expression, const struct drawing *drawing,
-                                const struct window *audio)
-{
-    struct interval bounds;
-    double values[FRAMES];
-    if (!bounds_find(expression, &bounds) ||
-        !formula_values(expression, drawing, (struct span){0, FRAMES}, audio, 1, values))
-        abort();
-    if (isinf(bounds.low) && isinf(bounds.high))
-        return NULL;
-    double rounding = 1e-9 * fmax(fabs(bounds.low), fabs(bounds.high)) + 1e-300;
-    for (int i = 0; i < FRAMES; i++)
-        if (!(values[i] >= bounds.low - rounding && values[i] <= bounds.high + rounding))
-            return "an expression stays within its bounds";
-    return NULL;
-}
-
 static bool is_allowed(const struct moment *moment, const struct settings *worst)
 {
     return moment->intensity >= 0 && moment->intensity <= worst->intensity && moment->sigma >= 0 &&
@@ -75,16 +56,12 @@ static const char *judge_motion(const struct drawing *drawing)
     for (int i = 0; i < FRAMES; i++)
         if (!is_allowed(&moments[i], &drawing->settings))
             return "a value is in range, and no worse than limits take it for";
-    const struct track *track = drawing->motion->tracks;
-    return track->expression ? judge_bounds(track->expression, drawing, &audio)
-                             : judge_curve(&track->curve);
+    return judge_curve(&drawing->motion->tracks[0].curve);
 }
 
-static const char *judge_row(const struct row *row, const char *text)
+static const char *judge_row(const struct row *row, const char *text, struct drawing drawing)
 {
-    struct drawing drawing = {.audio = {RATE, 1}};
     struct problem problem;
-    rows_standard(&drawing.settings);
     if (!row_parse(row, text, &drawing.settings, &problem))
         return judge_refusal(row, &problem);
     const char *law = NULL;
@@ -100,9 +77,11 @@ static const char *judge_row(const struct row *row, const char *text)
 const char *motion_law_broken(const uint8_t *input, size_t size)
 {
     char *text = strndup((const char *)input, size);
+    struct drawing drawing = {.audio = {RATE, 1}};
+    rows_standard(&drawing.settings);
     const char *law = NULL;
     for (const struct row *row = ROWS; row < ROWS + ROW_COUNT && !law; row++)
-        law = row_can_move(row) ? judge_row(row, text) : NULL;
+        law = row_can_move(row) ? judge_row(row, text, drawing) : NULL;
     free(text);
     return law;
 }

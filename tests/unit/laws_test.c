@@ -79,7 +79,11 @@ START_TEST(random_settings_come_back_the_same_or_are_refused_by_name)
         random_query(query, sizeof query);
         const char *law = settings_law_broken((const uint8_t *)query, strlen(query));
         ck_assert_msg(!law, "%s: %s", query, law);
-        accepted += query_settings(query, &(struct settings){0}, &(struct problem){0});
+        struct settings settings;
+        if (query_settings(query, &settings, &(struct problem){0})) {
+            accepted++;
+            settings_release(&settings);
+        }
     }
     /* Both outcomes must be common, or the laws were hardly tried. */
     ck_assert_int_gt(accepted, ROUNDS / 5);

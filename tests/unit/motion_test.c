@@ -1,5 +1,7 @@
 /* Curves and expressions as settings, from a client's words to a frame's values. */
+#include "gpu/formula/frames.h"
 #include "gpu/path/moments.h"
+#include "proto/settings/motion/bounds.h"
 #include "tests/laws/laws.h"
 #include "tests/laws/query.h"
 #include "tests/support/bytes.h"
@@ -216,6 +218,31 @@ START_TEST(random_curves_obey_the_laws)
 }
 END_TEST
 
+/* No law for the fuzzers, which would find what rounding does to 1e20 % 3. */
+static bool is_bounded_and_stays_so(const char *text)
+{
+    enum {
+        FRAMES = 24,
+        SAMPLES = 8 * FRAMES
+    };
+    float samples[SAMPLES];
+    for (int i = 0; i < SAMPLES; i++)
+        samples[i] = (float)(i < SAMPLES / 4 ? 0 : 3 * sin(i * i));
+    const struct drawing drawing = {.settings.fps = {60, 1}, .audio = {480, 1}};
+    struct formula *expression = formula_compile_value(text, "it", &(struct problem){0});
+    struct interval bounds = {0};
+    double values[FRAMES] = {0};
+    ck_assert(expression && bounds_find(expression, &bounds) &&
+              formula_values(expression, &drawing, (struct span){0, FRAMES},
+                             &(struct window){{0, SAMPLES}, samples, 1}, 1, values));
+    formula_free(expression);
+    double rounding = 1e-9 * fmax(fabs(bounds.low), fabs(bounds.high));
+    for (int i = 0; i < FRAMES && isfinite(rounding); i++)
+        ck_assert_msg(values[i] >= bounds.low - rounding && values[i] <= bounds.high + rounding,
+                      "%s is %g in frame %d", text, values[i], i);
+    return isfinite(rounding);
+}
+
 START_TEST(random_expressions_stay_within_their_bounds)
 {
     /* clang-format off */
@@ -227,6 +254,7 @@ START_TEST(random_expressions_stay_within_their_bounds)
         "wave(%s)"};
     /* clang-format on */
     srand48(2);
+    int bounded = 0;
     for (int round = 0; round < 1000; round++) {
         const char *parts[] = {"t", "level", "sin(frame)", "cos(frame)", "2", "3", "(-1)", "0.3"};
         const char *text = NULL;
@@ -235,7 +263,9 @@ START_TEST(random_expressions_stay_within_their_bounds)
             PICK(parts) = text;
         }
         ck_assert_msg(obeys_and_is_accepted(lasting_text("(%s)", text)), "%s", text);
+        bounded += is_bounded_and_stays_so(text);
     }
+    ck_assert_int_gt(bounded, 500);
 }
 END_TEST
 

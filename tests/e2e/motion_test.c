@@ -1,5 +1,5 @@
 /* Settings that move, through the routes. */
-#include "tests/e2e/e2e.h"
+#include "tests/e2e/scope.h"
 #include "tests/support/job.h"
 
 #define MOVING "&rotate=(90*t)&intensity=(1%2B3*level)&color=lime@0,lime@0.5,red@0:00.5"
@@ -70,6 +70,20 @@ START_TEST(a_job_gives_its_curves_back_after_a_restart)
 }
 END_TEST
 
+START_TEST(motion_that_is_patched_into_a_live_scope_knows_its_time_and_its_past)
+{
+    phosphord_start("");
+    struct bytes pcm = pcm_loop(60);
+    size_t before = (size_t)50 * STEREO_FRAME_BYTES;
+    const char *scope = scope_make(LIVE "&tau_ms=0&upsample=1");
+    scope_send(scope, "", bytes_part(pcm, 0, before));
+    ASSERT_STATUS(scope_patch(scope, "{\"rotate\": \"0@0,90@1\", \"scale\": \"(level)\"}"), 200);
+    struct film live = scope_draw(scope, "", bytes_part(pcm, before, pcm.size - before));
+    struct film due = render_of(LIVE "&tau_ms=0&upsample=1&rotate=0@0,90@1&scale=(level)", pcm);
+    ck_assert_int_eq(film_difference(live, film_part(due, 50, 10)), 0);
+}
+END_TEST
+
 START_TEST(mistakes_and_work_without_end_are_refused)
 {
     phosphord_start("");
@@ -103,5 +117,6 @@ SUITE(motion)
     tcase_add_test(tests, a_frame_has_the_values_of_its_time_in_the_audio_whatever_the_start);
     tcase_add_test(tests, opacity_fades_the_trace_and_a_layer_has_its_own_motion);
     tcase_add_test(tests, a_job_gives_its_curves_back_after_a_restart);
+    tcase_add_test(tests, motion_that_is_patched_into_a_live_scope_knows_its_time_and_its_past);
     tcase_add_test(tests, mistakes_and_work_without_end_are_refused);
 }

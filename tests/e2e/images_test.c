@@ -165,6 +165,58 @@ START_TEST(a_webp_is_lossless_at_best_and_close_otherwise)
 }
 END_TEST
 
+static struct bytes formula_picture(const char *query, const char *formula)
+{
+    struct answer *answer = HTTP(lasting_text("/v1/render?scene=formula&%s", query),
+                                 .form = {lasting_text("formula=%s", formula)});
+    ASSERT_STATUS(answer, 200);
+    return answer->body;
+}
+
+static struct bytes over_picture(const char *format, struct bytes png)
+{
+    struct answer *answer =
+        HTTP(lasting_text("/v1/render?" SHAPE "&image_dim=0&scale=0.6&format=%s", format),
+             .files = FILES({"audio", "a.wav", short_wav()}, {"image", "c.png", png}));
+    ASSERT_STATUS(answer, 200);
+    return answer->body;
+}
+
+START_TEST(a_picture_of_many_colours_behind_the_trace_is_close_and_does_not_shimmer)
+{
+    if (!media_installed("the test of loops over a picture"))
+        return;
+    phosphord_start("");
+    struct bytes png =
+        formula_picture(SHAPE, "r = px / width; g = py / height; b = hypot(x, y) / 2");
+    struct film due = film_from_rgb(over_picture("rgb", png), WIDTH, HEIGHT, 3);
+    struct film loops[] = {through_ffmpeg(over_picture("gif", png)),
+                           play_webp(over_picture("webp", png)).film};
+    EACH (loop, loops) {
+        ck_assert_double_lt(error_of(*loop, due).rms, 8);
+        int changed = 0; /* left of the trace */
+        for (int frame = 1; frame < FRAMES; frame++)
+            for (size_t row = 0; row < (size_t)4 * WIDTH * HEIGHT; row += (size_t)4 * WIDTH)
+                changed += memcmp(loop->frames[frame].pixels + row, loop->frames[0].pixels + row,
+                                  (size_t)4 * 8) != 0;
+        ck_assert_int_eq(changed, 0);
+    }
+}
+END_TEST
+
+START_TEST(noise_fits_each_format_even_in_a_thin_strip)
+{
+    static const char NOISE[] = "n = sin(px * 12.9 + py * 78.2) * 4375; r = fract(n) > 0.5; "
+                                "g = fract(n * 7) > 0.5; b = fract(n * 13)";
+    static const char *const FORMATS[] = {"jpg", "gif", "webp"};
+    phosphord_start("");
+    EACH (format, FORMATS) {
+        const char *query = lasting_text("size=17x2001&quality=best&format=%s", *format);
+        ck_assert_uint_gt(formula_picture(query, NOISE).size, 17 * 2001);
+    }
+}
+END_TEST
+
 START_TEST(a_webp_of_one_frame_is_a_plain_picture)
 {
     if (!media_installed("the test of a still webp"))
@@ -257,6 +309,8 @@ SUITE(images)
     tcase_add_test(tests, a_gif_of_one_colour_is_exact_but_for_the_lag_that_its_quality_allows);
     tcase_add_test(tests, a_transparent_gif_leaves_nothing_of_the_frame_before);
     tcase_add_test(tests, a_webp_is_lossless_at_best_and_close_otherwise);
+    tcase_add_test(tests, a_picture_of_many_colours_behind_the_trace_is_close_and_does_not_shimmer);
+    tcase_add_test(tests, noise_fits_each_format_even_in_a_thin_strip);
     tcase_add_test(tests, a_webp_of_one_frame_is_a_plain_picture);
     tcase_add_test(tests, a_loop_is_small_by_default_and_keeps_time_at_any_rate);
     tcase_add_test(tests, a_job_gives_the_bytes_of_a_render_under_the_formats_own_type);

@@ -5,6 +5,7 @@
 #include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include <jpeglib.h>
 
@@ -78,11 +79,12 @@ static uint32_t write_file(const struct host_picture *picture, uint8_t *file, si
     return written ? room - writer.sink.free_in_buffer : 0;
 }
 
-/* Noise of pure colours takes under 3 bytes a pixel at the best quality. */
+/* Noise of pure colours takes about 3 bytes for each pixel of a whole block, at the best quality.
+ */
 static size_t frame_bytes(const struct drawing *drawing, const struct look *look)
 {
     (void)drawing;
-    return 4 * look_plane_size(look) + 2048;
+    return 5 * (size_t)roundup(look->width, DCTSIZE) * roundup(look->height, DCTSIZE) + 2048;
 }
 
 /* To fit its Huffman codes, libjpeg holds all of a picture's coefficients. */

@@ -95,6 +95,7 @@ bool builder_check(struct builder *builder)
         if (layer->sent_index >= 0)
             warn_of_members(builder, layer);
     }
+    settings_warn_of_format(&composition->settings, builder->warnings);
     warn_of_request(builder);
     return true;
 }

@@ -111,6 +111,14 @@ bool settings_check_signal(const struct settings *settings, const struct audio_f
     return true;
 }
 
+void settings_warn_of_format(const struct settings *settings, struct warnings *warnings)
+{
+    if (settings->format == FORMAT_WEBP &&
+        settings->fps.numerator > WEBP_FPS_PLAYED * settings->fps.denominator)
+        warnings_add(warnings, "fps is above %d, and browsers play such a webp far too slowly",
+                     WEBP_FPS_PLAYED);
+}
+
 bool settings_check_audio(const struct settings *settings, const struct audio_format *audio,
                           struct warnings *warnings, struct problem *problem)
 {
@@ -118,6 +126,7 @@ bool settings_check_audio(const struct settings *settings, const struct audio_fo
         warnings_add(warnings, "scene=isodynamic takes no audio; what was sent is not used");
     else if (audio && !settings_check_signal(settings, audio, warnings, problem))
         return false;
+    settings_warn_of_format(settings, warnings);
     warn_of_unused(settings, audio ? audio->channels : 0, warnings);
     return true;
 }

@@ -54,6 +54,9 @@ bool settings_check_audio(const struct settings *settings, const struct audio_fo
 bool settings_check_signal(const struct settings *settings, const struct audio_format *audio,
                            struct warnings *warnings, struct problem *problem);
 
+/* The part of settings_check_audio() that warns of a result which players get wrong. */
+void settings_warn_of_format(const struct settings *settings, struct warnings *warnings);
+
 /* Every value in force, as a new object that can be posted again as it is. */
 json_t *settings_to_json(const struct settings *settings);
 

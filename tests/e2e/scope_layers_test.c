@@ -217,7 +217,7 @@ START_TEST(what_a_live_scope_cannot_take_is_refused_and_alters_nothing)
     ASSERT_PROBLEM(HTTP("/v1/scopes" LIVE "&image=embedded", .method = "POST"), 400, "image",
                    "no cover");
     ASSERT_PROBLEM(HTTP("/v1/scopes" LIVE, .files = FILES({"image", "c.png", bytes_of("text")})),
-                   415, "image", "c.png");
+                   400, "image", "c.png");
     ASSERT_HOLDS(
         http_header(HTTP("/v1/scopes" LIVE "&fade_in=1", .method = "POST"), "Phosphor-Warning"),
         "fade_in");

@@ -16,7 +16,7 @@ enum {
     FAULTS = 200,
     NODES = 3,
     CLUSTER = 3,
-    CALM_MAX_MS = 2500,
+    CALM_MAX_MS = 300,
     PAUSE_MAX_MS = 3500, /* past the timeout */
 };
 
@@ -60,14 +60,15 @@ static void judge_and_clear(struct order *order)
     finished++;
 }
 
+/* New jobs come last, so that they are still under way when this returns. */
 static void keep_farm_busy(void)
 {
-    EACH (order, orders) {
+    EACH (order, orders)
         if (order->id && (job_is(order->id, "done") || job_is(order->id, "failed")))
             judge_and_clear(order);
+    EACH (order, orders)
         if (!order->id)
             order->id = POST_JOB(order->path, .body = wav);
-    }
 }
 
 static void finish_orders(void)
@@ -77,10 +78,15 @@ static void finish_orders(void)
             judge_and_clear(order);
 }
 
+static bool has_pieces_out(void)
+{
+    return farm_metric("farm_pieces{state=\"taken\"}") > 0;
+}
+
 static bool is_in_midst(void)
 {
     keep_farm_busy();
-    return farm_metric("farm_pieces{state=\"taken\"}") > 0 &&
+    return has_pieces_out() &&
            farm_metric("farm_pieces{state=\"offered\"}") > 0;
 }
 
@@ -112,10 +118,12 @@ static void pause_process(pid_t pid)
     kill(pid, SIGCONT);
 }
 
+/* SEED and FAULTS in the environment give other trials. */
 START_TEST(two_hundred_kills_and_pauses_lose_no_job_and_double_no_frame)
 {
-    const char *seed = getenv("SEED");
+    const char *seed = getenv("SEED"), *fewer = getenv("FAULTS");
     srand48(seed ? strtol(seed, NULL, 10) : 1);
+    long faults = fewer ? strtol(fewer, NULL, 10) : FAULTS;
     prepare_orders();
     struct test_broker *broker = broker_plan();
     broker_run(broker);
@@ -124,8 +132,8 @@ START_TEST(two_hundred_kills_and_pauses_lose_no_job_and_double_no_frame)
     front_start(lasting_text("%s --farm-slots 0", words));
 
     int kills[3] = {0}, pauses[3] = {0};
-    for (int fault = 0; fault < FAULTS; fault++) {
-        WAIT_UNTIL((keep_farm_busy(), farm_metric("farm_pieces{state=\"taken\"}") > 0));
+    for (int fault = 0; fault < faults; fault++) {
+        WAIT_UNTIL(has_pieces_out() || (keep_farm_busy(), false));
         wait_up_to(CALM_MAX_MS);
         struct test_node *node = nodes[lrand48() % NODES];
         int victim = (int[]){0, 0, 1, 2}[lrand48() % 4];
@@ -306,12 +314,19 @@ END_TEST
 
 SUITE(farm)
 {
-    tcase_set_timeout(tests, 2400);
+    tcase_set_timeout(tests, 900);
     phosphord_look_after(tests);
     if (!farm_installed("the farm's faults") || !media_installed("the farm's faults"))
         return;
     tcase_add_test(tests, a_broker_that_comes_back_empty_loses_nothing);
     tcase_add_test(tests, a_cluster_of_three_brokers_goes_on_without_any_one);
     tcase_add_test(tests, a_cut_in_the_network_loses_no_job_and_doubles_no_frame);
-    tcase_add_test(tests, two_hundred_kills_and_pauses_lose_no_job_and_double_no_frame);
+}
+
+SUITE(farm_kills)
+{
+    tcase_set_timeout(tests, 2400);
+    phosphord_look_after(tests);
+    if (farm_installed("the farm's kills") && media_installed("the farm's kills"))
+        tcase_add_test(tests, two_hundred_kills_and_pauses_lose_no_job_and_double_no_frame);
 }

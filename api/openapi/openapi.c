@@ -77,7 +77,7 @@ static json_t *setting_schema(const json_t *about, const struct row *row)
                      "items", items,
                      "description", json_sprintf("%s Values: %s%s. Default: %s.",
                                                  text_in(about, "help"), text_in(about, "range"),
-                                                 row_motion_words(row), row->standard),
+                                                 row_motion_words(row), *row->standard ? row->standard : "none"),
                      "minimum", json_object_get(about, "minimum"),
                      "maximum", json_object_get(about, "maximum"),
                      "enum", json_object_get(about, "choices"));

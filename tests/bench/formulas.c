@@ -23,7 +23,7 @@ enum {
     HEIGHT = 1080,
     GPU_BATCH = 32,
     CPU_BATCH = 2,
-    GEQ_FRAMES = 30,
+    GEQ_FRAMES = 15,
 };
 
 #define TRIAL_SECONDS 1.0

@@ -93,8 +93,9 @@ static size_t input_bytes(const struct layer *layer, int frame_count)
     return sizing.size;
 }
 
-static bool prepare(const struct layer *layer, struct span frames, const struct window *audio,
-                    int threads, uint8_t *bytes)
+__attribute__((nonnull(5))) static bool prepare(const struct layer *layer, struct span frames,
+                                                const struct window *audio, int threads,
+                                                uint8_t *bytes)
 {
     const struct formula *formula = layer->formula;
     struct input input = lay_out(layer, (int)frames.count, &(struct layout){.base = bytes});

@@ -213,6 +213,24 @@ START_TEST(a_videos_further_children_stay_within_the_threads_and_cause_no_429)
 }
 END_TEST
 
+START_TEST(stems_are_converted_side_by_side_on_one_turn_until_a_hang_up)
+{
+    phosphord_start(lasting_text("--max-ffmpeg 2 --threads 3 %s", STUCK));
+    const struct http_file stem = {"stem", "a.mp3", UNKNOWN_AUDIO};
+    for (int round = 0; round < 2; round++) {
+        struct answer *stems = HTTP_BEGIN(SMALL, .files = FILES(stem, stem, stem, stem, stem));
+        http_send_all(stems);
+        WAIT_UNTIL(proc_children(phosphord_pid()) == 1 + 3); /* with the worker */
+        struct answer *other = sent(SMALL, UNKNOWN_AUDIO);
+        WAIT_UNTIL(proc_children(phosphord_pid()) == 1 + 4);
+        ASSERT_STATUS(HTTP(SMALL, .files = FILES(stem, stem)), 429);
+        http_hang_up(stems);
+        http_hang_up(other);
+        WAIT_UNTIL(proc_children(phosphord_pid()) == 1 && !has_scratch_files());
+    }
+}
+END_TEST
+
 START_TEST(an_mp4_is_never_made_of_what_is_not_h264_or_aac)
 {
     static const char *const COMMANDS[] = {"cat >/dev/null; echo nonsense", "cat >/dev/null"};
@@ -414,6 +432,7 @@ SUITE(children)
     tcase_add_test(tests, an_encoder_that_keeps_reading_may_outlast_the_timeout);
     tcase_add_test(tests, past_the_limit_comes_429_until_a_hang_up_which_leaves_no_child_or_file);
     tcase_add_test(tests, a_videos_further_children_stay_within_the_threads_and_cause_no_429);
+    tcase_add_test(tests, stems_are_converted_side_by_side_on_one_turn_until_a_hang_up);
     tcase_add_loop_test(tests, an_mp4_is_never_made_of_what_is_not_h264_or_aac, 0, 2);
     tcase_add_test(tests, the_encoders_memory_counts_against_the_limit);
     tcase_add_test(tests, a_killed_converter_is_an_error_and_leaves_no_file);

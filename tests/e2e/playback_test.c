@@ -147,7 +147,7 @@ static struct bytes with_layout(int channels, const char *layout, const char *ho
 static void assert_levels(struct bytes file, const char *query, double left, double right)
 {
     struct heard heard = media_sound(
-        media_from_render("mov", lasting_text("width=16&height=16&fps=5%s", query), file));
+        media_from_render("mov", lasting_text("width=96&height=64&fps=5%s", query), file));
     ck_assert_int_eq(heard.channels, 2);
     ck_assert_double_eq_tol(heard.values[2 * 120], left, 1e-3);
     ck_assert_double_eq_tol(heard.values[2 * 120 + 1], right, 1e-3);
@@ -166,6 +166,24 @@ START_TEST(surround_sound_is_mixed_to_stereo_unless_a_map_is_given)
     assert_levels(with_layout(4, "4.0", "-f flac"), "", 0.25 + centre + 0.5 / 32,
                   0.125 + centre + 0.5 / 32);
     assert_levels(with_layout(6, "5.1", "-f wav"), "&map=xyz", 0.25, 0.125);
+}
+END_TEST
+
+START_TEST(a_split_or_a_layers_map_draws_the_channels_of_surround_sound_as_they_are)
+{
+    phosphord_start("");
+    struct bytes file = with_layout(6, "5.1", "-f wav");
+    double centre = M_SQRT1_2 / 16;
+    assert_levels(file, "&split=true", 0.25 + centre + M_SQRT1_2 / 64,
+                  0.125 + centre + M_SQRT1_2 / 128);
+    ck_assert_str_eq(warning_of(HTTP(SMALL "&split=true&labels=false", .body = file)), "");
+
+    const char *warnings = warning_of(
+        HTTP(SMALL, .files = FILES({"stem", "a", file}, {"stem", "b", file}),
+             .form = {"layers=[{\"type\": \"scope\", \"source\": \"stem1\", \"map\": \"----xy\"},"
+                      "{\"type\": \"scope\", \"source\": \"stem2\"}]"}));
+    ASSERT_HOLDS(warnings, "stem2 (b): the audio has 6 channels for surround speakers");
+    ck_assert_ptr_null(strstr(warnings, "stem1"));
 }
 END_TEST
 
@@ -292,6 +310,7 @@ SUITE(playback)
     tcase_add_test(tests, files_that_were_joined_keep_their_lengths_and_their_stereo);
     tcase_add_test(tests, the_default_track_is_used_and_the_others_are_named);
     tcase_add_test(tests, surround_sound_is_mixed_to_stereo_unless_a_map_is_given);
+    tcase_add_test(tests, a_split_or_a_layers_map_draws_the_channels_of_surround_sound_as_they_are);
     tcase_add_test(tests, a_z_or_colour_channel_is_never_heard);
     tcase_add_test(tests, sloppy_tags_are_no_damage);
     tcase_add_test(tests, an_unfinished_download_gives_what_has_come_with_a_warning);

@@ -144,13 +144,14 @@ static void step(struct answer *answer)
 
 void http_send_all(struct answer *answer)
 {
-    curl_off_t sent = 0, stated = 0; /* a form is longer than its body */
-    while (!answer->ended && ((size_t)sent < answer->transfer->to_send || sent < stated)) {
+    curl_off_t sent = 0, length = 0; /* a form's is known only once it is on its way */
+    while (!answer->ended && ((size_t)sent < answer->transfer->to_send ||
+                              (answer->transfer->form && (sent == 0 || sent < length)))) {
         step(answer);
         if (answer->ended)
             break;
         curl_easy_getinfo(answer->transfer->easy, CURLINFO_SIZE_UPLOAD_T, &sent);
-        curl_easy_getinfo(answer->transfer->easy, CURLINFO_CONTENT_LENGTH_UPLOAD_T, &stated);
+        curl_easy_getinfo(answer->transfer->easy, CURLINFO_CONTENT_LENGTH_UPLOAD_T, &length);
     }
 }
 

@@ -85,11 +85,12 @@ struct source_set *source_set_open(struct clip *const *clips, int count)
         return NULL;
     }
     set->clip_count = count;
-    set->clips[0] = clips[0];
-    for (int i = 1; i < count; i++) {
+    for (int i = 0; i < count; i++) {
         set->clips[i] = clips[i];
-        set->clips[i]->abandoned = &set->source.abandoned;
-        set->companions[i - 1] = &clips[i]->source;
+        if (i > 0 && clips[i]) {
+            clips[i]->abandoned = &set->source.abandoned;
+            set->companions[i - 1] = &clips[i]->source;
+        }
     }
     set->source.companions = set->companions;
     set->source.companion_count = count - 1;

@@ -95,15 +95,16 @@ static bool add_stem(struct stem *stem, struct audio_format format, struct span 
     if (!read_stem(stem, inputs, &planes, problem))
         return false;
 
-    float resampled[BLOCK_SAMPLES];
-    const float *plane = resampled;
-    for (int side = 0; side < format.channels; side++) {
-        if (side < sides_of(stem->clip) && is_resampled)
+    int sides = sides_of(stem->clip);
+    for (int side = 0; side < sides; side++) {
+        float resampled[BLOCK_SAMPLES];
+        if (is_resampled)
             resample(rates, planes.sides[side], block, resampled);
-        else if (side < sides_of(stem->clip))
-            plane = planes.sides[side];
-        for (int64_t i = 0; i < block.count; i++)
-            values[i * format.channels + side] += plane[i];
+        const float *plane = is_resampled ? resampled : planes.sides[side];
+        /* A mono stem goes to both channels. */
+        for (int channel = side; channel < format.channels; channel += sides)
+            for (int64_t i = 0; i < block.count; i++)
+                values[i * format.channels + channel] += plane[i];
     }
     return true;
 }

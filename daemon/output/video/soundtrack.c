@@ -126,7 +126,7 @@ static void read_block(void *context)
     struct span given = span_between(track->next, end);
     int64_t held = track->source ? track->source->samples : 0;
     span.count = MIN(howmany(end, track->repeats), held) - span.first;
-    if (span.count > 0)
+    if (track->source && span.count > 0)
         track->failed = !track->source->read(track->source, span, track->decoded, &track->problem);
     if (track->failed)
         return;

@@ -95,6 +95,27 @@ START_TEST(a_long_formula_and_long_data_arrive_whole)
 }
 END_TEST
 
+START_TEST(the_cover_of_audio_is_found_whether_or_not_that_is_converted)
+{
+    if (!media_installed("embedded covers"))
+        return;
+    phosphord_start("");
+    static const char *const FORMATS[] = {"flac", "mp3"};
+    EACH (format, FORMATS) {
+        struct bytes song = media_convert(
+            clip_wav(),
+            lasting_text("-i %s -map 0 -map 1 -c:v copy -disposition:v attached_pic -f %s",
+                         media_path(red_png()), *format));
+        const char *query = "&format=png&image=embedded&image_dim=0";
+        ck_assert_int_eq(red_of(HTTP(lasting_text(SMALL "%s", query), .body = song)), 255);
+        const char *id = POST_JOB(lasting_text(SMALL_JOB "%s", query), .body = song);
+        ck_assert_int_eq(red_of(job_result(id)), 255);
+        job_discard(id);
+    }
+    WAIT_UNTIL(stored_files() == 0);
+}
+END_TEST
+
 START_TEST(a_file_that_nothing_uses_is_refused_by_its_name)
 {
     phosphord_start("");
@@ -277,6 +298,7 @@ SUITE(named_files)
     phosphord_look_after(tests);
     tcase_add_test(tests, files_and_layers_give_the_same_frames_in_every_body);
     tcase_add_test(tests, a_long_formula_and_long_data_arrive_whole);
+    tcase_add_test(tests, the_cover_of_audio_is_found_whether_or_not_that_is_converted);
     tcase_add_test(tests, a_file_that_nothing_uses_is_refused_by_its_name);
     tcase_add_test(tests, mistakes_with_curl_get_a_hint);
     tcase_add_test(tests, the_limits_count_all_files_together);

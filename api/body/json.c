@@ -377,3 +377,11 @@ bool json_body_read(struct json_body *body, const struct upload *text, struct pr
     ledger_give_back(&resources->ledger, size);
     return good;
 }
+
+bool json_short_body_read(struct json_body *body, char *text, size_t size, struct problem *problem)
+{
+    json_t *object = json_text_parse(text, size, (int64_t)size, problem);
+    bool good = object && read_flat(body, object, problem);
+    json_decref(object);
+    return good;
+}

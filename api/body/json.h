@@ -22,4 +22,7 @@ struct json_body {
  * memory that this takes is reserved against --max-memory, and is given back before it returns. */
 bool json_body_read(struct json_body *body, const struct upload *text, struct problem *problem);
 
+/* The same on any thread, for a flat body of some kilobytes. May change the text. */
+bool json_short_body_read(struct json_body *body, char *text, size_t size, struct problem *problem);
+
 #endif

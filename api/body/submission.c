@@ -23,7 +23,9 @@ enum {
     BUFFER_COST = 2, /* for each byte so far */
     BUFFERS_MAX = 3 * BLOCK_SIZE,
     QUICK_JSON_MAX = 64 << 10, /* a larger one waits for its turn to be parsed */
-    SCOPE_BODY_MIN = 16 << 10, /* that a live scope takes under any limits, whatever it holds */
+    /* A live scope's JSON of up to this size is read on the loop and under any limits. So a patch
+     * counts even if its client hangs up as soon as it is sent. */
+    SHORT_JSON_MAX = 16 << 10,
 };
 
 enum body_kind {
@@ -52,6 +54,7 @@ struct receiver {
     struct form *form;
     bool is_at_audio; /* rather than at another file, or at JSON */
     struct curl_hints hints;
+    char *short_json; /* the body so far, while it is that */
 
     /* The thread pool has these, `upload`, `files`, `body` and `body_extras` while the task is
      * busy. */
@@ -69,6 +72,7 @@ static void let_go(struct receiver *receiver)
     settings_draft_release(&receiver->body.settings);
     extras_release(&receiver->query_extras);
     extras_release(&receiver->body_extras);
+    free(receiver->short_json);
     free(receiver);
 }
 
@@ -129,14 +133,14 @@ static bool is_flat_json(const struct receiver *receiver)
 static bool check_size(const struct receiver *receiver, int64_t size, struct problem *problem)
 {
     const struct limits *limits = &receiver->resources->limits;
-    if (receiver->use == FOR_SCOPE && size <= SCOPE_BODY_MIN)
+    if (is_flat_json(receiver) && size <= SHORT_JSON_MAX)
         return true;
-    if (is_flat_json(receiver) && receiver->received > SCOPE_BODY_MIN &&
+    if (is_flat_json(receiver) && receiver->received > SHORT_JSON_MAX &&
         !curl_hints_show_json(&receiver->hints))
         return problem_set(problem, PROBLEM_TOO_LARGE, NULL,
                            "the body has over %d bytes and is no JSON; this route takes a JSON "
                            "object of settings or a form, and audio goes to /v1/scopes/ID/pcm",
-                           SCOPE_BODY_MIN);
+                           SHORT_JSON_MAX);
     if (size > limits->max_body)
         return problem_set(problem, PROBLEM_TOO_LARGE, NULL,
                            "the body is over the limit of %" PRId64
@@ -195,13 +199,36 @@ static bool reserve_buffers(struct receiver *receiver, struct problem *problem)
     return true;
 }
 
+static bool keep_short_json(struct receiver *receiver, const char *bytes, size_t size,
+                            struct problem *problem)
+{
+    if (!receiver->short_json && !(receiver->short_json = malloc(SHORT_JSON_MAX)))
+        return problem_no_memory(problem);
+    memcpy(receiver->short_json + receiver->received - size, bytes, size);
+    return true;
+}
+
+/* The body has turned out to be long. */
+static bool pass_short_json_on(struct receiver *receiver, size_t size, struct problem *problem)
+{
+    bool passed = pass_on(receiver, receiver->short_json, size, problem);
+    free(receiver->short_json);
+    receiver->short_json = NULL;
+    return passed;
+}
+
 static bool take_bytes(struct receiver *receiver, const char *bytes, size_t size,
                        struct problem *problem)
 {
     receiver->received += size;
-    if (is_flat_json(receiver))
+    if (is_flat_json(receiver)) {
         curl_hints_watch(&receiver->hints, bytes, size);
+        if (receiver->received <= SHORT_JSON_MAX)
+            return keep_short_json(receiver, bytes, size, problem);
+    }
     if (!check_size(receiver, receiver->received, problem) || !reserve_buffers(receiver, problem))
+        return false;
+    if (receiver->short_json && !pass_short_json_on(receiver, receiver->received - size, problem))
         return false;
     return receiver->form ? form_add(receiver->form, bytes, size, problem)
                           : pass_on(receiver, bytes, size, problem);
@@ -328,9 +355,8 @@ static void parse(void *context)
     json_body_read(&receiver->json, receiver->text, &receiver->problem);
 }
 
-static void on_parsed(void *context)
+static void after_parsing(struct receiver *receiver)
 {
-    struct receiver *receiver = context;
     for (int i = 0; i < receiver->files.count; i++)
         if (receiver->files.files[i].upload)
             upload_enlist(receiver->files.files[i].upload);
@@ -340,8 +366,13 @@ static void on_parsed(void *context)
         refuse(receiver, &receiver->problem);
     else if (!receiver->parsing.cancelled)
         hand_on(receiver);
-    discard_uploads(receiver);
-    let_go(receiver);
+}
+
+static void on_parsed(void *context)
+{
+    after_parsing(context);
+    discard_uploads(context);
+    let_go(context);
 }
 
 static void on_stored(void *context, const struct problem *problem)
@@ -349,6 +380,10 @@ static void on_stored(void *context, const struct problem *problem)
     struct receiver *receiver = context;
     if (problem) {
         refuse(receiver, problem);
+    } else if (receiver->short_json) {
+        json_short_body_read(&receiver->json, receiver->short_json, receiver->received,
+                             &receiver->problem);
+        after_parsing(receiver);
     } else if (receiver->text && receiver->received > 0) {
         receiver->holders++;
         task_start(&receiver->parsing, receiver->resources->loop,

@@ -5,6 +5,10 @@
 
 #include <stdlib.h>
 
+enum {
+    WAITING_MAX = 256 /* patches of one scope */
+};
+
 struct change {
     struct scope_order *order; /* NULL once it is abandoned */
     struct scopes *scopes;
@@ -34,8 +38,10 @@ static void conclude(struct change *change, struct scope *scope, const struct pr
 {
     struct scope_order *order = change->order;
     struct scope *held = change->scope;
-    if (held)
+    if (held) {
         TAILQ_REMOVE(&held->changes, change, link);
+        held->change_count--;
+    }
     setup_release(&change->setup);
     settings_draft_release(&change->fields.settings);
     file_list_discard(&change->files);
@@ -71,14 +77,15 @@ static void on_composed(void *context, struct composition *composition,
 {
     struct change *change = context;
     struct scope *scope = change->scope;
+    struct problem refusal;
     if (scope)
         scope_hold(scope);
     if (composition)
         setup_take_composition(&change->setup, composition, warnings);
-    if (composition && change->order)
+    if (composition && (scope || change->order))
         apply(change);
     else
-        conclude(change, NULL, problem);
+        conclude(change, NULL, scope && !can_change(scope, &refusal) ? &refusal : problem);
     if (scope) {
         work_off(scope);
         scope_let_go(scope);
@@ -128,8 +135,12 @@ static void begin(struct change *change)
 static void work_off(struct scope *scope)
 {
     scope_hold(scope);
-    for (struct change *first; (first = TAILQ_FIRST(&scope->changes)) && !first->composing;)
+    struct change *next = TAILQ_FIRST(&scope->changes);
+    while (next && next == TAILQ_FIRST(&scope->changes) && !next->composing) {
+        struct change *first = next;
+        next = TAILQ_NEXT(first, link);
         begin(first);
+    }
     scope_let_go(scope);
 }
 
@@ -165,12 +176,21 @@ void scope_create(struct scopes *scopes, struct tenant *tenant, const struct fie
 
 void scope_change(struct scope *scope, const struct fields *patch, struct scope_order *order)
 {
+    if (scope->change_count == WAITING_MAX) {
+        struct problem problem;
+        problem_set(&problem, PROBLEM_BUSY, NULL,
+                    "%d patches of this scope are waiting; send each when the last is answered",
+                    WAITING_MAX);
+        order->on_done(order->context, NULL, &problem);
+        return;
+    }
     struct change *change = take_order(scope->scopes, patch, order);
     if (!change)
         return;
     change->scope = scope;
     scope_hold(scope);
     TAILQ_INSERT_TAIL(&scope->changes, change, link);
+    scope->change_count++;
     work_off(scope);
 }
 
@@ -181,8 +201,13 @@ void scope_order_abandon(struct scope_order *order)
         return;
     order->change = NULL;
     change->order = NULL;
-    if (change->composing)
+    if (!change->scope)
         compose_cancel(change->composing);
-    else
-        conclude(change, NULL, NULL);
+}
+
+void scope_cancel_changes(struct scope *scope)
+{
+    struct change *first = TAILQ_FIRST(&scope->changes);
+    if (first && first->composing)
+        compose_cancel(first->composing);
 }

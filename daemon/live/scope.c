@@ -223,6 +223,7 @@ void scope_delete(struct scope *scope)
     scope->deleted = true;
     LIST_REMOVE(scope, link);
     scope->scopes->count--;
+    scope_cancel_changes(scope);
     stop_work(scope);
     uv_close((uv_handle_t *)&scope->idle, on_timer_closed);
     tell_subscribers(scope);

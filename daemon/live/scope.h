@@ -36,6 +36,7 @@ struct scope {
     struct setup setup;
     struct file_list files;       /* which a patch may have to draw again */
     TAILQ_HEAD(, change) changes; /* that are not yet in force; see change.c */
+    int change_count;
 
     struct sample_ring samples;
     int frames_ahead; /* frames whose samples fit in the ring, beside those that are past */
@@ -59,6 +60,9 @@ struct scope *scope_open(struct scopes *scopes, struct tenant *tenant, const str
 
 /* Draws by `setup` from now on. A refusal alters nothing. */
 bool scope_adopt(struct scope *scope, const struct setup *setup, struct problem *problem);
+
+/* For a scope that is deleted. Each of its changes is soon refused. */
+void scope_cancel_changes(struct scope *scope);
 
 /* The scope's memory lasts until each holder has let go, and each subscriber has left. */
 void scope_hold(struct scope *scope);

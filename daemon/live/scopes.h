@@ -45,7 +45,7 @@ void scope_create(struct scopes *scopes, struct tenant *tenant, const struct fie
 /* Patches take effect in the order of these calls. A refusal alters nothing. */
 void scope_change(struct scope *scope, const struct fields *patch, struct scope_order *order);
 
-/* It will have no effect, unless it is done already. */
+/* Nobody waits for it any more. A patch still takes effect, and a new scope is not made. */
 void scope_order_abandon(struct scope_order *order);
 
 /* Each counts as a use, and so puts off the scope's idle end. */

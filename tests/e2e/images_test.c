@@ -211,7 +211,8 @@ START_TEST(noise_fits_each_format_even_in_a_thin_strip)
     static const char *const FORMATS[] = {"jpg", "gif", "webp"};
     phosphord_start("");
     EACH (format, FORMATS) {
-        const char *query = lasting_text("size=17x2001&duration=0.04&fps=25&quality=best&format=%s", *format);
+        const char *query =
+            lasting_text("size=17x2001&duration=0.04&fps=25&quality=best&format=%s", *format);
         ck_assert_uint_gt(formula_picture(query, NOISE).size, 17 * 2001);
     }
 }

@@ -49,8 +49,7 @@ static const char *const COMPOSITIONS[] = {
     "split=true&labels=false",
     "rotate=0@0,90@0.1&color=red@0,blue@0.1",
     "intensity=(1%2B3*level)",
-    "layers=%5B%7B%22type%22:%22scope%22,%22box%22:%5B0,0,0.5,1%5D%7D,"
-    "%7B%22type%22:%22scope%22,%22mode%22:%22sweep%22,%22color%22:%22gold%22%7D%5D",
+    "layers=%5B%7B%22type%22:%22scope%22%7D,%7B%22type%22:%22scope%22,%22mode%22:%22sweep%22%7D%5D",
     "scene=formula&format=tar&formula=r=level;g=abs(y-wave(px/width))%3C0.1;b=last_g(px-1,py)",
 };
 
@@ -257,6 +256,22 @@ START_TEST(patches_at_once_all_count_and_may_outlive_their_client_or_their_scope
 }
 END_TEST
 
+START_TEST(a_patch_counts_though_its_client_does_not_wait_for_the_answer)
+{
+    phosphord_start("");
+    const char *scope = scope_make(LIVE);
+    for (int i = 10; i < 20; i++) {
+        const char *name = i % 2 ? "name" : "title";
+        const char *body = lasting_text("{\"sigma\": %d, \"%s\": \"%d\"}", i, name, i);
+        close(wire_open(
+            lasting_text("PATCH %s HTTP/1.1\r\nHost: localhost\r\nContent-Length: %zu\r\n\r\n%s",
+                         scope, strlen(body), body)));
+        WAIT_UNTIL(json_number_value(json_object_get(scope_member(scope, "settings"), "sigma")) ==
+                   i);
+    }
+}
+END_TEST
+
 SUITE(scope_layers)
 {
     enum {
@@ -272,6 +287,7 @@ SUITE(scope_layers)
     tcase_add_test(tests, patching_the_formula_between_frames_keeps_its_sums);
     tcase_add_test(tests,
                    tars_hold_each_frame_once_though_a_trace_looks_ahead_and_a_formula_does_not);
+    tcase_add_test(tests, a_patch_counts_though_its_client_does_not_wait_for_the_answer);
     tcase_add_test(tests, what_a_live_scope_cannot_take_is_refused_and_alters_nothing);
     tcase_add_test(tests, patches_at_once_all_count_and_may_outlive_their_client_or_their_scope);
 }

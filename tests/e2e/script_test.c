@@ -103,8 +103,9 @@ START_TEST(it_sends_files_of_any_name_but_takes_a_title_as_text)
     assert_ends(SCRIPT(audio, "out.rgb", "size=96x64", lasting_text("image=@~/%s", cover),
                        "title=@me", "Subtitle=@you; <too>"),
                 0, "100%");
-    assert_saved("out.rgb", HTTP(SMALL "&format=rgb&title=@me&subtitle=@you;%20%3Ctoo%3E",
-                                 .files = FILES({"audio", "a.wav", clip_wav()}, {"image", "c.png", png})));
+    assert_saved("out.rgb",
+                 HTTP(SMALL "&format=rgb&title=@me&subtitle=@you;%20%3Ctoo%3E",
+                      .files = FILES({"audio", "a.wav", clip_wav()}, {"image", "c.png", png})));
 
     assert_ends(SCRIPT(audio, "out.rgb", "image=@none.png"), 2, "cannot read none.png");
     assert_ends(SCRIPT(audio, "out.rgb", "image=@"), 2, "name is missing");
@@ -119,9 +120,11 @@ START_TEST(stems_repeat_in_their_order_and_need_no_other_audio)
     if (!prepare("lead, \"1\".wav", lead))
         return;
     bytes_to_file(bass, "bass.wav");
-    assert_ends(SCRIPT("out.rgb", "stem=@lead, \"1\".wav", "size=320x180", "stem=@bass.wav"), 0, "100%");
+    assert_ends(SCRIPT("out.rgb", "stem=@lead, \"1\".wav", "size=320x180", "stem=@bass.wav"), 0,
+                "100%");
     assert_saved("out.rgb", HTTP("/v1/render?format=rgb&size=320x180",
-                                 .files = FILES({"stem", "lead, \"1\".wav", lead}, {"stem", "bass.wav", bass})));
+                                 .files = FILES({"stem", "lead, \"1\".wav", lead},
+                                                {"stem", "bass.wav", bass})));
 }
 END_TEST
 
@@ -132,9 +135,11 @@ START_TEST(a_formula_needs_no_audio_and_may_be_a_file_or_long)
     struct bytes data = bytes_of("data=0");
     for (int i = 0; i < 30000; i++)
         bytes_print(&data, ",1");
-    assert_ends(SCRIPT("a.png", "scene=formula", "size=16x16", "formula=@f.txt", data.data), 0, "100%");
+    assert_ends(SCRIPT("a.png", "scene=formula", "size=16x16", "formula=@f.txt", data.data), 0,
+                "100%");
     ck_assert_mem_eq(still_from_png(bytes_of_file("a.png")).pixels, "\xff\xff\0", 3);
-    assert_ends(SCRIPT("b.png", "scene=formula", "size=16x16", "formula=r = 0\nb = 0 + 1"), 0, "100%");
+    assert_ends(SCRIPT("b.png", "scene=formula", "size=16x16", "formula=r = 0\nb = 0 + 1"), 0,
+                "100%");
     ck_assert_mem_eq(still_from_png(bytes_of_file("b.png")).pixels, "\0\0\xff", 3);
     assert_ends(SCRIPT("song.wav", "preset=music"), 2, "write IN OUT");
 }

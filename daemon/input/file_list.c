@@ -10,14 +10,6 @@
 
 #define STEM "stem"
 
-bool file_is_stem(const char *name)
-{
-    if (strncmp(name, STEM, strlen(STEM)) != 0)
-        return false;
-    const char *number = name + strlen(STEM);
-    return *number >= '1' && *number <= '9' && !number[strspn(number, "0123456789")];
-}
-
 static int count_stems(const struct file_list *list)
 {
     int count = 0;

@@ -30,9 +30,6 @@ void file_list_discard(const struct file_list *list);
 json_t *file_list_describe(const struct file_list *list);
 json_t *named_file_describe(const struct named_file *file); /* one item of that */
 
-/* Any thread. Whether a name in the list is one of stem1 and on. */
-bool file_is_stem(const char *name);
-
 /* Any thread. These two say which file a problem or some warnings are about, as in "stem2
  * (bass.wav): ...". They leave the words as they are for a file without a name, which is `audio`.
  * The first returns false. */

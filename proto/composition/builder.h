@@ -66,8 +66,6 @@ bool sent_layer_blame(struct problem *problem, int index);
 /* The index of the file of that name, or -1. */
 int inventory_find(const struct inventory *inventory, const char *name);
 
-bool entry_is_stem(const struct file_entry *file);
-
 /* check.c */
 bool builder_check(struct builder *builder);
 

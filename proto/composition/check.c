@@ -10,8 +10,9 @@ static bool check_scope(struct builder *builder, const struct layer *layer)
 {
     const struct inventory *inventory = &builder->composition->inventory;
     if (layer->source == NO_SOURCE || layer->trigger_source == NO_SOURCE)
-        return problem_set(builder->problem, PROBLEM_BAD_INPUT, "audio",
-                           "audio is missing, and a scope draws it");
+        return problem_set(builder->problem, PROBLEM_BAD_INPUT, "source",
+                           "a scope needs audio, and none was sent; send it as in curl -F "
+                           "audio=@song.wav");
 
     struct settings settings = layer->drawing.settings;
     int trigger_channels = inventory->sources[layer->trigger_source].channels;

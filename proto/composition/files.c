@@ -11,12 +11,12 @@ int inventory_find(const struct inventory *inventory, const char *name)
     return -1;
 }
 
-bool entry_is_stem(const struct file_entry *file)
+bool file_is_stem(const char *name)
 {
-    if (strncmp(file->name, "stem", strlen("stem")) != 0)
+    if (strncmp(name, "stem", strlen("stem")) != 0)
         return false;
-    const char *number = file->name + strlen("stem");
-    return number[0] && !number[strspn(number, "0123456789")];
+    const char *number = name + strlen("stem");
+    return *number >= '1' && *number <= '9' && !number[strspn(number, "0123456789")];
 }
 
 static const char *const USE_NAMES[] = {
@@ -43,7 +43,7 @@ static bool assign_source(struct inventory *inventory, const json_t *sent, const
             member, name.text, name.text,
             use == FILE_AUDIO ? ". Stems are stem1, stem2 and on" : "");
     struct file_entry *file = &inventory->files[index];
-    enum file_use known = entry_is_stem(file) ? FILE_AUDIO : file->use;
+    enum file_use known = file_is_stem(file->name) ? FILE_AUDIO : file->use;
     if (known != FILE_UNUSED && known != use)
         return problem_set(problem, PROBLEM_BAD_INPUT, member,
                            "%s is %s, which is used as %s; this layer needs %s", member, file->name,
@@ -78,7 +78,7 @@ static bool assign_shortcut(const struct settings *settings, const struct invent
     if (settings->scene == SCENE_ISODYNAMIC)
         return problem_set(problem, PROBLEM_BAD_INPUT, name,
                            "the file %s is not used: scene=isodynamic takes no files", name);
-    if (entry_is_stem(file)) {
+    if (file_is_stem(file->name)) {
         file->use = FILE_AUDIO;
         return inventory->source_count == 0 ||
                (!settings->layers && settings->scene == SCENE_SCOPE) ||
@@ -102,11 +102,10 @@ static bool assign_shortcut(const struct settings *settings, const struct invent
                            "%s is a setting, but was sent as a file; send its text in a part "
                            "without a file name, as curl -F '%s=<FILE' does",
                            name, name);
-    return problem_set(
-        problem, PROBLEM_BAD_INPUT, name,
-        "nothing uses the file that was sent as %s; the sound goes in the part named "
-        "audio, and other files are image, captions, stem or the source of a layer",
-        name);
+    return problem_set(problem, PROBLEM_BAD_INPUT, name,
+                       "the file sent as %s is not used; the sound goes in the part named audio, "
+                       "and other files are image, captions, stem or the source of a layer",
+                       name);
 }
 
 bool composition_assign_files(const struct settings *settings, struct inventory *inventory,

@@ -40,4 +40,7 @@ struct inventory {
     struct span result; /* the frames at whose ends the fades lie; empty for a live scope */
 };
 
+/* Whether the name of a file is one of stem1 and on. */
+bool file_is_stem(const char *name);
+
 #endif

@@ -180,7 +180,7 @@ static int list_cells(const struct expansion *expansion, struct cell *cells)
     const struct inventory *inventory = expansion->inventory;
     int count = 0, channels = expansion->stems > 0 ? 0 : inventory->sources[0].channels;
     for (int i = 0; i < inventory->file_count && count < STEMS_MAX; i++)
-        if (entry_is_stem(&inventory->files[i]))
+        if (file_is_stem(inventory->files[i].name))
             cells[count++] = stem_cell(&inventory->files[i]);
     for (; count < channels; count++)
         cells[count] = channel_cell(count, channels);
@@ -261,7 +261,7 @@ bool shortcuts_expand(struct builder *builder)
         .captions = shortcut_file(builder, "captions"),
     };
     for (int i = 0; i < expansion.inventory->file_count; i++)
-        expansion.stems += entry_is_stem(&expansion.inventory->files[i]);
+        expansion.stems += file_is_stem(expansion.inventory->files[i].name);
     const struct contents contents = expansion.contents = (struct contents){
         .title = settings_text(frame, "title"),
         .subtitle = settings_text(frame, "subtitle"),

@@ -163,13 +163,13 @@ END_TEST
 static const struct {
     const char *query, *files, *field, *detail;
 } REFUSALS[] = {
-    {"", "audio|cover", "cover", "the file cover is not used"},
+    {"", "audio|cover", "cover", "the file sent as cover is not used"},
     {"scene=isodynamic", "image", "image", "takes no files"},
     {"image=embedded", "audio|image", "image", "both a file and embedded"},
     {"split=1", "stem1", "split", "each make a grid"},
     {"layers=[]", "audio|stem1", "stem1", "no layer has"},
     {"layers=[3]", "audio", "layers[0]", "must be an object"},
-    {"layers=[{\"type\":\"scope\"}]", "", "layers[0].audio", "audio is missing"},
+    {"layers=[{\"type\":\"scope\"}]", "", "layers[0].source", "a scope needs audio"},
     {LAYER(""), "audio", "layers[1].type", "layers[1].type is missing"},
     {LAYER("\"type\":\"video\""), "audio", "layers[1].type", "scope, image, text"},
     {LAYER("\"type\":\"scope\",\"color\":\"grean\""), "audio", "layers[1].color", "grean"},

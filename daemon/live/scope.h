@@ -46,9 +46,9 @@ struct scope {
     struct problem problem; /* why it failed; the kind is 0 if it has not */
 
     LIST_HEAD(, subscriber) subscribers;
+    int viewers;
     bool being_fed;
     int64_t frames_fed; /* that were due when the last feed closed */
-    int viewers;
 };
 
 /* Refuses one more scope than the limits allow. scope_open() checks this too. */

@@ -3,9 +3,11 @@
 #include "api/body/curl_hints.h"
 #include "api/body/form_reader.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <uniconv.h>
 
 /* A part of one of these names is a field even if it has a file name, which some clients give to
  * every part. The list never grows, since a later setting must not take a name from a client's
@@ -53,6 +55,47 @@ static enum part_kind kind_of(const struct form_part *part)
     return part->is_file && !extras_have(part->name) ? PART_FILE : PART_FIELD;
 }
 
+/* Notepad's "Unicode", and a file that PowerShell's > has written, begin with such a mark. */
+static bool is_utf16(const struct form *form, size_t size)
+{
+    return size >= 2 &&
+           (!memcmp(form->value, "\xff\xfe", 2) || !memcmp(form->value, "\xfe\xff", 2));
+}
+
+static bool refuse_as_text(const char *name, struct problem *problem)
+{
+    return problem_set(problem, PROBLEM_BAD_INPUT, name,
+                       "the part %.64s is not the text of a setting, which is UTF-8 of up to "
+                       "%d bytes; a file needs a file name, and the sound must be in the part "
+                       "named audio, as in curl -F audio=@song.wav -F image=@cover.jpg",
+                       name, LIST_BYTES_MAX);
+}
+
+static bool convert_utf16(struct form *form, struct problem *problem)
+{
+    const char *name = form->part.name;
+    size_t size = 0;
+    char *text = (char *)u8_conv_from_encoding(form->value[0] == '\xff' ? "UTF-16LE" : "UTF-16BE",
+                                               iconveh_error, form->value + 2, form->size - 2, NULL,
+                                               NULL, &size);
+    if (!text && errno == ENOMEM)
+        return problem_no_memory(problem);
+    if (!text || form->size % 2 || memchr(text, '\0', size)) {
+        free(text);
+        return problem_set(
+            problem, PROBLEM_BAD_INPUT, name,
+            "the part %.64s begins as UTF-16 text does, but is not; save it as UTF-8", name);
+    }
+    char *value = strndup(text, size);
+    free(text);
+    if (!value)
+        return problem_no_memory(problem);
+    free(form->value);
+    form->value = value;
+    form->capacity = size + 1;
+    return true;
+}
+
 /* A browser sends a file input in which nothing was chosen as an empty file without a name. */
 static bool end_part(struct form *form, struct problem *problem)
 {
@@ -63,6 +106,8 @@ static bool end_part(struct form *form, struct problem *problem)
                            part->name);
     if (form->kind != PART_FIELD)
         return true;
+    if (is_utf16(form, form->size) && !convert_utf16(form, problem))
+        return false;
     const char *value = form->size ? form->value : "";
     return extras_have(part->name) ? extras_set(form->extras, part->name, value, problem)
                                    : curl_hints_set_field(form->fields, part->name, value, problem);
@@ -108,12 +153,8 @@ static bool add_to_field(struct form *form, const char *bytes, size_t size, stru
         return problem_set(problem, PROBLEM_BAD_INPUT, "stem",
                            "the part stem has no file name, or holds several files; send each in a "
                            "part of its own: -F stem=@lead.wav -F stem=@bass.wav");
-    if (memchr(bytes, '\0', size) || total > LIST_BYTES_MAX)
-        return problem_set(problem, PROBLEM_BAD_INPUT, name,
-                           "the part %.64s is not the text of a setting, which is UTF-8 of up to "
-                           "%d bytes; a file needs a file name, and the sound must be in the part "
-                           "named audio, as in curl -F audio=@song.wav -F image=@cover.jpg",
-                           name, LIST_BYTES_MAX);
+    if (total > LIST_BYTES_MAX)
+        return refuse_as_text(name, problem);
     if (total >= form->capacity) {
         size_t capacity = MIN(2 * total, LIST_BYTES_MAX) + 1;
         char *value = realloc(form->value, capacity);
@@ -124,7 +165,7 @@ static bool add_to_field(struct form *form, const char *bytes, size_t size, stru
     }
     memcpy(form->value + form->size, bytes, size);
     form->value[total] = '\0';
-    return true;
+    return !memchr(bytes, '\0', size) || is_utf16(form, total) || refuse_as_text(name, problem);
 }
 
 static bool add_to_part(void *context, const char *bytes, size_t size, struct problem *problem)

@@ -68,6 +68,35 @@ static int red_of(const struct answer *answer)
     return still_from_png(answer->body).pixels[0];
 }
 
+/* As Notepad saves it: a byte-order mark, and then two bytes a character. */
+static struct bytes in_utf16(const char *latin1, bool is_big_endian)
+{
+    struct bytes text = bytes_of(is_big_endian ? "\xfe\xff" : "\xff\xfe");
+    for (; *latin1; latin1++) {
+        char unit[2] = {0};
+        unit[is_big_endian] = *latin1;
+        bytes_add(&text, unit, sizeof unit);
+    }
+    return text;
+}
+
+START_TEST(a_setting_may_come_from_a_file_of_utf16)
+{
+    phosphord_start("");
+    struct http_file files[] = {{"formula", "f.txt", in_utf16("# caf\xe9\r\nr = data(1)\r\n", _i)},
+                                {"data", "d.txt", in_utf16("1\r\n0.2\r\n", _i)},
+                                {0}};
+    ck_assert_int_eq(red_of(HTTP(SMALL "&scene=formula", .files = files)), 51);
+
+    files[1].bytes.size--;
+    ASSERT_PROBLEM(HTTP(SMALL "&scene=formula", .files = files), 400, "data", "save it as UTF-8");
+    files[1].bytes = in_utf16("", _i);
+    ck_assert_int_eq(red_of(HTTP(SMALL "&scene=formula", .files = files)), 0);
+    bytes_add(&files[1].bytes, "\0\0", 2);
+    ASSERT_PROBLEM(HTTP(SMALL "&scene=formula", .files = files), 400, "data", "save it as UTF-8");
+}
+END_TEST
+
 START_TEST(a_long_formula_and_long_data_arrive_whole)
 {
     phosphord_start("");
@@ -297,6 +326,7 @@ SUITE(named_files)
 {
     phosphord_look_after(tests);
     tcase_add_test(tests, files_and_layers_give_the_same_frames_in_every_body);
+    tcase_add_loop_test(tests, a_setting_may_come_from_a_file_of_utf16, 0, 2);
     tcase_add_test(tests, a_long_formula_and_long_data_arrive_whole);
     tcase_add_test(tests, the_cover_of_audio_is_found_whether_or_not_that_is_converted);
     tcase_add_test(tests, a_file_that_nothing_uses_is_refused_by_its_name);

@@ -1,6 +1,6 @@
 # make         builds build/phosphord, and installs nothing; NVCC= leaves CUDA out
-# make demo    installs what is missing, builds, and renders a sample
-# make farm-demo    does the same on a farm: a broker, a front and two nodes on loopback
+# make demo    installs what is missing, builds, and makes a video with a cover, a title and sound
+# make farm-demo    makes a video on a farm: a broker, a front and two nodes on loopback
 # make test    installs what is missing and runs every test; SANITIZE=1 adds ASan and UBSan
 # make install installs under PREFIX and DESTDIR; `make uninstall` removes it
 # make deb     installs what is missing and builds a Debian package
@@ -52,7 +52,7 @@ $(V).SILENT:
 
 # The daemon
 
-all: $(BUILD)/phosphord
+all: $(BUILD)/phosphord $(BUILD)/phosphor-render
 
 include api/build.mk
 include daemon/farm/build.mk
@@ -88,6 +88,10 @@ $(BUILD)/libphosphor.a: $(LIBRARY_OBJECTS) $(BUILD)/members
 $(BUILD)/phosphord: $(call objects,daemon/main.c) $(BUILD)/libphosphor.a
 	$(LINK)
 
+$(BUILD)/phosphor-render: api/client/phosphor-render
+	mkdir -p $(@D)
+	cp $< $@
+
 # Tests. Each of these folders of tests/ is one program, and each file registers its own suite.
 
 TEST_PROGRAMS := $(patsubst tests/%,$(BUILD)/test-%,$(wildcard tests/unit tests/picture tests/e2e))
@@ -99,10 +103,6 @@ $(BUILD)/test-%: $$(call objects_in,tests/$$* tests/support tests/laws tests/sig
 # The daemon, with a worker and allocations that fail on demand.
 $(BUILD)/phosphord-faulty: $(call objects,daemon/main.c tests/tools/faults.c) $(BUILD)/libphosphor.a
 	$(LINK) -Wl,--wrap=engine_begin,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup
-
-$(BUILD)/phosphor-render: api/client/phosphor-render
-	mkdir -p $(@D)
-	cp $< $@
 
 $(call objects,tests/picture/formula/formula_test.c): docs/formulas/isodynamic.txt
 
@@ -170,8 +170,8 @@ $(BUILD)/signals: $(call objects,tests/tools/signals.c) $(call objects_in,tests/
 $(BUILD)/demo.wav: $(BUILD)/signals
 	$< demo $@
 
-demo: all $(BUILD)/demo.wav
-	tests/tools/with-daemon $(BUILD)/phosphord tests/tools/demo $(BUILD)/demo.wav $(BUILD)/demo
+demo: all $(BUILD)/signals
+	tests/tools/with-daemon $(BUILD)/phosphord tests/tools/demo $(BUILD)
 
 .PHONY: gallery
 gallery: all $(BUILD)/signals
@@ -213,6 +213,7 @@ lint-shell:
 
 lint-docs: $(BUILD)/settings.md
 	diff docs/settings.md $(BUILD)/settings.md || { echo "Stale: run 'make docs'"; exit 1; }
+	tests/tools/links README.md docs/*.md
 
 # Without carets the compiler does not count aloud the warnings of system headers.
 tidy/%.c: | packages

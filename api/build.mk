@@ -18,7 +18,7 @@ lint-page:
 	NODE_PATH=/usr/share/nodejs eslint --format unix api/page
 
 lint-python:
-	flake8 --max-line-length 120 tests
+	flake8 --max-line-length 120 tests tests/tools/links
 
 # Debian's own Python is the one that sees Debian's packages.
 page-test: all

@@ -110,7 +110,8 @@ static void open_pipeline(struct render *render)
         reply_problem(render->request, &problem);
         return;
     }
-    struct pipeline_request wanted = {.work = render->work, .file = TO_SOCKET};
+    struct pipeline_request wanted = {
+        .tenant = request_tenant(render->request), .work = render->work, .file = TO_SOCKET};
     render->work = (struct work_request){.settings = wanted.work.settings};
     render->pipeline =
         pipeline_open(&request_service(render->request)->resources, &wanted, on_news, render);

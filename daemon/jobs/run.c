@@ -75,6 +75,7 @@ static void open_pipeline(struct run *run, const struct file_writer_status *stat
     struct job *job = run->job;
     const struct job_record *record = &job->record;
     struct pipeline_request request = {
+        .tenant = record->tenant,
         .file = status->file,
         .frames = span_between(status->written.frames, record->frames),
         .bytes = status->written.bytes,

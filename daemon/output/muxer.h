@@ -15,6 +15,7 @@ enum {
 
 struct mux_request {
     struct resources *resources;
+    struct tenant *tenant; /* that its scratch counts against, or NULL */
     struct work_spec spec; /* the frames to draw */
     int64_t frames_before; /* that the result holds already, up to a mark */
     int64_t bytes_before;

@@ -106,6 +106,7 @@ struct pipeline *pipeline_open(struct resources *resources, const struct pipelin
         (struct stream){.peek = peek, .consume = consume, .close = close_stages};
     stages->request = *request;
     stages->muxing = (struct mux_request){.resources = resources,
+                                          .tenant = request->tenant,
                                           .frames_before = request->frames.first,
                                           .bytes_before = request->bytes,
                                           .file = request->file,

@@ -8,6 +8,7 @@
 #include "daemon/pipeline/check.h"
 
 struct pipeline_request {
+    struct tenant *tenant; /* see struct mux_request */
     struct work_request work;
     const struct checked_work *checked; /* in place of `work`, if that is done already */
     int file;                           /* that the stream will go to, or TO_SOCKET */

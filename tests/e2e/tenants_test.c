@@ -251,6 +251,18 @@ START_TEST(one_tenant_cannot_fill_the_state_folder)
 }
 END_TEST
 
+/* It is kept whole before it is sent, and noise soon makes it too large for memory. */
+START_TEST(a_webp_on_its_way_out_counts_against_the_share)
+{
+    start("--max-state 1G --tenant-share 0.001");
+    const char *noise = "formula=r = fract(sin(px * 12.9 + py * 78.2 + frame) * 4375);"
+                        "g = fract(r * 317); b = fract(g * 511)";
+    ASSERT_PROBLEM(HTTP("/v1/render?scene=formula&format=webp&quality=best&size=512x512&duration=2",
+                        .form = {noise}, .headers = {ANN}),
+                   507, NULL, "--tenant-share");
+}
+END_TEST
+
 START_TEST(renders_that_nobody_reads_leave_room_for_other_tenants)
 {
     start("--max-memory 1G --max-ffmpeg 2");
@@ -343,6 +355,7 @@ SUITE(tenants)
     tcase_add_loop_test(tests, a_free_slot_goes_to_the_tenant_with_the_fewest_running, 1, 3);
     tcase_add_test(tests, one_tenant_cannot_fill_the_queue);
     tcase_add_test(tests, one_tenant_cannot_fill_the_state_folder);
+    tcase_add_test(tests, a_webp_on_its_way_out_counts_against_the_share);
     tcase_add_loop_test(tests, renders_that_nobody_reads_leave_room_for_other_tenants, 0, 2);
     tcase_add_test(tests, sighup_reads_the_file_again_unless_it_is_wrong);
     tcase_add_test(tests, the_file_may_be_as_editors_save_it);

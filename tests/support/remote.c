@@ -14,8 +14,8 @@
 #include <unistd.h>
 
 enum {
-    PLANS_MAX = 32,
-    REQUESTS_MAX = 512,
+    PLANS_MAX = 1024,
+    REQUESTS_MAX = 4096,
     HEAD_MAX = 16384,
 };
 

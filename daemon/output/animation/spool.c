@@ -151,6 +151,7 @@ struct stream *spool_open(const struct mux_request *request, spool_source *open,
         problem_no_memory(problem);
         return NULL;
     }
+    upload_charge(spool->kept, request->tenant);
     spool->stream = (struct stream){.peek = peek, .consume = consume, .close = close_spool};
     spool->loop = request->resources->loop;
     spool->on_news = request->on_news;

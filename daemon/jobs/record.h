@@ -49,8 +49,8 @@ struct job_record {
     struct settings settings;
     struct pcm_format pcm; /* PCM_NONE for an audio file */
     json_t *audio;         /* NULL for a scene that takes none */
-    bool has_audio_file;   /* else its sound, if any, is the sum of its stems */
     json_t *files;         /* beside the audio: an array of {name, label, bytes} */
+    bool has_audio_file;   /* else its sound, if any, is the sum of its stems */
     /* It was stored before files were read as a player reads them, and keeps its first sound track,
      * without a late start, filled gaps or a downmix. */
     bool verbatim;

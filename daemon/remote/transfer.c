@@ -333,6 +333,18 @@ static const char *redirection(const struct transfer *transfer)
     return location;
 }
 
+/* An empty body has opened no sink yet. */
+static void end_download(struct transfer *transfer)
+{
+    if (!transfer->sink && !open_sink(transfer)) {
+        fail(transfer, false);
+        return;
+    }
+    multi_end(transfer->resources, &transfer->exchange);
+    transfer->is_paused = false;
+    sink_end(transfer->sink);
+}
+
 static void on_exchange_ended(void *context, CURLcode code)
 {
     struct transfer *transfer = context;
@@ -352,12 +364,8 @@ static void on_exchange_ended(void *context, CURLcode code)
                                          field, problem));
     } else if (!is_download(transfer)) {
         finish(transfer, (struct transfer_result){0});
-    } else if (transfer->sink || open_sink(transfer)) {
-        multi_end(transfer->resources, &transfer->exchange);
-        transfer->is_paused = false;
-        sink_end(transfer->sink);
     } else {
-        fail(transfer, false);
+        end_download(transfer);
     }
 }
 

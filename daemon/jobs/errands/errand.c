@@ -25,12 +25,12 @@ void job_reach(struct job *job, enum job_stage stage)
     job->waiting.kind = PROBLEM_NONE;
 }
 
-static void close_errand(struct errand *errand)
+static void close_errand(struct job *job)
 {
-    errand->job->errand = NULL;
-    jobs_wake(errand->job->jobs);
-    work_request_discard(&errand->work);
-    free(errand);
+    work_request_discard(&job->errand->work);
+    free(job->errand);
+    job->errand = NULL;
+    jobs_wake(job->jobs);
 }
 
 /* A full disk is not waited for, just as it refuses an upload: a server may send without end. */
@@ -46,7 +46,7 @@ void errand_end(struct errand *errand, const struct problem *problem)
     struct job *job = errand->job;
     struct problem why = problem ? *problem : (struct problem){0};
     bool is_delivered = errand->transfer && !problem;
-    close_errand(errand);
+    close_errand(job);
     if (job->is_deleted)
         job_settle(job);
     else if (is_delivered)
@@ -67,7 +67,7 @@ void errand_cancel(struct errand *errand)
         transfer_cancel(errand->transfer);
     else
         return;
-    close_errand(errand);
+    close_errand(errand->job);
 }
 
 static void on_recorded(void *context, const struct problem *problem)
@@ -127,7 +127,7 @@ void errands_advance(struct jobs *jobs)
             continue;
         *job->errand = (struct errand){.job = job, .began_ms = now_ms};
         if (!begin(job->errand))
-            close_errand(job->errand);
+            close_errand(job);
         tally(job, now_ms);
     }
 }

@@ -10,6 +10,7 @@
 # make lint    checks the format and runs the linters; `make format` mends the format
 # make docs    brings the generated parts of docs/ up to date
 # make gallery draws the pictures of docs/gallery.md again
+# make recipes-test installs what is missing and runs the lines of docs/recipes.md and the README
 # make page-test    installs what is missing and tries the web page in headless Chromium
 # make openapi-test validates /openapi.json, holds the daemon's answers to it, and tries a generated client
 # make service-test installs MinIO and the Standard Webhooks library, and sends jobs by URL against them
@@ -173,7 +174,11 @@ $(BUILD)/demo.wav: $(BUILD)/signals
 demo: all $(BUILD)/signals
 	tests/tools/with-daemon $(BUILD)/phosphord tests/tools/demo $(BUILD)
 
-.PHONY: gallery
+.PHONY: recipes-test gallery
+recipes-test: all $(BUILD)/signals
+	tests/tools/packages install use recipes $(if $(NATS),farm)
+	NATS='$(NATS)' /usr/bin/python3 -B tests/recipes/recipes_test.py $(BUILD)
+
 gallery: all $(BUILD)/signals
 	tests/tools/with-daemon $(BUILD)/phosphord tests/tools/gallery $(BUILD)/signals docs/gallery.md
 

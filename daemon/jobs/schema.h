@@ -1,4 +1,4 @@
-/* The format of jobs.db, and the migrations that bring an older one up to it. docs/jobs.md
+/* The format of jobs.db, and the migrations that bring an older one up to it. docs/store.md
  * describes it. All of this blocks. */
 #ifndef DAEMON_JOBS_SCHEMA_H
 #define DAEMON_JOBS_SCHEMA_H

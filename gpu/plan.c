@@ -17,7 +17,8 @@
 #define BATCH_STROKES 1e6     /* of one scope */
 #define BATCH_STROKES_OF_ALL 4e6
 #define THREAD_BATCH_PIXELS 1e7
-#define LAYER_HOST_BYTES 6e5 /* its tables, and its cues and palettes in two batches */
+#define THREAD_BYTES_A_COLUMN 128 /* of a scope, in its workbench on the CPU */
+#define LAYER_HOST_BYTES 6e5      /* its tables, and its cues and palettes in two batches */
 
 bool plan_takes_audio(const struct settings *settings)
 {
@@ -250,6 +251,8 @@ static void add_layers(struct cost *cost, const struct drawing *drawing,
             add_painted(cost, layer, engine);
         else
             add_artwork(cost, demand_sprites(composition, i), on_gpu);
+        if (layer->type == LAYER_SCOPE && !on_gpu)
+            cost->kept += (double)engine->threads * layer->box.width * THREAD_BYTES_A_COLUMN;
         cost->host += LAYER_HOST_BYTES + copied_bytes(drawing, layer);
     }
     /* A GPU has the pixels of each layer beside those of the frame. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 bool buffer_reserve(struct buffer *buffer, size_t size)
@@ -38,4 +39,18 @@ void buffer_copy(uint8_t *to, const uint8_t *from, size_t size, int threads)
         size_t first = size * i / threads, end = size * (i + 1) / threads;
         memcpy(to + first, from + first, end - first);
     }
+}
+
+void buffer_gather(uint8_t *to, size_t first, size_t size, const struct buffer_piece *pieces,
+                   int count, int threads)
+{
+#pragma omp parallel for num_threads(threads)
+    for (int i = 0; i < threads; i++)
+        for (const struct buffer_piece *piece = pieces; piece < pieces + count; piece++) {
+            size_t from = MAX(first + size * i / threads, piece->offset);
+            size_t end = MIN(first + size * (i + 1) / threads, piece->offset + piece->size);
+            if (from < end)
+                memcpy(to + (from - first), (const uint8_t *)piece->bytes + (from - piece->offset),
+                       end - from);
+        }
 }

@@ -24,6 +24,16 @@ void buffer_rest(struct buffer *buffer, size_t size);
 /* memcpy() on several threads, since one cannot keep up with a GPU. */
 void buffer_copy(uint8_t *to, const uint8_t *from, size_t size, int threads);
 
+/* Bytes that belong at `offset` of a larger block. */
+struct buffer_piece {
+    size_t offset, size;
+    const void *bytes;
+};
+
+/* Writes the `size` bytes of that block from `first` on, but for those in no piece. */
+void buffer_gather(uint8_t *to, size_t first, size_t size, const struct buffer_piece *pieces,
+                   int count, int threads);
+
 /* Cuts one block into arrays. A layout is run twice: from a null base to find its size, and then
  * from the block's address. */
 struct layout {

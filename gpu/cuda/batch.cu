@@ -57,10 +57,12 @@ static cudaError_t arrange(cuda_device &device, device_slot &slot, const pass &p
 static cudaError_t upload(cuda_device &device, const device_slot &slot, const pass &pass,
                           const batch_memory &memory)
 {
-    RETURN_IF_FAILED(layers_upload(device, pass, memory.layers, memory.sheets));
+    upload_list list(slot.memory.bytes);
+    RETURN_IF_FAILED(layers_list_input(device, pass, memory.layers, memory.sheets, list));
     if (pass.shown > 0 && pass.cuda_encoder->reads_palettes)
-        RETURN_IF_FAILED(
-            device_copy(device, slot.frames.palettes, pass.palettes, pass.palette_count));
+        list.add(slot.frames.palettes, pass.palettes, pass.palette_count);
+    RETURN_IF_FAILED(device_upload(device, list));
+    RETURN_IF_FAILED(layers_upload_sprites(device, pass, memory.layers));
     RETURN_IF_FAILED(cudaEventRecord(slot.uploaded, device.copying));
     return cudaStreamWaitEvent(device.drawing, slot.uploaded);
 }
@@ -88,27 +90,6 @@ cudaError_t batch_queue(cuda_device &device, device_slot &slot, const pass &pass
     pass.cuda_encoder->launch_late(pass, slot.frames, device.late);
     RETURN_IF_FAILED(cudaGetLastError());
     return cudaEventRecord(slot.drawn, device.late);
-}
-
-/* The output is shared with the daemon and mostly untouched, so it is not pinned. The driver would
- * stage the copy too, but on one thread. Each part is copied out while the next comes in. */
-cudaError_t device_download(const cuda_device &device, void *to, const void *from, size_t size)
-{
-    auto part_at = [&](size_t at) { return size - at < STAGING_BYTES ? size - at : STAGING_BYTES; };
-    auto staging_for = [&](size_t at) { return device.staging[at / STAGING_BYTES % 2]; };
-    auto fetch = [&](size_t at) {
-        return device_copy(device, staging_for(at), static_cast<const uint8_t *>(from) + at,
-                           part_at(at));
-    };
-    RETURN_IF_FAILED(fetch(0));
-    for (size_t at = 0; at < size; at += STAGING_BYTES) {
-        RETURN_IF_FAILED(cudaStreamSynchronize(device.copying));
-        if (at + STAGING_BYTES < size)
-            RETURN_IF_FAILED(fetch(at + STAGING_BYTES));
-        buffer_copy(static_cast<uint8_t *>(to) + at, staging_for(at), part_at(at),
-                    part_at(at) > THREADS_PAY_BYTES ? device.threads : 1);
-    }
-    return cudaSuccess;
 }
 
 int device_host_threads(const cuda_device &device)

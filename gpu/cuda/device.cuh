@@ -41,12 +41,6 @@ struct cuda_device {
 /* Sets `bytes` to a block of that size or more. */
 cudaError_t device_buffer_reserve(device_buffer &buffer, size_t size);
 
-template <typename Item>
-static cudaError_t device_copy(const cuda_device &device, Item *to, const Item *from, size_t count)
-{
-    return cudaMemcpyAsync(to, from, count * sizeof(Item), cudaMemcpyDefault, device.copying);
-}
-
 /* Uploads a pass and queues all its kernels. */
 cudaError_t batch_queue(cuda_device &device, device_slot &slot, const pass &pass);
 

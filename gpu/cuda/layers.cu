@@ -129,37 +129,32 @@ void layer_lay_out_scratch(const pass &pass, const layer_pass &layer, device_pix
     }
 }
 
-static cudaError_t upload_scope(const cuda_device &device, const pass &pass,
-                                const scope_pass &scope, const layer_memory &memory)
+static void list_scope(const pass &pass, const scope_pass &scope, const layer_memory &memory,
+                       upload_list &list)
 {
     const device_trace &to = memory.trace;
     const trace &from = *scope.trace;
-    RETURN_IF_FAILED(device_copy(device, to.tone, scope.tone, 1));
-    RETURN_IF_FAILED(device_copy(device, to.frames, from.frames, from.frame_count));
-    RETURN_IF_FAILED(device_copy(device, to.strokes, from.strokes, from.stroke_count));
+    list.add(to.tone, scope.tone, 1);
+    list.add(to.frames, from.frames, from.frame_count);
+    list.add(to.strokes, from.strokes, from.stroke_count);
     if (from.looks)
-        RETURN_IF_FAILED(device_copy(device, memory.lightmaps.looks, from.looks, from.frame_count));
+        list.add(memory.lightmaps.looks, from.looks, from.frame_count);
     if (from.weights)
-        RETURN_IF_FAILED(device_copy(device, to.weights, from.weights,
-                                     (size_t)from.stroke_count * scope.look->planes));
+        list.add(to.weights, from.weights, (size_t)from.stroke_count * scope.look->planes);
     if (pass.blends)
-        RETURN_IF_FAILED(device_copy(device, memory.palettes, scope.palettes, scope.palette_count));
-    return cudaSuccess;
+        list.add(memory.palettes, scope.palettes, scope.palette_count);
 }
 
-static cudaError_t upload_layer(cuda_device &device, const pass &pass, const layer_pass &layer,
-                                const layer_memory &memory)
+cudaError_t layers_upload_sprites(cuda_device &device, const pass &pass, const layer_memory *memory)
 {
-    if (layer.role == ROLE_SCOPE)
-        return upload_scope(device, pass, layer.scope, memory);
-    if (layer.role == ROLE_PAINTED)
-        return device_copy(device, memory.input, layer.painted.whole.input,
-                           layer.painted.input_bytes);
-    sprite_walk walk;
-    for (int i = 0; layer.role == ROLE_SPRITE && i < pass.shown; i++)
-        if (walk.step(layer, layer.cues[i]))
-            RETURN_IF_FAILED(upload_sprite(device, pass, *walk.last, memory.input + walk.offset,
-                                           device.copying));
+    for (int i = 0; i < pass.layer_count; i++) {
+        const layer_pass &layer = pass.layers[i];
+        sprite_walk walk;
+        for (int frame = 0; layer.role == ROLE_SPRITE && frame < pass.shown; frame++)
+            if (walk.step(layer, layer.cues[frame]))
+                RETURN_IF_FAILED(upload_sprite(device, pass, *walk.last,
+                                               memory[i].input + walk.offset, device.copying));
+    }
     return cudaSuccess;
 }
 
@@ -188,11 +183,16 @@ static sheet sheet_of(const layer_pass &layer, const layer_memory &memory, int f
     return own;
 }
 
-cudaError_t layers_upload(cuda_device &device, const pass &pass, const layer_memory *memory,
-                          sheet *sheets)
+cudaError_t layers_list_input(cuda_device &device, const pass &pass, const layer_memory *memory,
+                              sheet *sheets, upload_list &list)
 {
-    for (int i = 0; i < pass.layer_count; i++)
-        RETURN_IF_FAILED(upload_layer(device, pass, pass.layers[i], memory[i]));
+    for (int i = 0; i < pass.layer_count; i++) {
+        const layer_pass &layer = pass.layers[i];
+        if (layer.role == ROLE_SCOPE)
+            list_scope(pass, layer.scope, memory[i], list);
+        else if (layer.role == ROLE_PAINTED)
+            list.add(memory[i].input, layer.painted.whole.input, layer.painted.input_bytes);
+    }
 
     size_t count = pass.blends ? (size_t)pass.shown * pass.layer_count : 0;
     if (count == 0)
@@ -205,7 +205,8 @@ cudaError_t layers_upload(cuda_device &device, const pass &pass, const layer_mem
         for (int frame = 0; frame < pass.shown; frame++)
             table[frame * pass.layer_count + i] = sheet_of(pass.layers[i], memory[i], frame, walk);
     }
-    return device_copy(device, sheets, table, count);
+    list.add(sheets, table, count);
+    return cudaSuccess;
 }
 
 static void launch_scope(const pass &pass, const scope_pass &scope, const layer_memory &memory,

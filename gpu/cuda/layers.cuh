@@ -2,7 +2,7 @@
 #ifndef GPU_CUDA_LAYERS_CUH
 #define GPU_CUDA_LAYERS_CUH
 
-#include "gpu/cuda/device.cuh"
+#include "gpu/cuda/transfer.cuh"
 
 struct layer_memory {
     device_trace trace;
@@ -22,9 +22,13 @@ void layer_lay_out_input(const pass &pass, const layer_pass &layer, layer_memory
 void layer_lay_out_scratch(const pass &pass, const layer_pass &layer, device_pixels frames,
                            layer_memory &memory, layout &layout);
 
-/* On the copying stream. `sheets` has room for each layer of each frame that is blended. */
-cudaError_t layers_upload(cuda_device &device, const pass &pass, const layer_memory *memory,
-                          sheet *sheets);
+/* All but sprites. `sheets` has room for each layer of each frame that is blended. */
+cudaError_t layers_list_input(cuda_device &device, const pass &pass, const layer_memory *memory,
+                              sheet *sheets, upload_list &list);
+
+/* On the copying stream, after that list. */
+cudaError_t layers_upload_sprites(cuda_device &device, const pass &pass,
+                                  const layer_memory *memory);
 
 /* What follows on the drawing stream finds the frames complete. */
 cudaError_t layers_launch(const cuda_device &device, const pass &pass, const layer_memory *memory,

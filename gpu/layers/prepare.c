@@ -269,8 +269,9 @@ bool prepare_layers(struct preparation *preparation, struct stack *stack,
         scopes += stack->layers[i].type == LAYER_SCOPE;
     }
 
-    /* A scope can keep few threads busy, so several scopes get one each. */
-    bool side_by_side = scopes > 1 && scopes * 4 >= threads, prepared = true;
+    /* One scope keeps few threads busy, so several scopes get one each. */
+    bool side_by_side = scopes > 1 && scopes * 4 >= threads;
+    bool prepared = true;
     struct task task = {pass,
                         sources,
                         {pass->first_frame, pass->frame_count},

@@ -44,9 +44,15 @@ MODEL_FN struct yuva yuva_of(struct rgba pixel)
     return yuva;
 }
 
-/* A pixel of 3 or 4 bytes. */
+/* A pixel of 3 or 4 bytes. On a GPU, those of 4 are aligned. */
 MODEL_FN struct rgba rgba_at(const uint8_t *pixel, int pixel_bytes)
 {
+#ifdef __CUDA_ARCH__
+    if (pixel_bytes == 4) {
+        uchar4 word = *reinterpret_cast<const uchar4 *>(pixel);
+        return {word.x, word.y, word.z, word.w};
+    }
+#endif
     struct rgba rgba = {pixel[0], pixel[1], pixel[2], (uint8_t)(pixel_bytes == 4 ? pixel[3] : 255)};
     return rgba;
 }

@@ -10,19 +10,19 @@ constexpr int BLOCK_MACROBLOCKS = PALETTE_MAX / CELLS;
 
 /* A block takes a row of macroblocks, and a thread first an entry of the palette and then cells of
  * 8 x 2 pixels. */
-template <bool has_palette>
-static __global__ __launch_bounds__(PALETTE_MAX) void convert(h264_shape shape, int pixel_bytes,
+template <int pixel_bytes>
+static __global__ __launch_bounds__(PALETTE_MAX) void convert(h264_shape shape,
                                                               device_frames frames,
                                                               mb_pixels *source)
 {
     __shared__ __align__(8) yuva table[PALETTE_MAX];
     int frame = (int)blockIdx.y, entry = (int)threadIdx.x;
-    if (has_palette && entry < palette_of(frames, frame).size)
+    if (pixel_bytes == 1 && entry < palette_of(frames, frame).size)
         table[entry] = yuva_of(palette_of(frames, frame).entry[entry]);
     __syncthreads();
 
     int y = (int)blockIdx.x * MB_SIDE + entry / 2 % 8 * 2;
-    pixel_rows rows = {{}, has_palette ? 1 : pixel_bytes, table};
+    pixel_rows rows = {{}, pixel_bytes, table};
     for (int i = 0; i < 2; i++)
         rows.row[i] =
             frames.pixels.bytes +
@@ -59,9 +59,10 @@ static encoder_memory memory(const pass &pass)
 static void launch(const pass &pass, const device_frames &frames, cudaStream_t stream)
 {
     h264_batch batch = arrange(pass, frames).batch;
-    auto *kernel = pass.look->pixel_bytes == 1 ? convert<true> : convert<false>;
-    kernel<<<dim3(batch.shape.rows, batch.frames), PALETTE_MAX, 0, stream>>>(
-        batch.shape, pass.look->pixel_bytes, frames, batch.source);
+    int bytes = pass.look->pixel_bytes;
+    auto *kernel = bytes == 1 ? convert<1> : bytes == 3 ? convert<3> : convert<4>;
+    kernel<<<dim3(batch.shape.rows, batch.frames), PALETTE_MAX, 0, stream>>>(batch.shape, frames,
+                                                                             batch.source);
     h264_launch_analysis(batch, static_cast<mb_pixels *>(pass.codec_state), stream);
 }
 

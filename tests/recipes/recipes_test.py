@@ -1,7 +1,7 @@
 """recipes_test.py BUILD [ARGUMENTS OF unittest]
 
 Runs each section of docs/recipes.md, and the README's lines, on the project's own audio, and looks at the results.
-A section has the test of its name. The audio ends soon after the time at which a recipe starts, which keeps it quick."""
+A section has the test of its name. For speed, the audio ends soon after the time at which a recipe starts."""
 
 import http.server
 import io

@@ -107,6 +107,11 @@ START_TEST(it_sends_files_of_any_name_but_takes_a_title_as_text)
                  HTTP(SMALL "&format=rgb&title=@me&subtitle=@you;%20%3Ctoo%3E",
                       .files = FILES({"audio", "a.wav", clip_wav()}, {"image", "c.png", png})));
 
+    ck_assert_ptr_null(strstr(said(), "warning"));
+    bytes_to_file(bytes_of("WEBVTT\n"), "talk.vtt");
+    assert_ends(SCRIPT(audio, "out.png", "size=96x64", "subtitle=@talk.vtt"), 0,
+                "write captions=@talk.vtt");
+    assert_ends(SCRIPT(audio, "out.rgb", "title=Night", "Drive"), 2, "title='Two words'");
     assert_ends(SCRIPT(audio, "out.rgb", "image=@none.png"), 2, "cannot read none.png");
     assert_ends(SCRIPT(audio, "out.rgb", "image=@"), 2, "name is missing");
     assert_ends(SCRIPT(audio, cover, lasting_text("image=@./%s", cover)), 2, "is the input");
@@ -159,7 +164,8 @@ START_TEST(it_gives_the_reason_for_a_failure_and_keeps_the_old_file)
     assert_ends(SCRIPT("in.wav", "out.rgb", "sigma=-1"), 1, "sigma is -1");
 
     phosphord_stop(SIGTERM);
-    assert_ends(SCRIPT("in.wav", "out.rgb"), 1, "connect");
+    assert_ends(SCRIPT("in.wav", "out.rgb"), 1, "start phosphord");
+    ASSERT_HOLDS(said(), "connect");
     phosphord_start("--max-state 2M");
     setenv("PHOSPHORD_URL", lasting_text("http://127.0.0.1:%d", phosphord_port()), true);
     assert_ends(SCRIPT("in.wav", "out.rgb", "width=96", "height=64"), 1, "--max-state");

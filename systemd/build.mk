@@ -13,6 +13,7 @@ UNITS := systemd/phosphord.socket systemd/phosphord-gpu.service
 DOCS := $(wildcard docs/*.md) docs/nginx.conf
 PICTURES := $(wildcard docs/pictures/*.*)
 FORMULAS := $(wildcard docs/formulas/*.txt)
+EXAMPLES := $(wildcard docs/examples/*)
 DEFAULTS := $(DESTDIR)$(SYSCONFDIR)/default/phosphord
 
 .PHONY: install uninstall deb
@@ -30,6 +31,7 @@ install: $(if $(and $(SUDO_USER),$(wildcard $(BUILD)/phosphord)),,all)
 	install -Dm644 -t '$(DESTDIR)$(DOCDIR)' $(DOCS)
 	install -Dm644 -t '$(DESTDIR)$(DOCDIR)/pictures' $(PICTURES)
 	install -Dm644 -t '$(DESTDIR)$(DOCDIR)/formulas' $(FORMULAS)
+	install -Dm644 -t '$(DESTDIR)$(DOCDIR)/examples' $(EXAMPLES)
 	install -Dm644 -t '$(DESTDIR)$(MANDIR)/man1' docs/phosphor-render.1
 	$(call fill,systemd/phosphord.service.in,$(UNITDIR)/phosphord.service)
 	$(call fill,systemd/phosphord.service.in,$(UNITDIR)/phosphord@.service,-f systemd/per-gpu.sed)
@@ -45,6 +47,7 @@ uninstall:
 	rm -f $(call installed,$(BINDIR),$(PROGRAMS)) $(call installed,$(DOCDIR),$(DOCS)) \
 	    $(call installed,$(UNITDIR),$(UNITS) phosphord.service phosphord@.service) \
 	    $(call installed,$(DOCDIR)/pictures,$(PICTURES)) $(call installed,$(DOCDIR)/formulas,$(FORMULAS)) \
+	    $(call installed,$(DOCDIR)/examples,$(EXAMPLES)) \
 	    $(call installed,$(MANDIR)/man1,phosphor-render.1) $(call installed,$(MANDIR)/man8,phosphord.8 phosphord-artwork.8)
 	[ ! -d '$(DESTDIR)$(DOCDIR)' ] || find '$(DESTDIR)$(DOCDIR)' -type d -empty -delete
 	! cmp -s systemd/phosphord.default '$(DEFAULTS)' || rm '$(DEFAULTS)'

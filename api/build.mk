@@ -2,12 +2,14 @@
 
 .PHONY: lint-page lint-python page-test openapi-test service-test
 
-PAGE_FILES := $(sort $(wildcard $(addprefix api/page/*.,html css js svg)))
+PAGE_FILES := $(sort $(wildcard $(addprefix api/page/*.,html css js svg) api/page/*/*.js))
+PAGE_FORMULAS := $(sort $(wildcard docs/formulas/*.txt))
 
-%/routes/page.c.o tidy/api/routes/page.c: C_OPTIONS += -DPAGE_FILES='"$(notdir $(PAGE_FILES))"'
+%/routes/page.c.o tidy/api/routes/page.c: C_OPTIONS += \
+    -DPAGE_FILES='"$(PAGE_FILES:api/page/%=%)"' -DPAGE_FORMULAS='"$(PAGE_FORMULAS:docs/%=%)"'
 
-# The folder itself changes when a file is removed.
-$(call objects,api/routes/page.c): $(PAGE_FILES) api/page
+# A folder itself changes when a file is removed.
+$(call objects,api/routes/page.c): $(PAGE_FILES) $(PAGE_FORMULAS) $(sort $(dir $(PAGE_FILES) $(PAGE_FORMULAS)))
 $(call objects,api/openapi/openapi.c): $(wildcard api/openapi/*.json)
 
 lint: lint-page lint-python

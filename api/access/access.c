@@ -16,7 +16,8 @@ enum {
 };
 
 /* What needs no token. A browser must be able to load the page in order to be asked for one. */
-static const char *const OPEN_PATHS[] = {"/healthz", "/", "/page/{file}", "/favicon.ico"};
+static const char *const OPEN_PATHS[] = {"/healthz", "/", "/page/{file}", "/page/{folder}/{file}",
+                                         "/favicon.ico"};
 
 void access_digest(const char *text, size_t size, uint8_t digest[SHA256_DIGEST_SIZE])
 {

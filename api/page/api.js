@@ -4,6 +4,7 @@ import { askForToken } from './token.js';
 /**
  * @typedef {string | number | boolean} Value
  * @typedef {Record<string, Value>} Values
+ * @typedef {[string, File]} Part a file, and the name under which it is sent
  *
  * @typedef {object} Setting
  * @property {string} type
@@ -13,7 +14,7 @@ import { askForToken } from './token.js';
  * @property {number} [minimum]
  * @property {number} [maximum]
  * @property {string[]} [choices]
- * @property {Record<string, Values>} [implies] the defaults that each choice changes
+ * @property {string[]} [moves] whether it takes a curve, or an expression
  *
  * @typedef {object} Info
  * @property {string} version
@@ -73,26 +74,35 @@ export async function request(url, options = {}) {
   return request(url, options);
 }
 
+/** @param {Part[]} files @param {Values} values */
+export function formOf(files, values) {
+  const form = new FormData();
+  for (const [name, value] of Object.entries(values)) form.append(name, String(value));
+  for (const [name, file] of files) form.append(name, file);
+  return form;
+}
+
 /**
- * Posts a file. This takes XMLHttpRequest, since fetch() does not tell how much it has sent.
+ * Posts a form. This takes XMLHttpRequest, since fetch() does not tell how much it has sent.
  * @param {string} url
- * @param {Blob | null} file
+ * @param {FormData} form
  * @param {(sent: number, all: number) => void} onProgress
  * @param {AbortSignal} signal
- * @returns {Promise<void>}
+ * @returns {Promise<string>} the answer
  */
-export function upload(url, file, onProgress, signal) {
+export function upload(url, form, onProgress, signal) {
   return new Promise((resolve, reject) => {
     const exchange = new XMLHttpRequest();
     exchange.upload.onprogress = (event) => onProgress(event.loaded, event.total);
-    exchange.onload = () =>
-      exchange.status < 300 ? resolve() : reject(new Problem(exchange.status, exchange.responseText));
+    exchange.onload = () => {
+      const { status, responseText } = exchange;
+      if (status < 300) resolve(responseText);
+      else reject(new Problem(status, responseText));
+    };
     exchange.onerror = () => reject(new Error('The upload was broken off.'));
     exchange.onabort = () => reject(new Error('The upload was cancelled.'));
     signal.addEventListener('abort', () => exchange.abort());
     exchange.open('POST', url);
-    // The server goes by the content, and must not take a file's type for a kind of body.
-    exchange.setRequestHeader('Content-Type', 'application/octet-stream');
-    exchange.send(file);
+    exchange.send(form);
   });
 }

@@ -1,27 +1,38 @@
 // Asks the server what it can do, and joins the page's parts.
 import { request } from './api.js';
-import { buildControls } from './controls.js';
-import { showCurlLine } from './curl.js';
+import { SAMPLES } from './audio/samples.js';
 import { find, say } from './dom.js';
-import { refreshJobs } from './jobs.js';
-import { runMonitor } from './monitor.js';
-import { frameAt } from './preview.js';
-import { startRender } from './render.js';
-import { Settings, frameRate } from './settings.js';
-import { offerSources } from './source.js';
+import { blame, buildControls } from './form/controls.js';
+import { buildEditor } from './form/editor.js';
+import { Files } from './form/files.js';
+import { Settings, frameRate } from './form/settings.js';
+import { loadStyles } from './form/styles.js';
+import { buildTray } from './form/tray.js';
+import { frameAt } from './picture/excerpt.js';
+import { runMonitor } from './picture/monitor.js';
+import { offerStyles } from './picture/thumbnails.js';
+import { Transport } from './picture/transport.js';
+import { showCurlLine } from './result/curl.js';
+import { awaitJob, refreshJobs } from './result/jobs.js';
+import { orderOf } from './result/order.js';
+import { closePlayer, playerEvents } from './result/player.js';
+import { startRender } from './result/render.js';
 import { pause } from './timing.js';
-import { Transport } from './transport.js';
 import { reason } from './words.js';
 
 /** @typedef {import('./api.js').Info} Info */
 
 const RETRY_MS = 2000;
 
+/** @type {Record<string, string | undefined>} what each format makes, unless it is a video */
+const PRODUCTS = { png: 'picture', jpg: 'picture', gif: 'GIF', webp: 'loop', tar: 'frames', rgb: 'frames' };
+
 /** @returns {Promise<Info>} */
 async function connect() {
   for (;;) {
     try {
-      return await (await request('v1/info')).json();
+      const [answer] = await Promise.all([request('v1/info'), loadStyles()]);
+      return await answer.json();
     } catch (error) {
       say('picture-error', reason(error));
       await pause(RETRY_MS);
@@ -31,45 +42,80 @@ async function connect() {
 
 /** @param {Info} info */
 function showBackend({ backend, device, version, fallback_reason: why }) {
-  const facts = [`v${version}`, `back end: ${backend}`, device, why];
-  say('backend', facts.filter(Boolean).join(' · '));
+  const hasGpu = backend === 'cuda';
+  say('backend', hasGpu ? 'Drawing on the graphics card' : 'Drawing on the processor');
+  say('backend-meaning', hasGpu ? '' : 'No graphics card is in use. Videos look the same, and just take longer.');
+  say('backend-facts', [`phosphord ${version}`, device, why].filter(Boolean).join('\n'));
   find('backend', HTMLElement).classList.add('ready');
 }
 
 /**
- * A sample is in no file until it is saved, and the curl line needs one.
- * @param {import('./source.js').Source} source
+ * A sample is in no file until it is saved, and the command needs one.
+ * @param {Files} files
  */
-function offerToSave({ file, isSample }) {
+function offerToSave({ song }) {
   const link = find('save-sample', HTMLAnchorElement);
   URL.revokeObjectURL(link.href);
-  Object.assign(link, { href: URL.createObjectURL(file), download: file.name, hidden: !isSample });
+  link.hidden = !song?.sample;
+  if (song?.sample) Object.assign(link, { href: URL.createObjectURL(song.file), download: song.file.name });
+}
+
+/** @param {Settings} settings @param {Info} info */
+function offerRender(settings, info) {
+  const button = find('render', HTMLButtonElement);
+  settings.addEventListener('change', () => {
+    showCurlLine(orderOf(settings));
+    say(button, `Make the ${PRODUCTS[String(settings.resolved.format)] ?? 'video'}`);
+    blame('render-error', null);
+    button.disabled = false;
+  });
+  button.onclick = async () => {
+    await settings.files.turn;
+    await settings.judged;
+    const order = orderOf(settings);
+    if (order) startRender(order, info.limits.max_body);
+    else blame('render-error', settings.problem);
+  };
+}
+
+/** @param {Settings} settings */
+function buildTransport(settings) {
+  const { files } = settings;
+  const fps = () => frameRate(settings.resolved.fps);
+  const transport = new Transport(fps);
+  let loaded = files.sound;
+  files.addEventListener('change', () => {
+    if (loaded !== files.sound) transport.load((loaded = files.sound));
+  });
+  transport.addEventListener('change', () =>
+    settings.movePlayhead(frameAt(files.sound?.clip, fps(), transport.position()) / fps()),
+  );
+  playerEvents.addEventListener('open', () => transport.audio.pause());
+  return transport;
 }
 
 /** @param {Info} info */
 function assemble(info) {
-  /** @type {import('./source.js').Source | null} */
-  let source = null;
-  const settings = new Settings(info);
-  const fps = () => frameRate(settings.values().fps);
-  const transport = new Transport(fps);
-  const renderButton = find('render', HTMLButtonElement);
-  const fileToSend = () => (settings.values().scene === 'scope' && source ? source.file : null);
-
-  buildControls(settings);
-  runMonitor(settings, transport, () => source?.clip ?? null);
-  settings.addEventListener('change', () => showCurlLine(fileToSend(), settings.query()));
-  transport.addEventListener('change', () =>
-    settings.movePlayhead(source?.clip ? frameAt(source.clip, fps(), transport.position()) / fps() : 0),
-  );
-  renderButton.onclick = () => startRender(fileToSend(), settings.query(), info.limits.max_body);
-  offerSources((chosen) => {
-    source = chosen;
-    transport.load(chosen);
-    settings.suggest(chosen.settings);
-    offerToSave(chosen);
-    renderButton.disabled = false;
+  const files = new Files();
+  const settings = new Settings(info, files);
+  files.onText = (name, text) => {
+    if (name === 'formula') settings.pick('formula');
+    settings.set({ [name]: text });
+  };
+  files.addEventListener('change', () => offerToSave(files));
+  // Someone who has gone on editing is not interrupted by the result.
+  settings.addEventListener('input', () => {
+    awaitJob('');
+    closePlayer();
   });
+
+  buildTray(files, () => settings.pick(''));
+  buildControls(settings);
+  buildEditor(settings);
+  offerStyles(settings);
+  offerRender(settings, info);
+  runMonitor(settings, buildTransport(settings));
+  files.useSample(SAMPLES[0]);
 }
 
 connect().then((info) => {

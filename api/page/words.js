@@ -28,3 +28,13 @@ export function bytes(count) {
 export function reason(error) {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** @param {import('./api.js').Value} time seconds, m:ss or h:mm:ss @returns {number} NaN for anything else */
+export function secondsOf(time) {
+  return String(time).split(':').reduce((sum, part) => 60 * sum + Number(part), 0);
+}
+
+/** @param {string} name a file's */
+export function withoutEnding(name) {
+  return name.replace(/\.\w{1,4}$/, '');
+}

@@ -1,21 +1,26 @@
-/* The web page: / and the files under /page/, which are those of api/page/. */
+/* The web page: / and the files under /page/, which are those of api/page/ and the example
+ * formulas. */
 #include "api/http/reply.h"
 #include "api/routes/routes.h"
 #include "proto/base/embed.h"
 
+#include <stdio.h>
 #include <string.h>
 
-/* The name and then the text of each of the Makefile's PAGE_FILES, as strings end to end. */
-EMBED(PAGE_STRINGS, ".irp name, " PAGE_FILES "\n"
-                    ".asciz \"\\name\"\n"
-                    ".incbin \"api/page/\\name\"\n"
-                    ".byte 0\n"
-                    ".endr");
+/* The name and then the text of each file, as strings end to end. */
+#define FILES_IN(folder, names)                                                                    \
+    ".irp name, " names "\n"                                                                       \
+    ".asciz \"\\name\"\n"                                                                          \
+    ".incbin \"" folder "/\\name\"\n"                                                              \
+    ".byte 0\n"                                                                                    \
+    ".endr\n"
+
+EMBED(PAGE_STRINGS, FILES_IN("api/page", PAGE_FILES) FILES_IN("docs", PAGE_FORMULAS));
 
 /* Nothing from elsewhere, no inline script or style, and no way to turn a string into markup. */
 #define POLICY                                                                                     \
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "                    \
-    "connect-src 'self'; media-src blob:; base-uri 'none'; form-action 'none'; "                   \
+    "connect-src 'self'; media-src 'self' blob:; base-uri 'none'; form-action 'none'; "            \
     "frame-ancestors 'none'; require-trusted-types-for 'script'"
 
 static const char *next_string(const char *string)
@@ -37,6 +42,7 @@ static const char *media_type_of(const char *name)
     return strcmp(ending, ".js") == 0    ? "text/javascript; charset=utf-8"
            : strcmp(ending, ".css") == 0 ? "text/css; charset=utf-8"
            : strcmp(ending, ".svg") == 0 ? "image/svg+xml"
+           : strcmp(ending, ".txt") == 0 ? "text/plain; charset=utf-8"
                                          : "text/html; charset=utf-8";
 }
 
@@ -62,5 +68,9 @@ void route_page(struct request *request)
 
 void route_page_file(struct request *request)
 {
-    reply_page_file(request, request_path_value(request, "file"));
+    const char *folder = request_path_value(request, "folder");
+    char name[2 * PATH_VALUE_SIZE];
+    snprintf(name, sizeof name, "%s%s%s", folder ? folder : "", folder ? "/" : "",
+             request_path_value(request, "file"));
+    reply_page_file(request, name);
 }

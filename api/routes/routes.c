@@ -43,6 +43,7 @@ const struct route ROUTES[] = {
     {"GET",    "/v1/farm/jobs/{id}/files/{file}/{signature}", route_farm_file},
     {"GET",    "/v1/info",   route_info},
     {"HEAD",   "/v1/info",   route_info},
+    {"POST",   "/v1/settings", route_settings},
     {"GET",    "/healthz",   route_health},
     {"HEAD",   "/healthz",   route_health},
     {"GET",    "/metrics",   route_metrics},
@@ -51,6 +52,8 @@ const struct route ROUTES[] = {
     {"HEAD",   "/",             route_page},
     {"GET",    "/page/{file}",  route_page_file},
     {"HEAD",   "/page/{file}",  route_page_file},
+    {"GET",    "/page/{folder}/{file}", route_page_file},
+    {"HEAD",   "/page/{folder}/{file}", route_page_file},
     {"GET",    "/openapi.json", route_openapi},
     {"HEAD",   "/openapi.json", route_openapi},
     /* clang-format on */

@@ -40,6 +40,7 @@ void route_farm_report(struct request *request);
 void route_farm_piece(struct request *request);
 void route_farm_file(struct request *request);
 void route_info(struct request *request);
+void route_settings(struct request *request);
 void route_health(struct request *request);
 void route_metrics(struct request *request);
 void route_openapi(struct request *request);

@@ -12,6 +12,8 @@ START_TEST(the_page_needs_no_token_and_runs_only_its_own_scripts)
         {"/", "text/html; charset=utf-8", "</html>\n"},
         {"/page/main.js", "text/javascript; charset=utf-8", "import "},
         {"/page/base.css", "text/css; charset=utf-8", ":root"},
+        {"/page/audio/flac.js", "text/javascript; charset=utf-8", "export "},
+        {"/page/formulas/dusk.txt", "text/plain; charset=utf-8", "repeat 4"},
         {"/page/icon.svg", "image/svg+xml", "</svg>\n"},
     };
     phosphord_start(WITH_TOKEN);
@@ -55,10 +57,36 @@ START_TEST(info_tells_the_defaults_that_a_choice_changes)
 }
 END_TEST
 
+START_TEST(settings_are_resolved_and_those_without_effect_are_named)
+{
+    phosphord_start("");
+    json_t *unused;
+    int height;
+    const char *color;
+    struct answer *answer = HTTP("/v1/settings?preset=music,amber&size=story", .method = "POST");
+    ck_assert_int_eq(json_unpack(http_json(answer), "{s{si ss} so}", "settings", "height", &height,
+                                 "color", &color, "unused", &unused),
+                     0);
+    ck_assert_int_eq(height, 1920);
+    ck_assert_str_eq(color, "ffb000");
+    ck_assert_str_eq(json_string_value(json_object_get(unused, "sweep_ms")),
+                     "does not apply without mode=sweep");
+    ck_assert_ptr_null(json_object_get(unused, "glow"));
+
+    /* Mono is drawn as a sweep. */
+    unused =
+        json_object_get(http_json(HTTP("/v1/settings?channels=1", .method = "POST")), "unused");
+    ck_assert_ptr_null(json_object_get(unused, "sweep_ms"));
+    ck_assert_ptr_nonnull(json_object_get(unused, "delay_ms"));
+    ASSERT_PROBLEM(HTTP("/v1/settings?sigma=-1", .method = "POST"), 400, "sigma", "from 0 to 20");
+}
+END_TEST
+
 SUITE(page)
 {
     phosphord_look_after(tests);
     tcase_add_test(tests, the_page_needs_no_token_and_runs_only_its_own_scripts);
     tcase_add_test(tests, the_openapi_document_tells_truly_what_needs_a_token);
     tcase_add_test(tests, info_tells_the_defaults_that_a_choice_changes);
+    tcase_add_test(tests, settings_are_resolved_and_those_without_effect_are_named);
 }

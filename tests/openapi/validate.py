@@ -81,6 +81,9 @@ def try_server():
         for path in "/", "/healthz", "/metrics", "/openapi.json", "/v1/info":
             call(method, path, 200)
         call(method, "/page/{file}", 200, file="main.js")
+        call(method, "/page/{folder}/{file}", 200, folder="formulas", file="dusk.txt")
+    call("POST", "/v1/settings", 200, "channels=1", {"preset": "podcast", "title": "Talk"})
+    call("POST", "/v1/settings", 400, "sigma=-1")
     call("GET", "/page/{file}", 404, file="nothing.js")
     call("GET", "/v1/info", 403, headers={"Origin": "http://elsewhere.example"})
 

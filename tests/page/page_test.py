@@ -1,26 +1,37 @@
 """The web page in headless Chromium: page_test.py PHOSPHORD [unittest's arguments]"""
 
+import io
 import json
-import os
 import re
-import subprocess
 import sys
 import unittest
-from urllib.parse import urlencode
 
 import numpy as np
-from rig import TOKEN, Daemon, Page, frames_of, pixels_of, until, wav_bytes
+from PIL import Image
+from rig import TOKEN, Daemon, Page, ffmpeg, frames_of, until, wav_bytes
 from selenium.webdriver.common.keys import Keys
 
-MARKUP = "-<img src=x onerror=alert(1)> \"it's\" $(touch pwned) `id` [1-2] {a,b} & é.wav"
+MARKUP = "-<img src=x onerror=alert(1)> \"it's\" $(touch pwned) `id` [1-2] {a,b};type=x & é"
+TITLE = "@<b>Rock</b> 'n' \"roll\"; $(touch pwned) 50% \\ é"
 RATE = 22050  # which no browser's audio runs at
 RED, GREEN, BLUE = range(3)
+SMALL = {"width": 240, "height": 136}
+CAPTIONS = b"1\n00:00:01,000 --> 00:00:03,000\nEarly\n\n2\n00:00:59,000 --> 00:01:02,000\nThe late words\n"
 
 
-def tones(seconds, channels=2):
-    """No two frames alike, and ever quieter, so that auto_gain has to remember."""
-    t = np.arange(seconds * RATE)[:, None] / RATE
-    return 0.9 * np.exp(-t / 4) * np.sin(2 * np.pi * np.array([211, 317])[:channels] * t * (1 + t / 50))
+def tones(seconds, channels=2, rate=RATE):
+    """No two frames alike, and ever quieter for 20 s, so that auto_gain has to remember."""
+    t = np.arange(seconds * rate)[:, None] / rate
+    return 0.9 * np.exp(-(t % 20) / 4) * np.sin(2 * np.pi * np.array([211, 317])[:channels] * t * (1 + t / 50))
+
+
+def cover(width=200, height=150):
+    """Blue, with a stripe that shows how it was scaled."""
+    picture = Image.new("RGB", (width, height), (20, 40, 250))
+    picture.paste((250, 240, 20), (0, 0, width // 5, height))
+    file = io.BytesIO()
+    picture.save(file, "PNG")
+    return file.getvalue()
 
 
 def is_mostly(colour):
@@ -35,9 +46,9 @@ def setUpModule():
     unittest.addModuleCleanup(page.browser.quit)
 
 
-class PageTest(unittest.TestCase):
+class PageCase(unittest.TestCase):
     def setUp(self):
-        page.resize(900, 600)
+        page.resize(1000, 640)
         page.open()
 
     def tearDown(self):
@@ -47,109 +58,161 @@ class PageTest(unittest.TestCase):
         """The browser itself notes each refused request."""
         self.assertEqual([line for line in page.complaints() if words not in line], [])
 
-    def await_frame_of_whole(self, wav, query):
-        """Until the screen shows what the server makes of the whole file."""
-        whole = pixels_of(daemon.ask(f"/v1/render?format=png&width=160&height=120&{query}", wav))
+    def await_frame_of_whole(self, *files, **values):
+        """Until the screen shows what the server makes of the whole files."""
+        whole = daemon.frame(*files, **SMALL, **values)
         self.assertGreater(whole.max(), 100)
         page.await_picture(lambda shown: shown.shape == whole.shape and abs(shown - whole).max() <= 3)
 
-    def test_the_token_is_asked_for_until_it_is_right(self):
-        page.find("#forget-token").click()
-        until(lambda: page.find_all("#token-dialog[open]"), "the dialog")
-        page.find("#token").send_keys("wrong", Keys.ENTER)
-        page.await_text("#token-error", "refused")
-        page.find("#token").send_keys(f" {TOKEN} ", Keys.ENTER)
-        page.await_picture()
-        self.assertRegex(page.text("#backend"), "back end: (cpu|cuda)")
-        self.assertEqual(page.browser.get_cookie("phosphord_token")["sameSite"], "Strict")
-        self.expect_complaints("401")
 
-    def test_a_file_named_in_markup_renders_and_downloads_as_its_curl_line_does(self):
-        wav = wav_bytes(tones(1), RATE)
-        page.drop(MARKUP, wav)
-        page.set(format="tar", width=160, height=120, color="ff0000")
-        page.await_picture(is_mostly(RED))
-        page.find("#render").click()
-        page.await_text("#jobs strong", MARKUP)
-        until(page.find("#jobs a").is_displayed, "a download link")
-        page.find("#jobs a").click()
-        [saved] = until(lambda: list(page.downloads.glob("*.tar")), "the download")
-        until(lambda: saved.stat().st_size == daemon.jobs()[0]["bytes"], "all of the download")
-        due = frames_of(daemon.ask("/v1/render?width=160&height=120&color=ff0000", wav))
-        np.testing.assert_array_equal(frames_of(saved.read_bytes()), due)
-        self.assertEqual(page.find_all("main img"), [])
+class FromFilesToVideo(PageCase):
+    def make(self, name):
+        """The video plays in the page, and is downloaded from there."""
+        page.click("#render")
+        until(lambda: page.run("return document.querySelector('#result video')?.currentTime > 0"), "it playing")
+        return page.download("#result-download", name)
 
-        page.browser.execute_cdp_cmd("Browser.grantPermissions", {
-            "permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]})
-        page.find("#copy").click()
-        page.await_text("#copy", "Copied")
-        line = page.run("return navigator.clipboard.readText()")
+    def assert_command_makes(self, video, name, width, height):
+        line = page.run_command()
         self.assertNotIn("s3cret", line)
-        environment = {**os.environ, "PHOSPHORD_TOKEN": TOKEN}
-        subprocess.run(["sh", "-c", f"{line} -sS"], cwd=daemon.folder, env=environment, check=True)
-        made = daemon.folder / MARKUP.replace(".wav", "-scope.tar")
-        np.testing.assert_array_equal(frames_of(made.read_bytes()), due, line)
         self.assertFalse((daemon.folder / "pwned").exists())
+        again = daemon.folder / name
+        np.testing.assert_array_equal(frames_of(again, width, height), frames_of(video, width, height), line)
 
-    def test_a_preview_is_the_frame_of_the_whole_from_a_small_part_of_it(self):
-        wav = wav_bytes(tones(20), RATE)
-        page.drop("long.wav", wav)
-        page.set(width=160, height=120)
-        page.find("#scrubber").send_keys(Keys.HOME, Keys.RIGHT * 7, Keys.SHIFT, Keys.RIGHT)
-        given = {"start": 7 + 1 / 60}
-        for preset, values in ("none", {}), ("music", {}), ("none", {"tau_ms": 60}), ("vector", {"mode": "sweep"}):
-            page.find(f"#presets [value={preset}]").click()
+    def test_a_song_with_a_cover_and_a_title(self):
+        page.drop({f"{MARKUP}.wav": wav_bytes(tones(1), RATE), "cover, front.png": cover()})
+        self.assertEqual(page.files(), {f"{MARKUP}.wav": "Song", "cover, front.png": "Cover"})
+        page.pick("amber")
+        page.click("#sizes [value=square]")
+        page.set(title=TITLE, fps=6)
+        page.await_picture(lambda pixels: pixels.shape[0] == pixels.shape[1] and is_mostly(BLUE)(pixels))
+        name = re.sub(r"[/\\]", "-", TITLE)
+        video = self.make(re.sub(r'[<>"]', "_", name) + ".mp4")  # as Chromium saves it
+        self.assertEqual(page.text("#jobs strong"), f"{name}.mp4")
+        self.assertEqual(daemon.jobs()[0]["settings"]["title"], TITLE)
+        self.assertEqual(page.find_all("main img, main b"), [])
+
+        frames = frames_of(video, 1080, 1080)
+        self.assertEqual(len(frames), 6)
+        self.assertTrue(is_mostly(BLUE)(frames[3]), "the cover")
+        self.assertGreater((frames[3, 850:].min(axis=2) > 220).sum(), 2000, "white letters")
+        self.assertGreater((frames[3, :800, 200:, RED] > 200).sum(), 2000, "an amber trace")
+        self.assert_command_makes(video, f"{name}-scope.mp4", 1080, 1080)
+
+    def test_stems(self):
+        t = np.arange(RATE)[:, None] / RATE
+        bass = ffmpeg("-i", "-", "-ar", "8000", "-f", "flac", "-", given=wav_bytes(0.4 * np.sin(690 * t), RATE))
+        page.drop({"10 lead.wav": wav_bytes(0.4 * np.sin(2 * np.pi * 440 * t), RATE), "2 bass.flac": bass})
+        self.assertEqual(list(page.files().items()), [("2 bass.flac", "Stem"), ("10 lead.wav", "Stem")])
+        self.assertEqual(page.style(), "chiptune")
+        page.set(**SMALL, columns=1)
+        page.find("#scrubber").send_keys(Keys.HOME, Keys.SHIFT, Keys.RIGHT * 20)
+        stems = ("stem", "2 bass.flac"), ("stem", "10 lead.wav")
+        self.await_frame_of_whole(*stems, preset="chiptune", columns=1, start=20 / 60)
+
+        video = self.make("stems.mp4")
+        frames = frames_of(video, **SMALL)
+        self.assertEqual(len(frames), 60)
+        self.assertGreater(min(frames[30, 25:60].max(), frames[30, 95:].max()), 60, "a wave in each cell")
+        sound = np.frombuffer(ffmpeg("-i", video, "-ac", "1", "-ar", "8000", "-f", "s16le", "-"), "<i2")
+        self.assertCountEqual(np.argsort(abs(np.fft.rfft(sound, 8000)))[-2:], [110, 440])
+        self.assert_command_makes(video, "stems-scope.mp4", **SMALL)
+
+    def test_a_songs_own_cover_is_used_until_it_is_removed(self):
+        (daemon.folder / "art.png").write_bytes(cover())
+        ffmpeg("-y", "-i", "-", "-i", daemon.folder / "art.png", "-map", "0", "-map", "1", "-c:v", "copy",
+               "-disposition:v", "attached_pic", daemon.folder / "own.flac", given=wav_bytes(tones(1), RATE))
+        page.drop({"own.flac": (daemon.folder / "own.flac").read_bytes()})
+        page.set(**SMALL, format="png")
+        page.await_picture(lambda pixels: pixels.shape[1] == 240 and is_mostly(BLUE)(pixels))
+        page.click("#render")
+        result = np.asarray(Image.open(page.download("#player:not([hidden]) a", "own.png")).convert("RGB"))
+        self.assertLess(abs(result - page.picture()).mean(), 2)
+        page.click("#files li:last-child .remove")
+        page.await_picture(is_mostly(GREEN))
+
+    def test_what_the_browser_cannot_decode_is_left_to_the_server(self):
+        page.drop({"tones.aiff": ffmpeg("-i", "-", "-f", "aiff", "-", given=wav_bytes(tones(1), RATE))})
+        page.await_text("#files-error", "cannot decode")
+        page.set(format="png", **SMALL)
+        page.click("#render")
+        until(lambda: page.run("return document.querySelector('#result img')?.naturalWidth == 240"), "a result")
+        page.drop({"notes.doc": b"These are not the samples you are looking for."})
+        page.click("#render")
+        page.await_text("#render-error", "audio")
+        self.expect_complaints("415")
+
+    def test_a_running_job_shows_its_progress_and_can_be_cancelled(self):
+        page.drop({"hours.wav": wav_bytes(np.zeros((50000, 2)), 1)})
+        page.pick("scope")
+        page.set(format="tar", width=64, height=64)
+        page.click("#render")
+        page.await_text("#jobs strong", "hours.tar")
+        page.await_text("#jobs .status", "left")
+        self.assertGreater(page.find("#jobs progress").get_property("value"), 0)
+        page.find("#jobs [aria-label^=Cancel]").send_keys(Keys.ENTER)
+        until(lambda: "hours.tar" not in page.text("#jobs"), "the job off the list")
+        self.assertNotIn("hours.tar", [job["name"] for job in daemon.jobs()])
+
+
+class Preview(PageCase):
+    def test_it_is_the_frame_of_the_whole_from_a_small_part_of_it(self):
+        wav = wav_bytes(tones(120), RATE)
+        page.drop({"long.wav": wav})
+        page.set(**SMALL)
+        page.seek(107)  # where a FLAC frame's number takes two bytes
+        scope = {"look": "tube", "graticule": "true"}
+        for style, implied, values in [
+            ("glow", {"preset": "music"}, {}),
+            ("card", {"preset": "podcast"}, {}),
+            ("scope", scope, {"tau_ms": 60, "gain": 3}),
+            ("scope", scope, {"mode": "sweep", "gain": 3}),
+        ]:
+            page.pick(style)
             page.set(**values)
-            given.update(values, preset=preset)
-            self.await_frame_of_whole(wav, urlencode(given))
-            sizes = re.findall(r"POST /v1/render 200 in=(\d+)", daemon.log())
-            self.assertLess([int(size) for size in sizes if int(size) != len(wav)][-1], len(wav) / 5)
+            self.await_frame_of_whole(("audio", "long.wav"), start=107, **implied, **values)
+            sizes = [int(size) for size in re.findall(r"POST /v1/render 200 in=(\d+)", daemon.log())]
+            self.assertLess([size for size in sizes if size < len(wav)][-1], len(wav) / 15)
 
-    def test_a_wave_takes_its_colour_from_the_pitch_and_the_colour_picker_takes_it_back(self):
-        wav = wav_bytes(tones(3, 1), RATE)
-        page.drop("mono.wav", wav)
-        page.set(width=160, height=120, mode="wave", color="pitch")
-        page.find("#scrubber").send_keys(Keys.HOME, Keys.RIGHT * 2)
-        self.await_frame_of_whole(wav, "start=2&preset=voice&mode=wave&color=pitch")
-        self.assertEqual(page.find("#set-tau_ms").get_property("value"), "0")
-        page.run("const picker = document.querySelector('[type=color][aria-label=color]');"
-                 "picker.value = '#ff8000'; picker.dispatchEvent(new Event('input'))")
-        self.await_frame_of_whole(wav, "start=2&preset=voice&mode=wave&color=ff8000")
+    def test_it_has_the_caption_the_curves_and_the_time_of_the_playhead(self):
+        flac = ffmpeg("-i", "-", "-c:a", "flac", "-f", "flac", "-", given=wav_bytes(tones(62), RATE))
+        page.drop({"talk.flac": flac, "talk.srt": CAPTIONS})
+        self.assertIn("22.05 kHz", page.text("#files"))
+        page.pick("glow")
+        moving = {"color": "red@0,blue@1:00", "offset_x": "(t / 100)", "title": "Talk"}
+        page.set(**SMALL, **moving)
+        files = ("audio", "talk.flac"), ("captions", "talk.srt")
+        for seconds in 2, 61:
+            page.seek(seconds)
+            self.await_frame_of_whole(*files, preset="music", start=seconds, **moving)
+        page.pick("formula")
+        formula = "r = t / 100; g = bass; b = wave(x)"
+        page.set(formula=formula)
+        self.await_frame_of_whole(*files, scene="formula", formula=formula, title="Talk", start=61)
+        formula = "r = t / 100; g = 0.5 * last_g(px, py) + frame / 10000"
+        page.click("[aria-label='Remove talk.srt']")
+        page.set(formula=formula)
+        self.await_frame_of_whole(files[0], scene="formula", formula=formula, title="Talk", start=61)
+        self.expect_complaints("400")  # of formulas that were half typed
 
-    def test_a_still_is_of_the_playhead_unless_a_start_is_typed(self):
-        page.set(format="png")
-        page.find("#scrubber").send_keys(Keys.HOME, Keys.RIGHT * 3)
-        page.await_text("#curl", "start=3&")
-        self.assertEqual(page.find("#set-start").get_property("value"), "3")
-        page.set(start=0)
-        until(lambda: "start=" not in page.text("#curl"), "a still of the first frame")
+    def test_channels_without_speakers_are_not_mixed_down(self):
+        page.drop({"six.wav": wav_bytes(np.hstack([tones(2), tones(2)[::-1], -tones(2)]), RATE)})
+        page.pick("scope")
+        page.set(**SMALL)
+        page.seek(1)
+        self.await_frame_of_whole(("audio", "six.wav"), look="tube", graticule="true", start=1)
 
-    def test_a_flac_keeps_its_own_rate(self):
-        wav = wav_bytes(tones(2), RATE)
-        flac = subprocess.check_output("ffmpeg -v error -i - -f flac -".split(), input=wav)
-        page.drop("tones.flac", flac)
-        self.assertIn("22.05 kHz", page.text("#source-facts"))
-        page.set(width=160, height=120)
-        page.find("#scrubber").send_keys(Keys.HOME, Keys.RIGHT)
-        self.await_frame_of_whole(wav, "start=1")
-
-    def test_the_preset_suits_the_audio_and_shows_its_values(self):
-        song = tones(1, 1) + 0.1 * tones(1)[:, ::-1]
-        for preset, samples, lowpass in ("music", song, "400"), ("voice", tones(1, 1), "2000"), ("none", tones(1), "0"):
-            page.drop(f"{preset}.wav", wav_bytes(samples, RATE))
-            self.assertEqual(page.text("#presets [aria-pressed=true]"), preset)
-            self.assertEqual(page.find("#set-lowpass").get_property("value"), lowpass)
-
-    def test_playing_follows_the_sound_and_the_controls_and_leaves_no_scope(self):
+    def test_playing_follows_the_sound_and_the_controls(self):
         # A dot whose place tells the time: it crosses the screen in 30 seconds.
         t = np.arange(30 * RATE) / RATE
-        page.drop("clock.wav", wav_bytes(np.stack([t / 15 - 1, 0 * t], axis=1), RATE))
-        page.find("#presets [value=none]").click()
-        page.set(width=240, height=240, scale=1, glow=0, sigma=10)
+        page.drop({"clock.wav": wav_bytes(np.stack([t / 15 - 1, 0 * t], axis=1), RATE)})
+        page.pick("scope")
+        page.set(width=240, height=240, look="neon", scale=1, glow=0, sigma=10)
+        page.click("#set-graticule")
         page.await_picture(lambda pixels: pixels.shape == (240, 240, 3))
         # In slow motion, even a busy machine keeps up.
         page.run("""const { play } = Audio.prototype;
-                    Audio.prototype.play = function () { this.playbackRate = 0.2; return play.call(this); }""")
+                    Audio.prototype.play = function () { this.playbackRate = 0.3; return play.call(this); }""")
 
         def is_in_step_between(earliest, latest):
             clock, pixels = page.glance()
@@ -162,66 +225,139 @@ class PageTest(unittest.TestCase):
         until(lambda: is_in_step_between(3.3, 10), "the picture in step")
         page.set(color="0000ff")
         page.await_picture(is_mostly(BLUE))
-        self.assertRegex(daemon.log(), r"PATCH /v1/scopes/\S+ 200")
-        page.set(fps=50)  # which takes a new scope
         page.find("#scrubber").send_keys(Keys.PAGE_UP)
         until(lambda: is_in_step_between(13, 30), "the same after a jump")
         page.find("#scrubber").send_keys(Keys.PAGE_DOWN)
         until(lambda: is_in_step_between(3, 13), "the same after a jump back")
-        until(lambda: daemon.open_scopes() == 1, "one scope")
 
-        page.find("#play").click()
-        until(lambda: daemon.open_scopes() == 0, "no scope after a pause")
-        page.find("#play").click()
-        until(lambda: daemon.open_scopes() == 1, "a new scope")
+    def test_a_microphone_feeds_a_scope_which_is_gone_afterwards(self):
+        # A ring of half the full scale, which no sample of the page draws.
+        turn = 2 * np.pi * 200 * np.arange(5 * 48000) / 48000
+        (daemon.folder / "microphone.wav").write_bytes(wav_bytes(np.stack([np.cos(turn), np.sin(turn)], 1) / 2, 48000))
+        page.pick("scope")
+        page.set(width=200, height=200, scale=1, sigma=8)
+
+        def is_ring(pixels):
+            rows, columns = np.nonzero(pixels.max(axis=2) > 128)
+            return len(rows) > 300 and abs(np.hypot(rows - 99.5, columns - 99.5) - 50).max() < 8
+
+        page.browser.execute_cdp_cmd("Browser.grantPermissions", {"permissions": ["audioCapture"]})
+        page.click("#microphone")
+        page.await_picture(is_ring)
+        page.set(color="0000ff")
+        page.await_picture(lambda pixels: is_ring(pixels) and is_mostly(BLUE)(pixels))
+        until(lambda: daemon.open_scopes() == 1, "one scope")
+        page.click("#microphone")
+        until(lambda: daemon.open_scopes() == 0, "no scope")
+        page.await_picture(lambda pixels: not is_ring(pixels))
+        page.click("#microphone")
+        page.await_picture(is_ring)
         page.browser.get("about:blank")
         until(lambda: daemon.open_scopes() == 0, "no scope after leaving")
+        self.expect_complaints("/pcm")  # a piece may have been under way
 
-    def test_a_running_job_shows_its_progress_and_can_be_cancelled(self):
-        page.drop("hours.wav", wav_bytes(np.zeros((50000, 2)), 1))
-        page.set(format="tar", width=64, height=64)
-        page.find("#render").click()
-        page.await_text("#jobs strong", "hours.wav")
-        page.await_text("#jobs .status", "left")
-        self.assertGreater(page.find("#jobs progress").get_property("value"), 0)
-        page.find("#jobs button").send_keys(Keys.ENTER)
-        until(lambda: "hours.wav" not in page.text("#jobs"), "the job off the list")
-        self.assertNotIn("hours.wav", [job["name"] for job in daemon.jobs()])
+    def test_styles_are_drawn_from_the_audio_and_every_sample_draws(self):
+        before = page.thumbnails()
+        for key in reversed(page.find_all("#samples button")):
+            shown = page.picture()
+            key.click()
+            page.await_picture(lambda pixels, shown=shown: pixels.max() > 100 and not np.array_equal(pixels, shown))
+            self.assertEqual(page.text(".messages").strip(), "")
+        page.drop({"tones.wav": wav_bytes(tones(2), RATE)})
+        after = page.thumbnails()
+        self.assertEqual(len({pixels.tobytes() for pixels in before + after}), 2 * len(before))
+        self.assertGreater(min(pixels.std() for pixels in after), 3)
 
-    def test_a_bad_value_is_explained_at_its_control_until_it_is_mended(self):
+
+class Controls(PageCase):
+    def test_the_token_is_asked_for_until_it_is_right(self):
+        page.click("#forget-token")
+        until(lambda: page.find_all("#token-dialog[open]"), "the dialog")
+        page.find("#token").send_keys("wrong", Keys.ENTER)
+        page.await_text("#token-error", "refused")
+        page.find("#token").send_keys(f" {TOKEN} ", Keys.ENTER)
+        page.await_picture()
+        self.assertRegex(page.find("header").text, r"^phosphord\sDrawing on the (processor|graphics card)$")
+        self.assertEqual(page.browser.get_cookie("phosphord_token")["sameSite"], "Strict")
+        self.expect_complaints("401")
+
+    def test_files_are_sorted_by_kind_and_get_a_style_that_suits_them(self):
+        song = wav_bytes(tones(1, 1) + 0.1 * tones(1)[:, ::-1], RATE)
+        mono = wav_bytes(tones(1, 1), RATE)
+        art = wav_bytes(tones(1), RATE)
+        for style, wav, lowpass in ("voice", mono, "2000"), ("glow", song, "400"), ("scope", art, "0"):
+            page.drop({f"{style}.wav": wav})
+            self.assertEqual(page.style(), style)
+            until(lambda lowpass=lowpass: page.find("#set-lowpass").get_property("value") == lowpass, "its values")
+        page.drop({"Full Mix.wav": song, "a.wav": mono, "b.wav": mono, "ART.PNG": cover(), "words.txt": CAPTIONS})
+        self.assertEqual(page.files(), {
+            "Full Mix.wav": "Song", "a.wav": "Stem", "b.wav": "Stem", "ART.PNG": "Cover", "words.txt": "Captions"})
+        page.click("#files .role")
+        until(lambda: page.files()["Full Mix.wav"] == "Stem", "three stems")
+
+    def test_settings_survive_a_reload(self):
+        page.pick("wave")
+        page.click("#sizes [value=story]")
+        page.set(title=TITLE, color="ff0000", fade_out=2)
+        page.await_text("#curl", "fade_out=2")
+        command = page.text("#curl")
+        page.browser.refresh()
+        page.await_picture(lambda pixels: is_mostly(RED)(pixels) and pixels.shape[0] > 1.7 * pixels.shape[1])
+        self.assertEqual(page.text("#curl"), command)
+        self.assertEqual((page.style(), page.find("#set-title").get_property("value")), ("wave", TITLE))
+
+    def test_only_controls_that_apply_are_shown_and_sent(self):
+        def await_shown(*names):
+            tried = "glow", "sweep_ms", "image_dim", "crf", "formula"
+            until(lambda: {name for name in tried if page.shows(name)} == set(names), f"just {names}")
+
+        await_shown("glow", "crf")
+        page.set(mode="wave", sweep_ms=33, look="ink", format="png")
+        await_shown("sweep_ms")
+        page.await_text("#curl", "sweep_ms=33")
+        page.set(mode="orbit")
+        page.drop({"cover.png": cover()})
+        await_shown("image_dim")
+        self.assertNotIn("sweep_ms", page.text("#curl"))
+        page.pick("aurora")
+        await_shown("formula")
+
+        page.seek(3)  # a still is of the playhead, unless a start is typed
+        page.await_text("#curl", "start=3 ")
+        page.set(start=1)
+        page.await_text("#curl", "start=1 ")
+
+    def test_a_mistake_is_shown_at_its_place_until_it_is_mended(self):
         page.set(sigma="1,5")
-        page.await_text("#picture-error", "sigma is 1,5")
+        page.await_text("#picture-error", "Thickness: sigma is 1,5")
         self.assertEqual(page.find("[aria-invalid=true]"), page.find("#set-sigma"))
-        page.find("#reset").click()
+        page.click("#reset")
         until(lambda: not page.text("#picture-error") and not page.find_all("[aria-invalid]"), "no error")
+
+        page.pick("aurora")
+        page.set(formula="r = 1  # é\ng = sine(x)")
+        page.await_text("#formula-error", "did you mean sin")
+        self.assertEqual((page.text(".wrong"), page.text(".wrong mark")), ("g = sine(x)", "sine"))
+        page.find("#set-formula").send_keys(Keys.LEFT * 3, Keys.BACKSPACE)
+        page.await_picture(is_mostly(RED))
+        until(lambda: not page.text("#formula-error") and not page.find_all("mark"), "no mark")
+        self.assertEqual(page.style(), "formula")
         self.expect_complaints("400")
 
-    def test_what_the_browser_cannot_decode_is_left_to_the_server(self):
-        aiff = subprocess.check_output("ffmpeg -v error -i - -f aiff -".split(), input=wav_bytes(tones(1), RATE))
-        page.drop("tones.aiff", aiff)
-        page.await_text("#source-error", "cannot decode")
-        page.set(format="png", width=160, height=120)
-        page.find("#render").click()
-        until(lambda: ("tones.aiff", "done") in [(job["name"], job["state"]) for job in daemon.jobs()], "a job")
-        until(lambda: not page.find("#upload").is_displayed(), "the upload's end")
-        page.drop("notes.txt", b"These are not the samples you are looking for.")
-        page.find("#render").click()
-        page.await_text("#render-error", "audio")
-        self.expect_complaints("415")
-
-    def test_every_setting_has_a_labelled_control_and_all_fit_a_phone(self):
-        page.resize(360, 740, touch=True)
-        page.run("for (const fold of document.querySelectorAll('details')) fold.open = true")
-        names = page.run("return [...document.querySelectorAll('.control label')].map((l) => l.control.id)")
-        self.assertCountEqual(names, [f"set-{name}" for name in daemon.settings() if name != "preset"])
-        self.assertEqual(page.run("return document.documentElement.scrollWidth"), 360)
-
-    def test_every_sample_draws(self):
-        for key in reversed(page.find_all("#samples button")):
-            before = page.picture()
-            key.click()
-            page.await_picture(lambda pixels: pixels.max() > 100 and not np.array_equal(pixels, before))
-            self.assertEqual(page.text(".messages").strip(), "")
+    def test_every_setting_has_a_plain_label_and_the_preview_stays_in_view(self):
+        labels = dict(page.run("return [...document.querySelectorAll('main label')].map("
+                               "(label) => [label.control.id, label.textContent])"))
+        names = daemon.settings().keys() - {"preset", "size", "image"}  # which are styles, sizes and a file
+        self.assertCountEqual(labels, [f"set-{name}" for name in names])
+        self.assertEqual([label for label in labels.values() if not label[0].isupper()], [])
+        page.run("for (const fold of document.querySelectorAll('main details')) fold.open = true")
+        for width, height, touch in (1366, 768, False), (390, 844, True):
+            page.resize(width, height, touch=touch)
+            page.run("document.querySelector('#copy').scrollIntoView()")
+            self.assertEqual(page.run("return document.documentElement.scrollWidth"), width)
+            for part in "#frame", "#render":
+                box = page.run("return document.querySelector(arguments[0]).getBoundingClientRect()", part)
+                self.assertTrue(0 <= box["top"] < box["bottom"] <= height, (part, box))
 
 
 # Seeks to each time, then plays on from the last. Gives the duration, the bytes of sound decoded,

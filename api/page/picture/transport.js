@@ -1,6 +1,6 @@
 // The sound, the play button, and the waveform along which one scrubs.
-import { find, penOf, say } from './dom.js';
-import { clock, reason } from './words.js';
+import { find, penOf, say } from '../dom.js';
+import { clock, reason } from '../words.js';
 
 const button = find('play', HTMLButtonElement);
 const scrubber = find('scrubber', HTMLElement);
@@ -56,10 +56,12 @@ export class Transport extends EventTarget {
     new ResizeObserver(() => this.display()).observe(scrubber);
   }
 
-  /** @param {import('./source.js').Source} source */
-  load({ file, clip, levels, moment }) {
+  /** @param {import('../form/files.js').Track | null} sound */
+  load(sound) {
+    const { file, clip, levels, moment } = sound ?? { file: null, clip: null, levels: [], moment: 0 };
+    this.audio.pause();
     URL.revokeObjectURL(this.audio.src);
-    this.audio.src = URL.createObjectURL(file);
+    if (file) this.audio.src = URL.createObjectURL(file);
     this.seconds = clip?.seconds ?? 0;
     this.levels = levels;
     this.rest = moment;
@@ -86,7 +88,7 @@ export class Transport extends EventTarget {
     } catch (error) {
       if (error instanceof DOMException && error.name === 'AbortError') return; // paused meanwhile
       this.audio.pause();
-      say('source-error', `This browser cannot play the file: ${reason(error)}`);
+      say('files-error', `This browser cannot play the file: ${reason(error)}`);
     }
   }
 

@@ -27,7 +27,7 @@ function formatOf(chunk) {
   const bits = (8 * chunk.getUint16(12, true)) / channels; // as stored, with any padding
   const encoding = kind === FLOAT ? `f${bits}le` : bits === 8 ? 'u8' : `s${bits}le`;
   const known = (kind === INTEGER || kind === FLOAT) && encoding in ENCODINGS && rate > 0;
-  return known ? { encoding, rate, channels } : null;
+  return known ? { encoding, rate, channels, speakers: extended ? chunk.getUint32(20, true) : 0 } : null;
 }
 
 /** @param {Blob} file @returns {Promise<Clip | null>} null for any other kind of file */
@@ -42,7 +42,10 @@ export async function readWav(file) {
     if (tag === 'fmt ') format = formatOf(await bytesAt(file, at, size));
     if (tag === 'data') {
       const unknown = size === 0 || size === 0xffffffff; // written to a pipe, or RF64
-      return format && new Clip(file.slice(at, unknown ? file.size : at + size), format);
+      if (!format) return null;
+      const clip = new Clip(file.slice(at, unknown ? file.size : at + size), format);
+      clip.speakers = format.channels > 2 ? format.speakers : null;
+      return clip;
     }
     at += size + (size % 2);
   }

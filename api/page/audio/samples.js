@@ -11,7 +11,8 @@ const TURN = 2 * PI;
  * @property {number} channels
  * @property {number} seconds
  * @property {number} moment where it is first shown
- * @property {import('./api.js').Values} settings
+ * @property {string} style
+ * @property {import('../api.js').Values} settings what it needs in that style
  * @property {(t: number, out: Float64Array) => void} at
  */
 
@@ -97,14 +98,13 @@ function song(t, out) {
 
 /** @type {Sample[]} */
 export const SAMPLES = [
-  { name: 'torus', rate: 96000, channels: 2, seconds: 10, moment: 2, at: torus,
-    settings: { preset: 'none', look: 'tube', intensity: 2.5, graticule: true } },
-  { name: 'rosette', rate: 48000, channels: 2, seconds: 15, moment: 2, at: rosette,
+  { name: 'song', rate: 44100, channels: 2, seconds: 19.2, moment: 0.4, at: song, style: 'glow', settings: {} },
+  { name: 'torus', rate: 96000, channels: 2, seconds: 10, moment: 2, at: torus, style: 'scope',
+    settings: { intensity: 2.5 } },
+  { name: 'rosette', rate: 48000, channels: 2, seconds: 15, moment: 2, at: rosette, style: 'scope',
     settings: { preset: 'amber' } },
-  { name: 'prism', rate: 96000, channels: 5, seconds: 10, moment: 1.5, at: prism,
-    settings: { preset: 'none', map: 'xyrgb', intensity: 4, glow: 0.25 } },
-  { name: 'song', rate: 44100, channels: 2, seconds: 19.2, moment: 0.4, at: song,
-    settings: { preset: 'music' } },
+  { name: 'prism', rate: 96000, channels: 5, seconds: 10, moment: 1.5, at: prism, style: 'scope',
+    settings: { map: 'xyrgb', look: 'neon', intensity: 4, glow: 0.25, graticule: false } },
 ];
 
 /** @param {Sample} sample */

@@ -1,20 +1,21 @@
 // The list of jobs. It is polled: an event stream for each job would soon use up the six
 // connections that a browser allows to one host, and the preview would stall.
-import { address, request } from './api.js';
-import { find, make, say } from './dom.js';
-import { coalesce } from './timing.js';
-import { bytes, percent, reason, timeLeft } from './words.js';
+import { address, request } from '../api.js';
+import { find, make, say } from '../dom.js';
+import { coalesce } from '../timing.js';
+import { bytes, percent, reason, timeLeft } from '../words.js';
+import { canShow, closePlayer, showResult } from './player.js';
 
 /**
  * @typedef {object} Job
  * @property {string} id
  * @property {string} name
  * @property {'queued' | 'running' | 'done' | 'failed'} state
- * @property {number} frames
+ * @property {number | null} frames
  * @property {number} frames_done
  * @property {number | null} eta_seconds
  * @property {number} bytes
- * @property {import('./api.js').Values} settings
+ * @property {import('../api.js').Values} settings
  * @property {string[]} warnings
  * @property {{detail: string} | null} error
  */
@@ -30,6 +31,13 @@ const older = find('older-jobs', HTMLButtonElement);
 const rows = new Map();
 let limit = PAGE;
 let timer = 0;
+let awaited = '';
+
+/** @param {string} id the job to play as soon as it is done; empty for none */
+export function awaitJob(id) {
+  awaited = id;
+  if (id) find('videos', HTMLDetailsElement).open = true;
+}
 
 /** @param {Job} job */
 function isActive({ state }) {
@@ -38,14 +46,14 @@ function isActive({ state }) {
 
 /** @param {Job} job */
 function statusOf(job) {
-  const { format, width, height } = job.settings;
+  const { width, height } = job.settings;
   const facts = {
-    queued: ['queued'],
-    running: [percent(job.frames_done, job.frames), ...(job.eta_seconds ? [timeLeft(job.eta_seconds)] : [])],
+    queued: ['waiting'],
+    running: [percent(job.frames_done, job.frames ?? 0), ...(job.eta_seconds ? [timeLeft(job.eta_seconds)] : [])],
     done: [bytes(job.bytes)],
     failed: ['failed'],
   };
-  return [format, `${width} × ${height}`, ...facts[job.state]].join(' · ');
+  return [`${width} × ${height}`, ...facts[job.state]].join(' · ');
 }
 
 /** Rows are changed in place, so that the focus and a click under way survive an update. */
@@ -63,11 +71,12 @@ class Row {
       { className: 'button', href: `v1/jobs/${job.id}/result`, download: '', ariaLabel: `Download ${this.name}` },
       'Download',
     );
-    this.button = make('button', { onclick: () => this.remove() });
+    this.watch = make('button', { ariaLabel: `Watch ${this.name}`, onclick: () => showResult(this.job) }, 'Watch');
+    this.button = make('button', { className: 'quiet', onclick: () => this.remove() });
     this.element = make(
       'li', { className: 'job' },
-      make('strong', {}, this.name), this.status, this.progress, this.error, this.warnings,
-      make('span', { className: 'actions' }, this.download, this.button),
+      make('strong', { title: this.name }, this.name), this.status, this.progress, this.error, this.warnings,
+      make('span', { className: 'actions' }, this.watch, this.download, this.button),
     );
   }
 
@@ -80,9 +89,14 @@ class Row {
     say(this.warnings, job.warnings.join('\n'));
     say(this.button, isActive(job) ? 'Cancel' : 'Delete');
     this.button.ariaLabel = `${this.button.textContent} ${this.name}`;
-    this.progress.value = job.frames_done / Math.max(job.frames, 1);
+    this.progress.value = job.frames_done / Math.max(job.frames ?? 0, 1);
     this.progress.hidden = !isActive(job);
     this.download.hidden = job.state !== 'done';
+    this.watch.hidden = !canShow(job);
+    if (job.id === awaited && canShow(job)) {
+      awaited = '';
+      showResult(job);
+    }
   }
 
   async remove() {
@@ -104,6 +118,7 @@ function showJobs(jobs) {
     if (element.contains(document.activeElement)) find('render', HTMLElement).focus({ preventScroll: true });
     element.remove();
     rows.delete(id);
+    closePlayer(id);
   }
   jobs.forEach((job, place) => {
     const row = rows.get(job.id) ?? new Row(job);
@@ -111,7 +126,9 @@ function showJobs(jobs) {
     rows.set(job.id, row);
     row.show(job);
   });
-  find('no-jobs', HTMLElement).hidden = jobs.length > 0;
+  const active = jobs.filter(isActive).length;
+  say('job-count', active ? `${active} being made` : String(jobs.length));
+  find('videos', HTMLElement).hidden = jobs.length === 0;
 }
 
 /**

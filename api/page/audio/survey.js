@@ -1,4 +1,4 @@
-// A quick look over a clip: its outline, a lively moment, and the preset that suits it.
+// A quick look over a clip: its outline, a lively moment, and the style that suits it.
 import { ENCODINGS } from './clip.js';
 
 /** @typedef {import('./clip.js').Clip} Clip */
@@ -38,12 +38,12 @@ async function measure(clip, all, column) {
  * @param {Clip} clip
  * @param {{power: number, shared: number}[]} columns
  */
-function presetFor({ format }, columns) {
+function styleFor({ format }, columns) {
   if (format.channels === 1) return 'voice';
   const power = columns.reduce((sum, column) => sum + column.power, 0);
   const shared = columns.reduce((sum, column) => sum + column.shared, 0);
   const loud = Math.sqrt(power / COLUMNS) > 0.15;
-  return loud && shared / power < 0.45 ? 'none' : 'music';
+  return loud && shared / power < 0.45 ? 'scope' : 'glow';
 }
 
 /** @param {Clip} clip */
@@ -53,5 +53,6 @@ export async function survey(clip) {
   const most = Math.max(...columns.map(({ power }) => power), 1e-12);
   const levels = columns.map(({ power }) => Math.sqrt(power / most));
   const lively = Math.max(levels.findIndex((level, i) => i > COLUMNS / 3 && level > 0.6), 0);
-  return { levels, moment: ((lively + 0.5) / COLUMNS) * clip.seconds, preset: presetFor(clip, columns) };
+  const measured = Math.min(clip.samples / COLUMNS, MOST_SAMPLES) / clip.format.rate;
+  return { levels, moment: (lively / COLUMNS) * clip.seconds + measured / 2, style: styleFor(clip, columns) };
 }

@@ -1,11 +1,11 @@
-// Starting a job from the current file and settings.
-import { address, upload } from './api.js';
-import { blame } from './controls.js';
-import { find, say } from './dom.js';
-import { refreshJobs } from './jobs.js';
-import { bytes, percent, timeLeft } from './words.js';
+// Starting a job from the current files and settings.
+import { formOf, upload } from '../api.js';
+import { blame } from '../form/controls.js';
+import { find, say } from '../dom.js';
+import { awaitJob, refreshJobs } from './jobs.js';
+import { bytes, percent, timeLeft } from '../words.js';
 
-const LABEL_BYTES = 255;
+const LABEL_BYTES = 200;
 const row = find('upload', HTMLElement);
 const progress = find('upload-progress', HTMLProgressElement);
 
@@ -25,7 +25,6 @@ function showUpload(name) {
   say('upload-status', 'Uploading');
   progress.value = 0;
   row.hidden = false;
-  row.scrollIntoView({ block: 'nearest' });
   return (sent, all) => {
     const left = (((performance.now() - began) / 1000) * (all - sent)) / Math.max(sent, 1);
     progress.value = sent / Math.max(all, 1);
@@ -35,20 +34,22 @@ function showUpload(name) {
 
 /**
  * Does nothing while another upload is under way.
- * @param {File | null} file null for a scene without audio
- * @param {import('./api.js').Values} query
+ * @param {import('./order.js').Order} order
  * @param {number} mostBytes the server's limit, past which it would just hang up
  */
-export async function startRender(file, query, mostBytes) {
+export async function startRender({ parts, values, name: title }, mostBytes) {
   if (!row.hidden) return;
-  const name = label(file?.name ?? String(query.scene));
+  // The ending keeps the server from taking the title's own last dot for one.
+  const name = `${label(title)}.${values.format}`;
+  const size = parts.reduce((sum, [, file]) => sum + file.size, 0);
   const cancel = new AbortController();
   find('upload-cancel', HTMLButtonElement).onclick = () => cancel.abort();
   blame('render-error', null);
   try {
-    if (file && file.size > mostBytes)
-      throw new Error(`The file has ${bytes(file.size)}, and this server takes ${bytes(mostBytes)} at most.`);
-    await upload(address('v1/jobs', { ...query, name }), file, showUpload(name), cancel.signal);
+    if (size > mostBytes)
+      throw new Error(`The files have ${bytes(size)}, and this server takes ${bytes(mostBytes)} at most.`);
+    const job = await upload('v1/jobs', formOf(parts, { ...values, name }), showUpload(name), cancel.signal);
+    awaitJob(JSON.parse(job).id);
     say('news', `${name} was sent.`);
   } catch (error) {
     if (!cancel.signal.aborted) blame('render-error', error);

@@ -1,0 +1,162 @@
+// The files that a video is made from, sorted by kind.
+import { decode } from '../audio/decode.js';
+import { mix } from '../audio/mix.js';
+import { synthesise } from '../audio/samples.js';
+import { survey } from '../audio/survey.js';
+import { reason, withoutEnding } from '../words.js';
+import { embeddedCover, openCover } from './cover.js';
+
+/**
+ * @typedef {import('../audio/samples.js').Sample} Sample
+ * @typedef {'song' | 'stems' | 'cover' | 'captions' | 'formula' | 'layers'} Kind
+ *
+ * @typedef {object} Track
+ * @property {File} file
+ * @property {import('../audio/clip.js').Clip | null} clip null where only the server can read the file
+ * @property {string} fault why that is so
+ * @property {number[]} levels its outline, from 0 to 1
+ * @property {number} moment where to show it first
+ * @property {string} style the one that suits it
+ * @property {Sample} [sample]
+ */
+
+const PICTURE_ENDING = /\.(jpe?g|png|webp|gif|heic|heif|avif|tiff?|bmp|svg)$/i;
+const NAME_OF_A_MIX = /(^|[^a-z])(mix|mixdown|master|song)([^a-z]|$)/i;
+
+/** @param {File} file @returns {Promise<Kind>} whatever is not known may be audio, which the server decides */
+async function kindOf(file) {
+  if (file.type.startsWith('image/') || PICTURE_ENDING.test(file.name)) return 'cover';
+  if (/\.(srt|vtt)$/i.test(file.name)) return 'captions';
+  if (/\.json$/i.test(file.name)) return 'layers';
+  if (!/\.txt$/i.test(file.name)) return 'song';
+  return (await file.slice(0, 4096).text()).replaceAll('\0', '').includes('-->') ? 'captions' : 'formula';
+}
+
+/** @param {File} file @returns {Promise<Track>} */
+async function openTrack(file) {
+  try {
+    const clip = await decode(file);
+    return { file, clip, fault: '', ...(await survey(clip)) };
+  } catch (error) {
+    return { file, clip: null, fault: reason(error), levels: [], moment: 0, style: 'glow' };
+  }
+}
+
+/** Sends `busy` when it begins to read files, and `change` when it has. Changes take their turns. */
+export class Files extends EventTarget {
+  constructor() {
+    super();
+    /** @type {Track | null} */
+    this.song = null;
+    /** @type {Track[]} */
+    this.stems = [];
+    /** @type {import('./cover.js').Cover | null} */
+    this.cover = null;
+    /** @type {File | null} */
+    this.captions = null;
+    /** @type {Track | null} what is heard: the song, or else the sum of the stems */
+    this.sound = null;
+    /** @type {Track[]} */
+    this.summed = [];
+    this.error = '';
+    this.turn = Promise.resolve();
+    /** @type {(name: string, text: string) => void} takes a file that is a setting's text */
+    this.onText = () => undefined;
+  }
+
+  /** @param {() => unknown} alter */
+  change(alter) {
+    this.turn = this.turn.then(async () => {
+      this.dispatchEvent(new Event('busy'));
+      this.error = '';
+      try {
+        await alter();
+        await this.findSound();
+      } catch (error) {
+        this.error = `A file could not be read: ${reason(error)}`;
+      }
+      this.dispatchEvent(new Event('change'));
+    });
+  }
+
+  async findSound() {
+    const clips = this.stems.flatMap(({ clip }) => clip ?? []);
+    if (this.song || !clips.length) this.sound = this.song;
+    else if (this.summed !== this.stems) this.sound = await openTrack(await mix(clips));
+    this.summed = this.song ? [] : this.stems;
+  }
+
+  /** @param {File[]} files @param {Kind} [slot] what the audio among them is, if the user has said so */
+  add(files, slot) {
+    const inOrder = [...files].sort((a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }));
+    this.change(async () => {
+      const audio = [];
+      for (const file of inOrder) {
+        const kind = await kindOf(file);
+        if (kind === 'song') audio.push(file);
+        else if (kind === 'cover') this.cover = await openCover(file);
+        else if (kind === 'captions') this.captions = file;
+        else this.onText(kind, await file.text());
+      }
+      await this.addAudio(audio, slot === 'stems' || audio.length > 1);
+    });
+  }
+
+  /** @param {File[]} audio @param {boolean} areStems except for one that is named like their mix */
+  async addAudio(audio, areStems) {
+    if (!audio.length) return;
+    const mixes = audio.filter(({ name }) => NAME_OF_A_MIX.test(withoutEnding(name)));
+    const song = !areStems ? audio[0] : audio.length > 1 && mixes.length === 1 ? mixes[0] : null;
+    if (song) await this.setSong(await openTrack(song));
+    else if (this.song?.sample) await this.setSong(null);
+    for (const file of audio.filter((other) => other !== song))
+      this.stems = [...this.stems.filter((stem) => stem.file.name !== file.name), await openTrack(file)];
+  }
+
+  /** @param {Track | null} track */
+  async setSong(track) {
+    this.song = track;
+    if (!this.cover?.file) this.cover = track && !track.sample ? await embeddedCover(track.file) : null;
+  }
+
+  /** @param {Sample} sample */
+  useSample(sample) {
+    this.change(async () => {
+      const track = await openTrack(synthesise(sample));
+      this.stems = [];
+      await this.setSong({ ...track, sample, moment: sample.moment, style: sample.style });
+    });
+  }
+
+  /** @param {Track} track the song becomes a stem, or a stem the song */
+  switchRole(track) {
+    this.change(async () => {
+      const others = this.stems.filter((stem) => stem !== track);
+      this.stems = this.song && !this.song.sample ? [...others, this.song] : others;
+      await this.setSong(track === this.song ? null : track);
+    });
+  }
+
+  /** @param {object} item a track, the cover or the captions */
+  remove(item) {
+    this.change(async () => {
+      if (item === this.cover) this.cover = null;
+      else if (item === this.captions) this.captions = null;
+      else if (item === this.song) await this.setSong(null);
+      else this.stems = this.stems.filter((stem) => stem !== item);
+    });
+  }
+
+  /**
+   * Those that a request uses. The server refuses any other.
+   * @param {import('../api.js').Values} values
+   */
+  usedBy({ scene = 'scope', layers = '' }) {
+    if (scene === 'isodynamic') return { tracks: [], cover: null, captions: null };
+    const drawsStems = layers ? /stem\d/i.test(String(layers)) : scene === 'scope';
+    /** @type {[string, Track][]} */
+    const tracks = drawsStems || !this.song ? this.stems.map((stem) => ['stem', stem]) : [];
+    if (this.song) tracks.unshift(['audio', this.song]);
+    return { tracks, cover: this.cover, captions: this.captions };
+  }
+}

@@ -3,7 +3,10 @@
  *   survey.c      what each file is for
  *   opener.c      the audio files, opened side by side
  *   compose.c     the layers and their artwork, once the result's frames are known
- *   inspection.c  those frames against the limits, and a look at their samples */
+ *   inspection.c  those frames against the limits, and a look at their samples
+ *
+ * Each hop to the thread pool delays the first frame, so the survey's task goes on as far as it can
+ * alone. For a plain request whose audio needs no ffmpeg, that is to the end. */
 #include "daemon/pipeline/check.h"
 
 #include "daemon/input/sources/opener.h"
@@ -28,6 +31,7 @@ struct check {
     struct survey survey;
     struct opener_request clips; /* until they become `sources` */
     struct source_set *sources;
+    bool is_planned; /* the audio is open, and the result's frames are known */
 
     /* The stage that is under way. */
     struct task task;
@@ -45,6 +49,8 @@ static void check_intact(struct check *check)
     for (int i = 0; i < files->count; i++)
         if (!upload_is_intact(files->files[i].upload, &check->problem))
             file_blame(&files->files[i], &check->problem);
+    if (check->clips.count > 0 && check->clips.clips[0])
+        upload_is_intact(clip_file(check->clips.clips[0])->upload, &check->problem);
     if (check->sources)
         source_set_is_intact(&check->sources->source, &check->problem);
 }
@@ -92,6 +98,11 @@ static void add_warnings(struct check *check, const struct warnings *warnings)
 
 /* Inspecting */
 
+static bool needs_composing(const struct check *check)
+{
+    return composition_is_needed(&check->request.settings, &check->survey.inventory);
+}
+
 /* Thread pool. */
 static void inspect(void *context)
 {
@@ -101,6 +112,10 @@ static void inspect(void *context)
                               .cancelled = &check->task.cancelled,
                               .warnings = &check->work.warnings,
                               .problem = &check->problem};
+    if (!spec->drawing.composition &&
+        !settings_check_audio(&check->request.settings, spec->source ? &spec->drawing.audio : NULL,
+                              opening.warnings, opening.problem))
+        return;
     if (queue_allows_frames(opening.limits, &spec->drawing, spec->frames, &check->problem) &&
         check->sources)
         inspect_sound(spec, check->sources, &opening);
@@ -150,31 +165,43 @@ static void begin_composing(struct check *check)
         run_out_of_memory(check);
 }
 
-/* Once any audio is open. */
-static void plan_result(struct check *check)
+/* Opening */
+
+/* Any thread. The clips become the work's source. */
+static bool gather_sources(struct check *check)
+{
+    struct checked_work *work = &check->work;
+    struct source_set *sources = source_set_open(check->clips.clips, check->clips.count);
+    if (!sources)
+        return problem_no_memory(&check->problem);
+    check->clips.count = 0;
+    check->sources = sources;
+    work->spec.source = &sources->source;
+    work->spec.drawing.audio = sources->format;
+    work->file_channels = sources->file_channels;
+    for (int i = 0; i < sources->clip_count; i++)
+        check->survey.inventory.sources[i] = i == 0 ? sources->format : sources->clips[i]->format;
+    return true;
+}
+
+/* Any thread, once any audio is open. */
+static bool plan_result(struct check *check)
 {
     struct checked_work *work = &check->work;
     struct work_spec *spec = &work->spec;
     const struct settings *settings = &check->request.settings;
-    select_frames(spec, &check->resources->limits, &check->problem);
-    if (!goes_on(check, NULL))
-        return;
+    if ((check->clips.count > 0 && !gather_sources(check)) ||
+        !select_frames(spec, &check->resources->limits, &check->problem))
+        return false;
 
     check->survey.inventory.result = spec->frames;
     spec->preroll = settings->scene != SCENE_ISODYNAMIC;
     spec->exposure = format_of(settings)->is_still && spec->frames.count > 1;
     work->result_frames = spec->exposure ? 1 : spec->frames.count;
     work->encoder = settings->format == FORMAT_MP4 ? spec->drawing.settings.encoder : ENCODER_AUTO;
-    if (composition_is_needed(settings, &check->survey.inventory))
-        begin_composing(check);
-    else if (settings_check_audio(settings, spec->source ? &spec->drawing.audio : NULL,
-                                  &work->warnings, &check->problem))
-        begin_inspection(check);
-    else
-        finish(check);
+    check->is_planned = true;
+    return true;
 }
-
-/* Opening */
 
 static void on_opened(void *context, const struct opened *opened, const struct problem *problem)
 {
@@ -188,47 +215,12 @@ static void on_opened(void *context, const struct opened *opened, const struct p
     add_warnings(check, &opened->warnings);
     if (!goes_on(check, problem))
         return;
-
-    struct source_set *sources = source_set_open(check->clips.clips, check->clips.count);
-    check->clips.count = 0;
-    if (!sources) {
-        run_out_of_memory(check);
-        return;
-    }
-    check->sources = sources;
-    work->spec.source = &sources->source;
-    work->spec.drawing.audio = sources->format;
-    work->file_channels = sources->file_channels;
-    for (int i = 0; i < sources->clip_count; i++)
-        check->survey.inventory.sources[i] = i == 0 ? sources->format : sources->clips[i]->format;
-    plan_result(check);
-}
-
-/* The clip takes the file's upload over. */
-static bool make_clip(struct check *check, int source, struct named_file *file,
-                      const struct pcm_format *pcm)
-{
-    check->clips.clips[source] = clip_open(file, pcm, &check->resources->limits);
-    check->clips.may_downmix[source] = check->survey.may_downmix[source];
-    file->upload = NULL;
-    return check->clips.clips[source];
-}
-
-static bool make_clips(struct check *check)
-{
-    struct work_request *request = &check->request;
-    const struct inventory *inventory = &check->survey.inventory;
-    check->clips.count = inventory->source_count;
-    for (int i = 0; i < inventory->file_count; i++)
-        if (inventory->files[i].use == FILE_AUDIO &&
-            !make_clip(check, inventory->files[i].source, &request->files.files[i],
-                       &(struct pcm_format){0}))
-            return false;
-    if (!check->survey.has_audio)
-        return true;
-    struct named_file audio = {.upload = request->upload};
-    request->upload = NULL;
-    return make_clip(check, 0, &audio, &request->pcm);
+    if (!plan_result(check))
+        finish(check);
+    else if (needs_composing(check))
+        begin_composing(check);
+    else
+        begin_inspection(check);
 }
 
 static void begin_opening(struct check *check)
@@ -239,15 +231,62 @@ static void begin_opening(struct check *check)
                                                    .verbatim = request->verbatim};
     check->clips.from_s = request->settings.start;
     check->clips.until_s = request->settings.start + request->settings.duration;
-    if (make_clips(check))
-        check->opener = opener_start(check->resources, &check->clips, on_opened, check);
+    check->opener = opener_start(check->resources, &check->clips, on_opened, check);
     if (!check->opener)
         run_out_of_memory(check);
 }
 
-/* Surveying */
+/* Surveying. All but on_surveyed() are on the thread pool. */
 
-/* Thread pool. */
+/* The clip takes the upload over. */
+static bool make_clip(struct check *check, int source, struct named_file file,
+                      struct upload **upload)
+{
+    const struct pcm_format *pcm = source == 0 ? &check->request.pcm : &(struct pcm_format){0};
+    file.upload = *upload;
+    check->clips.clips[source] = clip_open(&file, pcm, &check->resources->limits);
+    check->clips.may_downmix[source] = check->survey.may_downmix[source];
+    if (!check->clips.clips[source])
+        return problem_no_memory(&check->problem);
+    *upload = NULL;
+    return true;
+}
+
+static bool make_clips(struct check *check)
+{
+    struct named_file *files = check->request.files.files;
+    const struct inventory *inventory = &check->survey.inventory;
+    check->clips.count = inventory->source_count;
+    for (int i = 0; i < inventory->file_count; i++)
+        if (inventory->files[i].use == FILE_AUDIO &&
+            !make_clip(check, inventory->files[i].source, files[i], &files[i].upload))
+            return false;
+    return !check->survey.has_audio ||
+           make_clip(check, 0, (struct named_file){0}, &check->request.upload);
+}
+
+/* Opens `audio` if it is the only sound. A file that our readers do not know is left to the opener,
+ * which has ffmpeg. */
+static bool open_alone(struct check *check)
+{
+    if (check->clips.count != 1)
+        return check->clips.count == 0;
+    struct clip *audio = check->clips.clips[0];
+    struct warnings warnings = check->work.warnings;
+    struct problem problem;
+    struct opening opening = {.upload = clip_file(audio)->upload,
+                              .limits = &check->resources->limits,
+                              .cancelled = &check->task.cancelled,
+                              .warnings = &warnings,
+                              .problem = &problem};
+    bool is_open = clip_examine(audio, &opening, check->clips.may_downmix[0]);
+    if (is_open)
+        check->work.warnings = warnings;
+    else if (problem.kind != PROBLEM_UNREADABLE)
+        check->problem = problem;
+    return is_open;
+}
+
 static void survey(void *context)
 {
     struct check *check = context;
@@ -256,8 +295,10 @@ static void survey(void *context)
     spec->drawing = (struct drawing){.settings = *settings, .encoding = format_of(settings)->codec};
     const struct muxer *muxer = muxer_of(settings->format);
     if (format_available(check->resources, settings, &check->problem) &&
-        (!muxer->prepare || muxer->prepare(check->resources, spec, &check->problem)))
-        survey_make(&check->survey, &check->request, &check->work.warnings, &check->problem);
+        (!muxer->prepare || muxer->prepare(check->resources, spec, &check->problem)) &&
+        survey_make(&check->survey, &check->request, &check->work.warnings, &check->problem) &&
+        make_clips(check) && open_alone(check) && plan_result(check) && !needs_composing(check))
+        inspect(check);
 }
 
 static void on_surveyed(void *context)
@@ -265,10 +306,12 @@ static void on_surveyed(void *context)
     struct check *check = context;
     if (!goes_on(check, NULL))
         return;
-    if (check->survey.inventory.source_count > 0)
+    if (!check->is_planned)
         begin_opening(check);
+    else if (needs_composing(check))
+        begin_composing(check);
     else
-        plan_result(check);
+        finish(check);
 }
 
 void work_request_discard(const struct work_request *request)

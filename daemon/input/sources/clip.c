@@ -125,10 +125,8 @@ struct clip *clip_open(const struct named_file *file, const struct pcm_format *p
     if (recording)
         *recording = (struct recording){.file = *file, .pcm = *pcm, .limits = limits};
     struct clip *clip = recording ? add_clip(recording) : NULL;
-    if (!clip) {
+    if (!clip)
         free(recording);
-        upload_discard(file->upload);
-    }
     return clip;
 }
 

@@ -17,8 +17,8 @@ struct clip {
     const atomic_bool *abandoned; /* its source's own, unless an owner points it elsewhere */
 };
 
-/* Takes over the file's upload, even when memory has run out and it returns NULL. Problems and
- * warnings begin with the file's name, unless that is empty, as it is for `audio`. */
+/* Any thread. Takes over the file's upload, unless memory has run out and it returns NULL. Problems
+ * and warnings begin with the file's name, unless that is empty, as it is for `audio`. */
 struct clip *clip_open(const struct named_file *file, const struct pcm_format *pcm,
                        const struct limits *limits);
 

@@ -54,7 +54,7 @@ static int find_summed(const struct source_set *set, struct clip *summed[FILES_M
 }
 
 /* Gives `set` its first clip for a sound, or else the sum of the stems in `stems_from`. */
-static struct source_set *open_sound(struct source_set *set, const struct source_set *stems_from)
+static bool open_sound(struct source_set *set, const struct source_set *stems_from)
 {
     struct clip *audio = set->clips[0];
     if (audio) {
@@ -69,21 +69,16 @@ static struct source_set *open_sound(struct source_set *set, const struct source
         set->format = sum_format(summed, count);
         set->file_channels = set->format.channels;
     }
-    if (!set->sound) {
-        release_set(&set->source);
-        return NULL;
-    }
-    set->source.samples = set->sound->samples;
-    return set;
+    if (set->sound)
+        set->source.samples = set->sound->samples;
+    return set->sound;
 }
 
 struct source_set *source_set_open(struct clip *const *clips, int count)
 {
     struct source_set *set = make_set();
-    if (!set) {
-        release_clips(clips, count);
+    if (!set)
         return NULL;
-    }
     set->clip_count = count;
     for (int i = 0; i < count; i++) {
         set->clips[i] = clips[i];
@@ -95,7 +90,10 @@ struct source_set *source_set_open(struct clip *const *clips, int count)
     set->source.companions = set->companions;
     set->source.companion_count = count - 1;
     set->source.memory = (uint64_t)(count - 1) * DECODER_BYTES;
-    return open_sound(set, set);
+    if (open_sound(set, set))
+        return set;
+    free(set);
+    return NULL;
 }
 
 struct source *source_set_duplicate(const struct source *source)
@@ -109,6 +107,8 @@ struct source *source_set_duplicate(const struct source *source)
         }
     }
     struct source_set *twin = source_set_open(clips, set->clip_count);
+    if (!twin)
+        release_clips(clips, set->clip_count);
     return twin ? &twin->source : NULL;
 }
 
@@ -122,8 +122,10 @@ struct source *source_set_duplicate_sound(const struct source *source)
         free(twin);
         return NULL;
     }
-    twin = open_sound(twin, set);
-    return twin ? &twin->source : NULL;
+    if (open_sound(twin, set))
+        return &twin->source;
+    release_set(&twin->source);
+    return NULL;
 }
 
 struct speakers source_set_speakers(const struct source *source)

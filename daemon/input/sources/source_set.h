@@ -19,8 +19,9 @@ struct source_set {
     struct source *companions[FILES_MAX];
 };
 
-/* Takes over the examined clips, even when memory has run out and it returns NULL. If the first is
- * NULL and none of the others is a stem, the sound is the sum of them all. */
+/* Takes over the examined clips, unless memory has run out and it returns NULL. If the first is
+ * NULL and none of the others is a stem, the sound is the sum of them all. Any thread that has the
+ * clips to itself. */
 struct source_set *source_set_open(struct clip *const *clips, int count);
 
 /* The rest take the source of a set. */

@@ -37,7 +37,7 @@ static bool same_layer(const struct layer *a, const struct layer *b)
     if (!a || !b)
         return a == b;
     if (a->type != b->type || a->file != b->file || memcmp(&a->box, &b->box, sizeof a->box) != 0 ||
-        memcmp(&a->frames, &b->frames, sizeof a->frames) != 0)
+        memcmp(&a->frames, &b->frames, sizeof a->frames) != 0 || strcmp(a->origin, b->origin) != 0)
         return false;
     if (a->type == LAYER_IMAGE)
         return same_image(&a->image, &b->image);
@@ -58,6 +58,7 @@ bool artwork_reuse(struct composition *composition, const struct composition *ea
 {
     if (!earlier || !earlier->artwork.bytes || !same_artwork(composition, earlier))
         return false;
+    composition->artwork_warnings = earlier->artwork_warnings;
     size_t size = earlier->artwork.size;
     uint8_t *copy = malloc(size);
     struct problem problem;

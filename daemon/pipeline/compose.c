@@ -22,6 +22,8 @@ struct compose_call {
 static void finish(struct compose_call *call, const struct problem *problem)
 {
     struct composition *composition = call->request.artwork.composition;
+    for (int i = 0; !problem && i < composition->artwork_warnings.count; i++)
+        warnings_add(&call->warnings, "%s", composition->artwork_warnings.text[i]);
     if (problem)
         composition_release(composition);
     call->on_done(call->context, problem ? NULL : composition, &call->warnings, problem);
@@ -33,8 +35,7 @@ static void on_artwork(void *context, const struct warnings *warnings,
                        const struct problem *problem)
 {
     struct compose_call *call = context;
-    for (int i = 0; i < warnings->count; i++)
-        warnings_add(&call->warnings, "%s", warnings->text[i]);
+    call->request.artwork.composition->artwork_warnings = *warnings;
     finish(call, problem);
 }
 

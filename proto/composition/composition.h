@@ -81,8 +81,9 @@ struct composition {
     atomic_int references;
     struct settings settings; /* the request's */
     struct inventory inventory;
-    struct artwork artwork; /* the pixels of image, text and captions layers */
-    json_t *strings;        /* an array that holds the texts of the layers' styles */
+    struct artwork artwork;           /* the pixels of image, text and captions layers */
+    struct warnings artwork_warnings; /* from making those; only the daemon has them */
+    json_t *strings;                  /* an array that holds the texts of the layers' styles */
     int layer_count;
     struct layer layers[];
 };

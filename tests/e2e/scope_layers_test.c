@@ -112,6 +112,18 @@ START_TEST(files_come_in_a_form_or_in_json_and_serve_later_patches)
 }
 END_TEST
 
+START_TEST(a_warning_about_text_lasts_as_long_as_the_text)
+{
+    phosphord_start("");
+    struct answer *made = HTTP("/v1/scopes" LIVE, .body = bytes_of("{\"title\": \"a\\u0378\"}"));
+    const char *scope = scope_of(made);
+    ASSERT_HOLDS(http_header(made, "Phosphor-Warning"), "U+0378");
+    ASSERT_HOLDS(http_header(scope_patch(scope, "{\"glow\": 1}"), "Phosphor-Warning"), "U+0378");
+    ASSERT_HOLDS(HTTP(scope)->body.data, "U+0378");
+    ck_assert_ptr_null(strstr(scope_patch(scope, "{\"title\": \"a\"}")->body.data, "U+0378"));
+}
+END_TEST
+
 START_TEST(a_patch_of_the_title_keeps_the_afterglow)
 {
     phosphord_start("");
@@ -282,6 +294,7 @@ SUITE(scope_layers)
     tcase_add_loop_test(tests, a_plain_scope_can_be_patched_into_each_composition_and_back, 0,
                         COUNT);
     tcase_add_test(tests, files_come_in_a_form_or_in_json_and_serve_later_patches);
+    tcase_add_test(tests, a_warning_about_text_lasts_as_long_as_the_text);
     tcase_add_test(tests, a_patch_of_the_title_keeps_the_afterglow);
     tcase_add_test(tests, data_of_five_then_six_then_two_numbers_gives_the_right_picture_each_time);
     tcase_add_test(tests, patching_the_formula_between_frames_keeps_its_sums);

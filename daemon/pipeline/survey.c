@@ -3,6 +3,7 @@
 #include "proto/composition/composition.h"
 #include "proto/settings/fields.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static bool load_uploads(const struct work_request *request, struct problem *problem)
@@ -56,7 +57,8 @@ static bool layers_pick_channels(json_t *layers, const char *name)
             if (field_is(member, "source") && *text)
                 source = text;
             picks |= field_is(member, "map") && *text && !field_is(text, "auto");
-            picks |= field_is(member, "trigger_channel") && json_number_value(value) > 2;
+            picks |= field_is(member, "trigger_channel") &&
+                     (*text ? strtod(text, NULL) : json_number_value(value)) > 2;
         }
         if (picks && field_is(source, name))
             return true;

@@ -84,6 +84,16 @@ static void warn_of_request(struct builder *builder)
         warnings_add(builder->warnings, "split does not apply with layers");
 }
 
+/* Among many stems, the one whose channels do not suit a setting has to be named. */
+static bool blame(const struct builder *builder, const struct layer *layer)
+{
+    if (layer->sent_index >= 0)
+        return sent_layer_blame(builder->problem, layer->sent_index);
+    struct problem inner = *builder->problem;
+    return file_is_stem(layer->origin) && problem_set(builder->problem, inner.kind, inner.field,
+                                                      "%s: %s", layer->origin, inner.detail);
+}
+
 bool builder_check(struct builder *builder)
 {
     const struct composition *composition = builder->composition;
@@ -92,7 +102,7 @@ bool builder_check(struct builder *builder)
         if (layer->type != LAYER_SCOPE)
             continue;
         if (!check_scope(builder, layer))
-            return layer->sent_index >= 0 && sent_layer_blame(builder->problem, layer->sent_index);
+            return blame(builder, layer);
         if (layer->sent_index >= 0)
             warn_of_members(builder, layer);
     }

@@ -35,6 +35,12 @@ static bool assign_source(struct inventory *inventory, const json_t *sent, const
         return true;
 
     int index = inventory_find(inventory, name.text);
+    for (int i = 0; index < 0 && i < inventory->file_count; i++)
+        if (strcmp(word_from(inventory->files[i].label).text, name.text) == 0)
+            return problem_set(problem, PROBLEM_BAD_INPUT, member,
+                               "%s is %.60s, but must be the name under which that file was sent, "
+                               "which is %s",
+                               member, name.text, inventory->files[i].name);
     if (index < 0)
         return problem_set(
             problem, PROBLEM_BAD_INPUT, member,
@@ -97,6 +103,11 @@ static bool assign_shortcut(const struct settings *settings, const struct invent
         file->use = FILE_CAPTIONS;
         return true;
     }
+    if (strcmp(name, "subtitle") == 0)
+        return problem_set(
+            problem, PROBLEM_BAD_INPUT, name,
+            "subtitle is the line of text under the title, but was sent as a file; "
+            "a file of subtitles goes in captions, as in curl -F captions=@talk.srt");
     if (row_find(name, &(struct problem){0}))
         return problem_set(problem, PROBLEM_BAD_INPUT, name,
                            "%s is a setting, but was sent as a file; send its text in a part "

@@ -89,6 +89,26 @@ static bool has_type(const json_t *sent, struct problem *problem)
            word_refuse(problem, "type", word_of(type).text, RIGHT);
 }
 
+/* A member's name may be in any case, as a setting's may. */
+static bool fold_names(json_t *layers, int index, struct problem *problem)
+{
+    json_t *sent = json_array_get(layers, index), *value;
+    if (!json_is_object(sent))
+        return true;
+    json_t *folded = json_object();
+    bool is_folded = folded || problem_no_memory(problem);
+    const char *name;
+    json_object_foreach (sent, name, value) {
+        struct word word = word_from(name);
+        if (is_folded && json_object_get(folded, word.text))
+            is_folded = word_refuse_twice(problem, word.text);
+        else if (is_folded && json_object_set_nocheck(folded, word.text, value) != 0)
+            is_folded = problem_no_memory(problem);
+    }
+    json_array_set_new(layers, index, folded);
+    return is_folded;
+}
+
 bool sent_layers_read(const struct settings *settings, json_t **layers, struct problem *problem)
 {
     const char *text = settings_text(settings, "layers");
@@ -101,7 +121,9 @@ bool sent_layers_read(const struct settings *settings, json_t **layers, struct p
         problem_set(problem, PROBLEM_BAD_INPUT, "layers",
                     "layers has %zu layers; it may have up to %d", count, LAYERS_SENT_MAX);
     for (int i = 0; is_read && i < (int)count; i++)
-        is_read = has_type(json_array_get(*layers, i), problem) || sent_layer_blame(problem, i);
+        is_read =
+            (fold_names(*layers, i, problem) && has_type(json_array_get(*layers, i), problem)) ||
+            sent_layer_blame(problem, i);
     if (!is_read) {
         json_decref(*layers);
         *layers = NULL;

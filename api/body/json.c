@@ -196,9 +196,13 @@ static struct upload *place_file(struct json_body *body, const char *name, const
 {
     if (!field_is(name, "audio")) {
         struct named_file *file = file_list_add(body->files, name, file_name, problem);
-        if (file && !(file->upload = upload_make(body->resources)))
+        if (!file)
+            return NULL;
+        if ((file->upload = upload_make(body->resources)))
+            upload_keep_checksum(file->upload);
+        else
             problem_no_memory(problem);
-        return file ? upload_charge(file->upload, upload_tenant(body->upload)) : NULL;
+        return upload_charge(file->upload, upload_tenant(body->upload));
     }
     if (body->has_audio) {
         problem_set(problem, PROBLEM_BAD_INPUT, "audio",

@@ -170,6 +170,7 @@ static bool begin_file(void *context, const char *name, const char *file_name,
         struct named_file *file = file_list_add(&receiver->files, name, file_name, problem);
         if (!file || !(upload = file->upload = open_upload(receiver, problem)))
             return false;
+        upload_keep_checksum(upload);
         if (receiver->use == FOR_JOB)
             upload_will_last(upload);
     }

@@ -84,12 +84,23 @@ static const char *first_difference(const struct settings *asked, const struct s
     return NULL;
 }
 
-/* Likewise, by the files' names, labels and sizes. */
+/* A file that the job fetched has no checksum to compare. */
+static bool is_same_file(json_t *sent, json_t *stored)
+{
+    const char *member;
+    json_t *value;
+    json_object_foreach (stored, member, value)
+        if (!json_equal(value, json_object_get(sent, member)))
+            return false;
+    return stored;
+}
+
+/* NULL if they are the same, or if it is not known what was `sent`. */
 static const char *first_other_file(json_t *sent, json_t *kept)
 {
     for (size_t i = 0; sent && (i < json_array_size(sent) || i < json_array_size(kept)); i++) {
         json_t *file = json_array_get(sent, i), *stored = json_array_get(kept, i);
-        if (!json_equal(file, stored))
+        if (!is_same_file(file, stored))
             return json_string_value(json_object_get(file ? file : stored, "name"));
     }
     return NULL;

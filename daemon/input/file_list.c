@@ -98,7 +98,11 @@ void file_list_discard(const struct file_list *list)
 json_t *named_file_describe(const struct named_file *file)
 {
     json_int_t bytes = file->upload ? upload_size(file->upload) : 0;
-    return json_pack("{ss ss sI}", "name", file->name, "label", file->label, "bytes", bytes);
+    const uint32_t *checksum = file->upload ? upload_checksum(file->upload) : NULL;
+    char crc32[sizeof "ffffffff"];
+    snprintf(crc32, sizeof crc32, "%08x", checksum ? *checksum : 0);
+    return json_pack("{ss ss sI ss*}", "name", file->name, "label", file->label, "bytes", bytes,
+                     "crc32", checksum ? crc32 : NULL);
 }
 
 json_t *file_list_describe(const struct file_list *list)

@@ -26,7 +26,8 @@ struct named_file *file_list_add(struct file_list *list, const char *name, const
 /* Loop thread. Discards the uploads too. */
 void file_list_discard(const struct file_list *list);
 
-/* A new array of {name, label, bytes}, as a job shows its files. NULL if memory has run out. */
+/* A new array of {name, label, bytes}, with crc32 where the upload has a checksum, as a job shows
+ * its files. NULL if memory has run out. */
 json_t *file_list_describe(const struct file_list *list);
 json_t *named_file_describe(const struct named_file *file); /* one item of that */
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <isa-l/crc.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,6 +24,8 @@ struct upload {
     int64_t capacity;
     bool on_disk;
     bool will_last;
+    bool is_summed;
+    uint32_t crc32;
     bool kept;  /* the file is no longer scratch */
     int folder; /* that a kept file lies in */
     struct scratch file;
@@ -107,6 +110,16 @@ void upload_will_last(struct upload *upload)
     upload->will_last = true;
 }
 
+void upload_keep_checksum(struct upload *upload)
+{
+    upload->is_summed = true;
+}
+
+const uint32_t *upload_checksum(const struct upload *upload)
+{
+    return upload->is_summed ? &upload->crc32 : NULL;
+}
+
 static void drop_memory(struct upload *upload)
 {
     ledger_give_back(&upload->resources->ledger, upload->capacity);
@@ -189,6 +202,8 @@ bool upload_append(struct upload *upload, const void *bytes, size_t size, struct
 {
     if (size == 0)
         return true;
+    if (upload->is_summed)
+        upload->crc32 = crc32_gzip_refl(upload->crc32, bytes, size);
     if (!upload->on_disk && grow_memory(upload, upload->size + (int64_t)size)) {
         memcpy(upload->memory + upload->size, bytes, size);
         upload->size += (int64_t)size;

@@ -26,6 +26,10 @@ bool upload_could_fit(const struct upload *upload, int64_t size, struct problem 
 /* For a job's file: it heads for the disk as it comes, so that syncing it later is quick. */
 void upload_will_last(struct upload *upload);
 
+/* Before its first byte. The second then gives the CRC-32 of its bytes, and else NULL. */
+void upload_keep_checksum(struct upload *upload);
+const uint32_t *upload_checksum(const struct upload *upload);
+
 /* May block on the disk, so it belongs on the thread pool. */
 bool upload_append(struct upload *upload, const void *bytes, size_t size, struct problem *problem);
 

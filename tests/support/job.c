@@ -106,3 +106,15 @@ int times_logged(const char *words)
         count++;
     return count;
 }
+
+int64_t job_safe_frames(void)
+{
+    sqlite3 *store = store_connect("");
+    sqlite3_stmt *query;
+    ck_assert_int_eq(sqlite3_prepare_v2(store, "SELECT frames_done FROM jobs", -1, &query, NULL),
+                     SQLITE_OK);
+    int64_t frames = sqlite3_step(query) == SQLITE_ROW ? sqlite3_column_int64(query, 0) : 0;
+    sqlite3_finalize(query);
+    sqlite3_close(store);
+    return frames;
+}

@@ -52,4 +52,7 @@ int stored_files(void);
 /* How often the daemon's log holds `words`. */
 int times_logged(const char *words);
 
+/* How many frames of the store's one job would outlast a crash. */
+int64_t job_safe_frames(void);
+
 #endif

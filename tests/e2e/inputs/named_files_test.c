@@ -5,7 +5,7 @@
 #include "tests/support/media.h"
 
 #include <sndfile.h>
-#include <sqlite3.h>
+#include <zlib.h>
 
 #define RED "formula=r%3D1"
 #define TWO_SOURCES                                                                                \
@@ -178,6 +178,9 @@ START_TEST(mistakes_with_curl_get_a_hint)
                        (*given)[1], (*given)[2]);
     ASSERT_PROBLEM(HTTP(SMALL, .files = FILES({"stem", NULL, clip_wav()})), 400, "stem",
                    "-F stem=@lead.wav -F stem=@bass.wav");
+    ASSERT_PROBLEM(HTTP(SMALL, .files = FILES({"stem", "Bass.wav", clip_wav()}),
+                        .form = {"layers=[{\"type\": \"scope\", \"source\": \"Bass.wav\"}]"}),
+                   400, "layers[0].source", "which is stem1");
     ASSERT_PROBLEM(HTTP(SMALL "&image=@cover.jpg", .body = clip_wav()), 400, "image",
                    "-F image=@cover.jpg");
     ASSERT_PROBLEM(
@@ -255,18 +258,6 @@ START_TEST(a_video_without_audio_is_silent)
 }
 END_TEST
 
-static int64_t safe_frames(void)
-{
-    sqlite3 *store = store_connect("");
-    sqlite3_stmt *query;
-    ck_assert_int_eq(sqlite3_prepare_v2(store, "SELECT frames_done FROM jobs", -1, &query, NULL),
-                     SQLITE_OK);
-    int64_t frames = sqlite3_step(query) == SQLITE_ROW ? sqlite3_column_int64(query, 0) : 0;
-    sqlite3_finalize(query);
-    sqlite3_close(store);
-    return frames;
-}
-
 START_TEST(a_job_shows_its_files_and_resumes_with_them_after_a_kill)
 {
     phosphord_use_faulty();
@@ -277,7 +268,7 @@ START_TEST(a_job_shows_its_files_and_resumes_with_them_after_a_kill)
         {"image", "cover.png", red_png()}, {"stem", "lead.wav", sound_wav(lead, 1)},
         {"stem", "C:\\takes\\bäss.flac", sound_file(bass, SF_FORMAT_FLAC | SF_FORMAT_PCM_16)});
     const char *id = POST_JOB(lasting_text(SMALL_JOB "%s", query), .files = files);
-    WAIT_UNTIL(proc_is_stopped(phosphord_worker()) && safe_frames() > 0);
+    WAIT_UNTIL(proc_is_stopped(phosphord_worker()) && job_safe_frames() > 0);
     pid_t worker = phosphord_worker();
     phosphord_stop(SIGKILL);
     kill(worker, SIGKILL);
@@ -310,13 +301,25 @@ START_TEST(a_repeated_key_gives_the_first_job_and_warns_of_other_files)
     ck_assert_str_eq(accepted_id(same), id);
     ck_assert_str_eq(http_header(same, "Phosphor-Warning"), "");
 
-    for (int change = 0; change < 2; change++) {
-        files[1] =
-            change ? (struct http_file){0} : (struct http_file){"stem", "b.wav", voice_wav()};
+    struct bytes retaken = {0};
+    bytes_add(&retaken, files[1].bytes.data, files[1].bytes.size);
+    retaken.data[retaken.size / 2] ^= 1;
+    const struct http_file changes[] = {
+        {"stem", "b.wav", voice_wav()}, {"stem", "b.wav", retaken}, {0}};
+    EACH (change, changes) {
+        files[1] = *change;
         struct answer *other = HTTP(SMALL_JOB, .files = files, .headers = {key});
         ck_assert_str_eq(accepted_id(other), id);
         ASSERT_HOLDS(http_header(other, "Phosphor-Warning"), "other files (stem2 differs)");
     }
+    job_discard(id);
+
+    /* The checksum is gzip's, whichever body brought the file. */
+    struct bytes png = red_png(), json = {0};
+    bytes_print(&json, "{\"files\": {\"image\": {\"data\": \"%s\"}}}", bytes_base64(png).data);
+    id = POST_JOB(SMALL_JOB "&layers=%5B%5D", .body = json, .type = JSON);
+    ck_assert_str_eq(text_of(json_array_get(json_object_get(job_json(id), "files"), 0), "crc32"),
+                     lasting_text("%08lx", crc32(0, (uint8_t *)png.data, png.size)));
     job_discard(id);
     WAIT_UNTIL(stored_files() == 0);
 }

@@ -69,7 +69,7 @@ static const struct option_row ROWS[] = {
     {LIMIT(max_audio_seconds), SECONDS, "SECONDS", "86400", 1, 100000000, "The longest audio."},
     {LIMIT(max_channels), NUMBER, "N", "64", 1, CHANNELS_MAX, "The most channels."},
     {LIMIT(max_rate), NUMBER, "HZ", "1e7", 1, 10000000, "The highest sample rate."},
-    {LIMIT(max_frame_work), NUMBER, "N", "2e10", 1, VAST, "The most work in a frame: upsampled samples * side * the spot's width, and the work of its formulas."},
+    {LIMIT(max_frame_work), NUMBER, "N", "2e10", 1, VAST, "The most work in a frame: upsampled samples * side * the spot's width, and a quarter of its formulas' work."},
     {LIMIT(max_formula_work), NUMBER, "N", "1e14", 1, VAST, "The most work of a request's formulas: steps * pixels * frames, unseen ones too."},
     {LIMIT(max_result_pixels), NUMBER, "N", "1e13", 1, VAST, "The most frames * pixels in a result."},
     {LIMIT(max_waiting_jobs), NUMBER, "N", "1000", 0, 1000000, "The most jobs that wait for their turn."},

@@ -123,10 +123,16 @@ void queue_wake(struct queue *queue)
 
 /* Admission */
 
+/* --max-frame-work bounds a frame's time, and in that of a scope's unit of work a formula takes at
+ * least so many steps. */
+#define FORMULA_STEPS_A_UNIT 4
+
 bool queue_allows(const struct limits *limits, const struct drawing *drawing,
                   struct problem *problem)
 {
-    double work = plan_frame_work(drawing), of_formulas = plan_formula_frame_work(drawing);
+    double of_formulas = plan_formula_frame_work(drawing);
+    double of_others = plan_frame_work(drawing) - of_formulas;
+    double work = of_others + of_formulas / FORMULA_STEPS_A_UNIT;
     if (of_formulas > (double)limits->max_formula_work)
         return problem_set(problem, PROBLEM_TOO_LARGE, NULL,
                            "the formula's work in one frame is %.3g, and the limit is %.3g "
@@ -134,7 +140,7 @@ bool queue_allows(const struct limits *limits, const struct drawing *drawing,
                            of_formulas, (double)limits->max_formula_work);
     if (work <= (double)limits->max_frame_work)
         return true;
-    if (of_formulas > work / 2)
+    if (of_others < work / 2)
         return problem_set(problem, PROBLEM_TOO_LARGE, NULL,
                            "with its formula one frame's work is %.3g, and the limit is %.3g "
                            "(--max-frame-work), whatever --max-formula-work allows; use a smaller "

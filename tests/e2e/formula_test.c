@@ -143,6 +143,28 @@ START_TEST(a_job_that_resumes_has_its_last_frame)
 }
 END_TEST
 
+START_TEST(a_job_has_its_last_frame_after_a_restart_of_the_daemon)
+{
+    /* Each frame's red is its number over 1000, summed from frame 0, and green travels. */
+    const char *formula = "formula=r = last_r(px, py) + 0.001; g = px ? last_g(px - 1, py) : r";
+    const char *query = SCENE "&format=tar&fps=100&start=1&duration=7";
+    phosphord_use_faulty();
+    phosphord_start("FAULT=hang FAULT_FRAME=600");
+    const char *id = POST_JOB(lasting_text("/v1/jobs?%s", query), .form = {formula});
+    WAIT_UNTIL(proc_is_stopped(phosphord_worker()) && job_safe_frames() > 0);
+    pid_t worker = phosphord_worker();
+    phosphord_stop(SIGKILL);
+    kill(worker, SIGKILL);
+
+    phosphord_start("");
+    struct film film = film_of(job_result(id));
+    ck_assert_int_eq(film.count, 700);
+    assert_red(film.frames[699], 204);
+    struct answer *whole = HTTP(lasting_text("/v1/render?%s", query), .form = {formula});
+    ck_assert_int_eq(film_difference(film, film_of(whole)), 0);
+}
+END_TEST
+
 START_TEST(a_formula_hears_the_same_sound_live_and_in_a_render)
 {
     phosphord_start("");
@@ -203,6 +225,20 @@ START_TEST(work_is_counted_before_it_runs_and_unseen_frames_count)
 }
 END_TEST
 
+/* The gallery's Julia set has 4,400 steps a pixel. The layer is never shown, so nothing is drawn.
+ */
+START_TEST(a_long_formula_fits_a_4k_frame_under_the_default_limits)
+{
+    phosphord_start("");
+    const char *layers = "layers=[{\"type\": \"formula\", \"until\": 0, \"formula\": "
+                         "\"r = x; repeat %d { r = r * y + x }\"}]";
+    const char *route = "/v1/render?size=4k&format=png";
+    ASSERT_STATUS(HTTP(route, .form = {lasting_text(layers, 4500)}), 200);
+    ASSERT_PROBLEM(HTTP(route, .form = {lasting_text(layers, 10000)}), 413, NULL,
+                   "--max-frame-work");
+}
+END_TEST
+
 SUITE(formula)
 {
     phosphord_look_after(tests);
@@ -210,7 +246,9 @@ SUITE(formula)
     tcase_add_test(tests, the_sums_are_right_ten_times_over_with_other_formulas_between);
     tcase_add_test(tests, a_patch_keeps_the_last_frame);
     tcase_add_test(tests, a_job_that_resumes_has_its_last_frame);
+    tcase_add_test(tests, a_job_has_its_last_frame_after_a_restart_of_the_daemon);
     tcase_add_test(tests, a_formula_hears_the_same_sound_live_and_in_a_render);
     tcase_add_test(tests, a_mistake_is_named_by_its_field_line_and_column);
     tcase_add_test(tests, work_is_counted_before_it_runs_and_unseen_frames_count);
+    tcase_add_test(tests, a_long_formula_fits_a_4k_frame_under_the_default_limits);
 }

@@ -163,6 +163,15 @@ $(FUZZ)/libphosphor.a: $(patsubst %,$(FUZZ)/obj/%.o,$(LIBRARY_SOURCES) $(wildcar
 $(FUZZ)/fuzz-%: $(FUZZ)/obj/tests/fuzz/%.c.o $(FUZZ)/libphosphor.a
 	$(FUZZ_COMPILE) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
+# The pictures' decoders are not in the library. See the target for what is wrapped.
+FUZZED_PICTURES := $(patsubst %,daemon/artwork/painter/%.c,decode jpeg png webp profile picture) \
+                   tests/fuzz/pictures.c tests/support/saved.c tests/support/bytes.c \
+                   proto/base/problem.c proto/base/text.c
+
+$(FUZZ)/fuzz-pictures: $(FUZZED_PICTURES:%=$(FUZZ)/obj/%.o)
+	$(FUZZ_COMPILE) -fsanitize=fuzzer -Wl,--wrap=decoding_allows -o $@ $^ $(LIBS) $(TEST_LIBS) \
+	    $$(pkg-config --libs $(PAINTER_PACKAGES))
+
 # The demo, the benchmark and the manual
 
 $(BUILD)/signals: $(call objects,tests/tools/signals.c) $(call objects_in,tests/signals)

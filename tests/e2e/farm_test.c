@@ -4,6 +4,7 @@
 #include "tests/e2e/e2e.h"
 #include "tests/support/job.h"
 #include "tests/support/media.h"
+#include "tests/support/remote.h"
 
 /* Tiny frames, and enough of them for three pieces. */
 #define TINY "/v1/jobs?width=48&height=32"
@@ -54,14 +55,21 @@ static void assert_same_frames(struct bytes got, struct bytes due)
     ck_assert_int_le(film_difference(film_from_tar(got), film_from_tar(due)), RESUMED_CODES);
 }
 
-/* Without an afterglow nothing depends on where a piece began. */
+/* Without an afterglow nothing depends on where a piece began. Only the front asks the URLs. */
 START_TEST(a_builtin_mp4_from_two_nodes_has_the_very_bytes_of_one_machines)
 {
     const char *path = LONG_JOB "&format=mp4&encoder=builtin&tau_ms=0&start=0.28";
     struct bytes due = made_alone(path, long_wav());
-    start_farm("", "", "");
-    const char *id = POST_JOB(path, .body = long_wav());
-    struct bytes got = job_result(id)->body;
+    struct remote *remote = remote_start();
+    REMOTE_PLAN(remote, "/song.wav", .body = long_wav());
+    REMOTE_PLAN(remote, "/song.mp4");
+    start_farm(lasting_text("--allow-url %s", remote_url(remote, "/")), "", "");
+    const char *id =
+        POST_JOB(path, .form = {lasting_text("audio_url=%s", remote_url(remote, "/song.wav")),
+                                lasting_text("result_url=%s", remote_url(remote, "/song.mp4"))});
+    job_await(id, "done");
+    struct bytes got = remote_await(remote, "/song.mp4", 0).body;
+    ck_assert_int_eq(remote_count(remote, "/song.wav"), 1);
     ck_assert(got.size == due.size && memcmp(got.data, due.data, due.size) == 0);
     ck_assert_str_eq(job_nodes(id), "a b");
     ck_assert_int_ge(PIECES_ENDED("delivered"), 3);

@@ -86,8 +86,7 @@ static bool has_pieces_out(void)
 static bool is_in_midst(void)
 {
     keep_farm_busy();
-    return has_pieces_out() &&
-           farm_metric("farm_pieces{state=\"offered\"}") > 0;
+    return has_pieces_out() && farm_metric("farm_pieces{state=\"offered\"}") > 0;
 }
 
 static void start_nodes(const char *words)

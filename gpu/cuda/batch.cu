@@ -57,10 +57,11 @@ static cudaError_t arrange(cuda_device &device, device_slot &slot, const pass &p
 static cudaError_t upload(cuda_device &device, const device_slot &slot, const pass &pass,
                           const batch_memory &memory)
 {
-    upload_list list(slot.memory.bytes);
+    buffer_piece pieces[PIECES_OF_A_LAYER * (PASS_LAYERS_MAX + 1)];
+    upload_list list = {slot.memory.bytes, 0, pieces};
     RETURN_IF_FAILED(layers_list_input(device, pass, memory.layers, memory.sheets, list));
     if (pass.shown > 0 && pass.cuda_encoder->reads_palettes)
-        list.add(slot.frames.palettes, pass.palettes, pass.palette_count);
+        upload_add(list, slot.frames.palettes, pass.palettes, pass.palette_count);
     RETURN_IF_FAILED(device_upload(device, list));
     RETURN_IF_FAILED(layers_upload_sprites(device, pass, memory.layers));
     RETURN_IF_FAILED(cudaEventRecord(slot.uploaded, device.copying));

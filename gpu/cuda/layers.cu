@@ -36,20 +36,18 @@ cudaError_t layers_store_sprites(cuda_device &device, const pass &pass)
 /* Follows a layer's sprites through a batch. Those that its store does not hold lie back to back in
  * its input. */
 struct sprite_walk {
-    const sprite *last = nullptr;
-    size_t offset = 0, end = 0;
-
-    /* Whether the cue brings one more of those. */
-    bool step(const layer_pass &layer, const cue &cue)
-    {
-        if (cue.tint == 0 || cue.sprite == layer.store->held || cue.sprite == last)
-            return false;
-        last = cue.sprite;
-        offset = end;
-        end += sprite_bytes(*last);
-        return true;
-    }
+    const sprite *last;
+    size_t offset, end;
 };
+
+/* Whether the cue brings one more of those. */
+static bool walk_on(sprite_walk &walk, const layer_pass &layer, const cue &cue)
+{
+    if (cue.tint == 0 || cue.sprite == layer.store->held || cue.sprite == walk.last)
+        return false;
+    walk = {cue.sprite, walk.end, walk.end + sprite_bytes(*cue.sprite)};
+    return true;
+}
 
 static void lay_out_trace(const scope_pass &scope, layer_memory &memory, layout &layout)
 {
@@ -73,9 +71,9 @@ void layer_lay_out_input(const pass &pass, const layer_pass &layer, layer_memory
     } else if (layer.role == ROLE_PAINTED) {
         take(layout, memory.input, layer.painted.input_bytes);
     } else if (layer.role == ROLE_SPRITE) {
-        sprite_walk walk;
+        sprite_walk walk = {};
         for (int i = 0; i < pass.shown; i++)
-            walk.step(layer, layer.cues[i]);
+            walk_on(walk, layer, layer.cues[i]);
         take(layout, memory.input, walk.end);
     }
 }
@@ -134,24 +132,24 @@ static void list_scope(const pass &pass, const scope_pass &scope, const layer_me
 {
     const device_trace &to = memory.trace;
     const trace &from = *scope.trace;
-    list.add(to.tone, scope.tone, 1);
-    list.add(to.frames, from.frames, from.frame_count);
-    list.add(to.strokes, from.strokes, from.stroke_count);
+    upload_add(list, to.tone, scope.tone, 1);
+    upload_add(list, to.frames, from.frames, from.frame_count);
+    upload_add(list, to.strokes, from.strokes, from.stroke_count);
     if (from.looks)
-        list.add(memory.lightmaps.looks, from.looks, from.frame_count);
+        upload_add(list, memory.lightmaps.looks, from.looks, from.frame_count);
     if (from.weights)
-        list.add(to.weights, from.weights, (size_t)from.stroke_count * scope.look->planes);
+        upload_add(list, to.weights, from.weights, (size_t)from.stroke_count * scope.look->planes);
     if (pass.blends)
-        list.add(memory.palettes, scope.palettes, scope.palette_count);
+        upload_add(list, memory.palettes, scope.palettes, scope.palette_count);
 }
 
 cudaError_t layers_upload_sprites(cuda_device &device, const pass &pass, const layer_memory *memory)
 {
     for (int i = 0; i < pass.layer_count; i++) {
         const layer_pass &layer = pass.layers[i];
-        sprite_walk walk;
+        sprite_walk walk = {};
         for (int frame = 0; layer.role == ROLE_SPRITE && frame < pass.shown; frame++)
-            if (walk.step(layer, layer.cues[frame]))
+            if (walk_on(walk, layer, layer.cues[frame]))
                 RETURN_IF_FAILED(upload_sprite(device, pass, *walk.last,
                                                memory[i].input + walk.offset, device.copying));
     }
@@ -167,7 +165,7 @@ static sheet sheet_of(const layer_pass &layer, const layer_memory &memory, int f
     const cue &cue = layer.cues[frame];
     sheet own = {nullptr, nullptr, cue.box, memory.target.pitch, sizeof(uint32_t), cue.tint};
     if (layer.role == ROLE_SPRITE) {
-        walk.step(layer, cue);
+        walk_on(walk, layer, cue);
         own.bytes = cue.sprite == layer.store->held
                         ? reinterpret_cast<const uint8_t *>(layer.store->pixels)
                         : memory.input + walk.offset;
@@ -191,7 +189,7 @@ cudaError_t layers_list_input(cuda_device &device, const pass &pass, const layer
         if (layer.role == ROLE_SCOPE)
             list_scope(pass, layer.scope, memory[i], list);
         else if (layer.role == ROLE_PAINTED)
-            list.add(memory[i].input, layer.painted.whole.input, layer.painted.input_bytes);
+            upload_add(list, memory[i].input, layer.painted.whole.input, layer.painted.input_bytes);
     }
 
     size_t count = pass.blends ? (size_t)pass.shown * pass.layer_count : 0;
@@ -201,11 +199,11 @@ cudaError_t layers_list_input(cuda_device &device, const pass &pass, const layer
         return cudaErrorMemoryAllocation;
     auto *table = reinterpret_cast<sheet *>(device.sheets.bytes);
     for (int i = 0; i < pass.layer_count; i++) {
-        sprite_walk walk;
+        sprite_walk walk = {};
         for (int frame = 0; frame < pass.shown; frame++)
             table[frame * pass.layer_count + i] = sheet_of(pass.layers[i], memory[i], frame, walk);
     }
-    list.add(sheets, table, count);
+    upload_add(list, sheets, table, count);
     return cudaSuccess;
 }
 

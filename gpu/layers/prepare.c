@@ -297,10 +297,11 @@ void preparation_trim(struct preparation *preparation, size_t kept)
     for (int i = 0; i < PASS_LAYERS_MAX && preparation->works[i]; i++) {
         struct layer_work *work = preparation->works[i];
         size_t most = i == 0 ? kept : 0;
-        struct buffer *buffers[] = {&work->trace.memory, &work->palettes, &work->input,
-                                    &work->source, &work->trigger_source};
-        for (size_t j = 0; j < sizeof buffers / sizeof *buffers; j++)
-            buffer_trim(buffers[j], most);
+        buffer_trim(&work->trace.memory, most);
+        buffer_trim(&work->palettes, most);
+        buffer_trim(&work->input, most);
+        buffer_trim(&work->source, most);
+        buffer_trim(&work->trigger_source, most);
         if (most == 0) {
             free(work);
             preparation->works[i] = NULL;

@@ -44,7 +44,7 @@ static bool are_stored_alike(const struct look *a, const struct look *b)
 /* A scope that is blended rests while none of its light could be seen. An exposure sees all. */
 static struct span frames_run(const struct drawing *whole, const struct layer_state *own)
 {
-    if (!frame_is_blended(whole) || format_of(&whole->settings)->is_still)
+    if (!own->layer || !frame_is_blended(whole) || format_of(&whole->settings)->is_still)
         return (struct span){0, INT64_MAX};
     struct span seen = own->layer->frames;
     return span_between(later(seen.first - demand_afterglow_frames(&own->drawing), 0),

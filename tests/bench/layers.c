@@ -7,6 +7,7 @@
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 struct part {
     char text[sizeof(struct path) + 16];
@@ -67,7 +68,15 @@ static struct path write_project(const struct bench *bench)
     return path;
 }
 
-static void compare_with_corrscope(const struct bench *bench, double rate)
+static double children_cpu_seconds(void)
+{
+    struct rusage used;
+    getrusage(RUSAGE_CHILDREN, &used);
+    return (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+           1e-6 * (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec);
+}
+
+static void compare_with_corrscope(const struct bench *bench, double rate, double cpu_seconds)
 {
     struct process probe =
         process_start((const char *[]){"sh", "-c", "command -v corr", NULL}, NULL);
@@ -77,7 +86,7 @@ static void compare_with_corrscope(const struct bench *bench, double rate)
     }
     struct path project = write_project(bench), video = bench_path(bench, "peer.mp4");
     struct path log = bench_path(bench, "corrscope.log");
-    double began = clock_seconds();
+    double began = clock_seconds(), cpu_before = children_cpu_seconds();
     struct process corr = process_start(
         (const char *[]){"corr", project.text, "--render", video.text, NULL}, log.text);
     if (!process_finish(&corr, NULL, 0))
@@ -86,6 +95,8 @@ static void compare_with_corrscope(const struct bench *bench, double rate)
     remove(video.text);
     report_figure(rate / peer, "×", ((struct target){AT_LEAST, 1}),
                   "that grid against corrscope's %.1f fps", peer);
+    report_figure(cpu_seconds, "s", UNTARGETED, "its CPU time, against corrscope's %.1f s",
+                  children_cpu_seconds() - cpu_before);
 }
 
 void bench_layers(struct bench *bench)
@@ -103,8 +114,9 @@ void bench_layers(struct bench *bench)
                              (const char *[]){music.text, photo.text, "title=Night Drive", NULL});
     report_figure(covered / bare, "×", half, "a photo and a title against the bare trace");
 
-    double grid = measure_grid(bench, VOICES);
+    double cpu_before = daemon_cpu_seconds(bench), grid = measure_grid(bench, VOICES);
+    double cpu_seconds = (daemon_cpu_seconds(bench) - cpu_before) / bench->repeats;
     report_figure(grid / bare, "×", half, "that grid against the bare trace");
-    compare_with_corrscope(bench, grid);
+    compare_with_corrscope(bench, grid, cpu_seconds);
     measure_grid(bench, STEMS_MAX);
 }

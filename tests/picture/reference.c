@@ -316,7 +316,7 @@ exact_pixel **reference_scope(const struct settings *settings, struct clip clip,
                             lasting_alloc(size * sizeof *stored), emitted,
                             lasting_alloc(size * sizeof *stored)};
     bool is_wave = scene.settings.mode == MODE_WAVE;
-    exact_pixel **frames = lasting_alloc(count * sizeof *frames);
+    exact_pixel **frames = lasting_alloc(count * sizeof(void *));
     int64_t k = 0;
     for (int frame = 0; frame < count; frame++) {
         reference_move(&scene.settings, clip, frame);

@@ -42,7 +42,7 @@ static struct piece *make(const char *query)
 static void assert_same_bytes(struct bytes a, struct bytes b)
 {
     ck_assert_uint_eq(a.size, b.size);
-    ck_assert(memcmp(a.data, b.data, a.size) == 0);
+    ck_assert(a.data && b.data && memcmp(a.data, b.data, a.size) == 0);
 }
 
 START_TEST(batches_and_threads_change_no_byte)

@@ -1,7 +1,6 @@
 /* The same pixels in every form. */
 #include "gpu/look/look.h"
 #include "gpu/look/palette.h"
-#include "gpu/model/yuv.h"
 #include "gpu/plan.h"
 #include "tests/picture/measure.h"
 #include "tests/picture/reference.h"
@@ -174,35 +173,6 @@ START_TEST(yuv_is_bt709_of_limited_range)
     }
 }
 END_TEST
-
-static struct yuva host_yuva(struct still still, int x, int y)
-{
-    const uint8_t *pixel =
-        pixel_at(still, min_int(x, still.width - 1), min_int(y, still.height - 1));
-    return yuva_of(rgba_at(pixel, still.channels));
-}
-
-static bool is_the_hosts_yuv(struct still still, const uint8_t *yuv420, const uint16_t *yuv444)
-{
-    int plane = still.width * still.height, columns = (still.width + 1) / 2;
-    const uint8_t *u = yuv420 + plane, *v = u + columns * ((still.height + 1) / 2);
-    bool same = true;
-    for (int i = 0; i < plane; i++) {
-        int x = i % still.width, y = i / still.width, chroma = y / 2 * columns + x / 2;
-        unsigned u_sum = 0, v_sum = 0;
-        for (int corner = 0; corner < 4; corner++) {
-            struct yuva each = host_yuva(still, (x & ~1) + corner % 2, (y & ~1) + corner / 2);
-            u_sum += each.u;
-            v_sum += each.v;
-        }
-        struct yuva own = host_yuva(still, x, y);
-        same &= yuv420[i] == yuv_code_8(own.y) && u[chroma] == yuv_code_8(u_sum / 4) &&
-                v[chroma] == yuv_code_8(v_sum / 4) && yuv444[i] == yuv_code_10(own.y) &&
-                yuv444[plane + i] == yuv_code_10(own.u) &&
-                yuv444[2 * plane + i] == yuv_code_10(own.v);
-    }
-    return same;
-}
 
 START_TEST(the_same_pixels_give_the_same_yuv_on_each_back_end)
 {

@@ -1,5 +1,6 @@
 #include "tests/picture/measure.h"
 
+#include "gpu/model/yuv.h"
 #include <check.h>
 #include <math.h>
 
@@ -50,4 +51,35 @@ double film_psnr(struct film a, struct film b)
         worst = fmax(worst, sum / (double)size);
     }
     return 10 * log10(255 * 255 / fmax(worst, 1e-9));
+}
+
+static struct yuva yuva_at(struct still still, int x, int y)
+{
+    const uint8_t *pixel =
+        pixel_at(still, min_int(x, still.width - 1), min_int(y, still.height - 1));
+    return yuva_of(rgba_at(pixel, still.channels));
+}
+
+bool is_the_hosts_yuv(struct still still, const uint8_t *yuv420, const uint16_t *yuv444)
+{
+    int plane = still.width * still.height, columns = (still.width + 1) / 2;
+    int chroma_size = columns * ((still.height + 1) / 2);
+    const uint8_t *u = yuv420 + plane, *v = u + chroma_size, *alpha = v + chroma_size;
+    bool same = true;
+    for (int i = 0; i < plane; i++) {
+        int x = i % still.width, y = i / still.width, chroma = y / 2 * columns + x / 2;
+        unsigned u_sum = 0, v_sum = 0;
+        for (int corner = 0; corner < 4; corner++) {
+            struct yuva each = yuva_at(still, (x & ~1) + corner % 2, (y & ~1) + corner / 2);
+            u_sum += each.u;
+            v_sum += each.v;
+        }
+        struct yuva own = yuva_at(still, x, y);
+        same &= yuv420[i] == yuv_code_8(own.y) && u[chroma] == yuv_code_8(u_sum / 4) &&
+                v[chroma] == yuv_code_8(v_sum / 4) && yuv444[i] == yuv_code_10(own.y) &&
+                yuv444[plane + i] == yuv_code_10(own.u) &&
+                yuv444[2 * plane + i] == yuv_code_10(own.v) &&
+                (still.channels == 3 || alpha[i] == own.a >> 8);
+    }
+    return same;
 }

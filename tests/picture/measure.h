@@ -22,4 +22,7 @@ struct mass mass_of_column(struct still still, int x);
 /* The worst of any frame, in dB. */
 double film_psnr(struct film a, struct film b);
 
+/* Whether frames of FRAME_YUV420 and FRAME_YUV444_10 are exactly what yuva_of() makes of it. */
+bool is_the_hosts_yuv(struct still still, const uint8_t *yuv420, const uint16_t *yuv444);
+
 #endif

@@ -1,9 +1,10 @@
 /* A composition's frames under any batching, start and codec, and through changes. */
-#include "gpu/model/yuv.h"
 #include "gpu/plan.h"
 #include "tests/picture/h264/video.h"
 #include "tests/picture/layers/piece.h"
 #include "tests/picture/measure.h"
+
+#include <string.h>
 
 #define SMALL "width=150&height=100&fps=29.97&upsample=1&"
 #define ART "{'type':'image','source':'art'}"
@@ -92,36 +93,6 @@ START_TEST(the_back_ends_agree)
 }
 END_TEST
 
-static struct yuva yuva_at(struct still still, int x, int y)
-{
-    const uint8_t *pixel =
-        pixel_at(still, min_int(x, still.width - 1), min_int(y, still.height - 1));
-    return yuva_of(rgba_at(pixel, still.channels));
-}
-
-static bool is_yuv_of(struct still still, const uint8_t *yuv420, const uint16_t *yuv444)
-{
-    int plane = still.width * still.height, columns = (still.width + 1) / 2;
-    int chroma_size = columns * ((still.height + 1) / 2);
-    const uint8_t *u = yuv420 + plane, *v = u + chroma_size, *alpha = v + chroma_size;
-    bool same = true;
-    for (int i = 0; i < plane; i++) {
-        int x = i % still.width, y = i / still.width, chroma = y / 2 * columns + x / 2;
-        unsigned u_sum = 0, v_sum = 0;
-        for (int corner = 0; corner < 4; corner++) {
-            struct yuva each = yuva_at(still, (x & ~1) + corner % 2, (y & ~1) + corner / 2);
-            u_sum += each.u;
-            v_sum += each.v;
-        }
-        struct yuva own = yuva_at(still, x, y);
-        same &= yuv420[i] == yuv_code_8(own.y) && u[chroma] == yuv_code_8(u_sum / 4) &&
-                v[chroma] == yuv_code_8(v_sum / 4) && yuv444[i] == yuv_code_10(own.y) &&
-                yuv444[2 * plane + i] == yuv_code_10(own.v) &&
-                (still.channels == 3 || alpha[i] == own.a >> 8);
-    }
-    return same;
-}
-
 START_TEST(every_codec_holds_the_same_pixels)
 {
     static const char *const FRAMES_OF[] = {"width=301&height=77", "width=512&height=32",
@@ -139,8 +110,8 @@ START_TEST(every_codec_holds_the_same_pixels)
         struct film rgb = film_from_rgb(piece_packets(piece, FRAME_RGB, 1, 1), still.width,
                                         still.height, still.channels);
         ck_assert_int_eq(still_difference(still, rgb.frames[0]), 0);
-        ck_assert(is_yuv_of(still, (uint8_t *)piece_packets(piece, FRAME_YUV420, 1, 1).data,
-                            (uint16_t *)piece_packets(piece, FRAME_YUV444_10, 1, 1).data));
+        ck_assert(is_the_hosts_yuv(still, (uint8_t *)piece_packets(piece, FRAME_YUV420, 1, 1).data,
+                                   (uint16_t *)piece_packets(piece, FRAME_YUV444_10, 1, 1).data));
     }
 }
 END_TEST

@@ -36,7 +36,9 @@ START_TEST(the_openapi_document_tells_truly_what_needs_a_token)
     ck_assert_uint_gt(json_object_size(json_object_get(document, "paths")), 0);
     const char *pattern;
     json_object_foreach (json_object_get(document, "paths"), pattern, path) {
-        bool is_open = json_object_get(json_object_get(path, "get"), "security");
+        /* A signed path is open only with its true signature. */
+        bool is_open = json_object_get(json_object_get(path, "get"), "security") &&
+                       !strstr(pattern, "{signature}");
         ck_assert_msg((HTTP(pattern)->status != 401) == is_open, "%s", pattern);
     }
 }

@@ -188,7 +188,7 @@ void route_job_result(struct request *request)
         return;
     const struct job_record *record = job_record(job);
     struct problem problem;
-    if (record->state == JOB_DONE || refuse_early(record, &problem))
+    if (record_has_result(record) || refuse_early(record, &problem))
         start_download(request, job, WHOLE_RESULT);
     else
         reply_problem(request, &problem);
@@ -208,6 +208,7 @@ static bool find_frame(const struct job_record *record, const char *typed, int64
                            "there is no frame %s; this job's frames are 0 to %" PRId64, typed,
                            record->frames - 1);
     return (*frame < record->done.frames && record->state != JOB_FAILED) ||
+           record_has_result(record) ||
            refuse_early(record, problem);
 }
 

@@ -6,6 +6,7 @@
 #include "daemon/jobs/run.h"
 #include "proto/base/log.h"
 
+#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -111,7 +112,7 @@ static void on_end_recorded(void *context, const struct problem *problem)
     job->is_ending = false;
     if (problem)
         log_line("the end of job %s is not recorded: %s", job->record.id, problem->detail);
-    if (job->verdict == JOB_FAILED)
+    if (job->verdict == JOB_FAILED && !record_is_drawn(&job->record))
         job->spent = ALL_FILES;
     else if (!problem)
         job->spent |= INPUT_FILES;
@@ -124,8 +125,10 @@ void job_end(struct job *job, const struct problem *problem)
     leave_unfinished(job);
     job->verdict = problem ? JOB_FAILED : JOB_DONE;
     record->ended_ms = jobs_now_ms();
-    if (problem) {
+    if (problem)
         record->error = *problem;
+    /* A result that only result_url would not take is as good as any, and stays. */
+    if (problem && strcmp(problem->field, url_field(URL_RESULT)) != 0) {
         record->done.bytes = 0;
         job_mark_leaving(job);
     }

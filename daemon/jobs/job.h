@@ -34,6 +34,7 @@ struct job {
     double eta_seconds;    /* negative if unknown */
     struct errand *errand; /* likewise, and never beside a run */
     bool is_unrecorded;    /* its stage is */
+    int delivery_retries;
     struct crash_record crashes;
     int64_t full_disks; /* that ffmpeg has met in its runs */
 
@@ -173,6 +174,9 @@ void job_discard_unrecorded(struct job *job);
 void job_settle(struct job *job);
 
 /* schedule.c */
+
+/* It neither runs nor begins an errand for so long, and says why. */
+void job_wait(struct job *job, const struct problem *why, uint64_t pause_ms);
 
 /* Returns whether the job is to try again. `has_files`: a run had opened them. */
 bool job_put_off(struct job *job, const struct problem *problem, bool has_files);

@@ -44,7 +44,7 @@ const struct job_record *job_record(const struct job *job);
 /* Of a running job; negative if it is not known yet. */
 double job_eta_seconds(const struct job *job);
 
-/* Why a queued job has not started; NULL for any other. */
+/* Why a queued job has not started, or a result has not reached its URL; else NULL. */
 const char *job_waits_for(const struct job *job);
 
 /* Of a job that has ended, on the wall clock. */

@@ -23,6 +23,16 @@ bool record_has_ended(const struct job_record *record)
     return record->state >= JOB_DONE;
 }
 
+bool record_is_drawn(const struct job_record *record)
+{
+    return record->stage == STAGE_DELIVER && record->done.bytes > 0;
+}
+
+bool record_has_result(const struct job_record *record)
+{
+    return record->state == JOB_DONE || (record->state == JOB_FAILED && record_is_drawn(record));
+}
+
 void record_release(struct job_record *record)
 {
     free(record->idempotency_key);

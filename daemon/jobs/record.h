@@ -66,6 +66,12 @@ struct job_record {
 
 bool record_has_ended(const struct job_record *record);
 
+/* Whether its whole result is there, though it may have failed for want of a delivery. */
+bool record_is_drawn(const struct job_record *record);
+
+/* Whether it has ended, and has a result to give. */
+bool record_has_result(const struct job_record *record);
+
 /* Returns false if memory has run out. */
 bool record_add_file(struct job_record *record, const struct named_file *file);
 

@@ -97,7 +97,7 @@ static bool take_record(void *context, struct job_record *record, struct problem
 static unsigned files_needed(const struct job_record *record)
 {
     if (record_has_ended(record))
-        return record->state == JOB_DONE ? OUTPUT_FILES : 0;
+        return record_has_result(record) ? OUTPUT_FILES : 0;
     return record->done.frames > 0 ? ALL_FILES : INPUT_FILES;
 }
 

@@ -35,12 +35,20 @@ static void note_waiting(struct job *job, const struct problem *why)
     log_line("job %s waits: %s", job->record.id, reason.detail);
 }
 
+void job_wait(struct job *job, const struct problem *why, uint64_t pause_ms)
+{
+    job->retry_ms = now_ms(job->jobs) + pause_ms;
+    note_waiting(job, why);
+}
+
 const char *job_waits_for(const struct job *job)
 {
-    if (job->record.state != JOB_QUEUED || job->verdict)
+    bool is_drawn = job->record.stage == STAGE_DELIVER;
+    if (job->verdict || record_has_ended(&job->record) ||
+        (job->record.state == JOB_RUNNING && !is_drawn))
         return NULL;
-    if (job->waiting.kind)
-        return job->waiting.detail;
+    if (job->waiting.kind || is_drawn)
+        return job->waiting.kind ? job->waiting.detail : NULL;
     if (job_needs_errand(job))
         return job->record.stage == STAGE_FETCH ? "its files are being fetched"
                                                 : "its files are being checked";
@@ -87,8 +95,7 @@ bool job_put_off(struct job *job, const struct problem *problem, bool has_files)
     /* What is busy needs no pause of its own: is_ready() sees when there is room. */
     job->pause_ms = problem->kind == PROBLEM_BUSY ? 0 : MIN(2 * job->pause_ms, LAST_RETRY_MS);
     job->pause_ms = MAX(job->pause_ms, FIRST_RETRY_MS);
-    job->retry_ms = now_ms(job->jobs) + job->pause_ms;
-    note_waiting(job, problem);
+    job_wait(job, problem, job->pause_ms);
     return true;
 }
 

@@ -507,7 +507,7 @@ void store_end(struct store *store, struct store_change *change, const struct jo
 {
     const struct problem *error = &record->error;
     bool failed = state == JOB_FAILED;
-    change->makes_room = failed;
+    change->makes_room = failed && !record_is_drawn(record);
     char *nodes = dump(record->nodes);
     char *sql = sqlite3_mprintf(
         "UPDATE jobs SET state = %Q, error = %Q, error_kind = %Q,"

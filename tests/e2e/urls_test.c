@@ -251,8 +251,6 @@ START_TEST(a_bad_server_costs_only_its_own_job)
     REMOTE_PLAN(remote, "/in/large", .body = sound_wav(clip(), 130));
     REMOTE_PLAN(remote, "/in/flaky", .manner = REMOTE_CUT, .body = clip_wav(), .times = 1);
     REMOTE_PLAN(remote, "/in/flaky", .body = clip_wav());
-    REMOTE_PLAN(remote, "/out/denied", .status = 403,
-                .body = bytes_of("<Code>AccessDenied</Code>hush"));
     const char *stuck[] = {
         POST_JOB(SMALL_JOB, .form = {field("audio_url", "/in/silent")}),
         POST_JOB(SMALL_JOB, .form = {field("audio_url", "/in/trickle")}),
@@ -268,8 +266,6 @@ START_TEST(a_bad_server_costs_only_its_own_job)
     assert_failed(POST_JOB(SMALL_JOB, .form = {field("audio_url", "/in/missing")}), 502, "404");
     assert_failed(POST_JOB(SMALL_JOB, .form = {field("audio_url", "/in/empty")}), 400, "is empty");
     assert_failed(POST_JOB(SMALL_JOB, .form = {field("audio_url", "/in/page")}), 415, "");
-    assert_failed(POST_JOB(SMALL_JOB, .form = {SONG, field("result_url", "/out/denied")}), 502,
-                  "403 AccessDenied");
     ASSERT_PROBLEM(HTTP(SMALL, .form = {field("audio_url", "/in/missing")}), 502, "audio_url",
                    "404");
     ASSERT_IS_CLIP(job_result(flaky), "after a cut");
@@ -321,6 +317,45 @@ START_TEST(a_result_is_sent_again_after_a_crash_and_drawn_again_only_if_it_is_lo
     ck_assert_mem_eq(put.body.data, result->body.data, result->body.size);
     ck_assert(has_metric(is_lost ? "frames_total 12" : "frames_total 6")); /* six are the clip's */
     ck_assert_int_eq(remote_count(remote, "/in/song.wav"), 1);
+}
+END_TEST
+
+START_TEST(a_result_waits_for_a_store_that_is_away_and_says_why)
+{
+    static atomic_bool is_back;
+    start("");
+    REMOTE_PLAN(remote, "/out/a.tar", .status = 503, .times = 1);
+    REMOTE_PLAN(remote, "/out/a.tar", .status = 200, .until = &is_back);
+    const char *id = POST_JOB(SMALL_JOB, .form = {SONG, field("result_url", "/out/a.tar")});
+    remote_await(remote, "/out/a.tar", 1);
+    ck_assert(job_is(id, "running"));
+    ASSERT_HOLDS(text_of(job_json(id), "waiting"), "/out/a.tar answered 503");
+    is_back = true;
+    ck_assert(!json_object_get(job_await(id, "done"), "waiting"));
+    ck_assert(!phosphord_has_logged("hush"));
+}
+END_TEST
+
+/* As when its URL has expired during a long wait. */
+START_TEST(a_result_that_is_refused_stays_with_its_failed_job)
+{
+    start("");
+    REMOTE_PLAN(remote, "/out/denied", .status = 403,
+                .body = bytes_of("<Code>AccessDenied</Code>hush"));
+    const char *id = POST_JOB(SMALL_JOB, .form = {SONG, field("result_url", "/out/denied")});
+    for (int round = 0; round < 2; round++) {
+        assert_failed(id, 502, "403 AccessDenied");
+        ck_assert_str_eq(text_of(json_object_get(job_json(id), "error"), "field"), "result_url");
+        ASSERT_IS_CLIP(HTTP(job_path(id, "/result")), "refused");
+        ASSERT_STATUS(HTTP(text_of(job_json(id), "share")), 200);
+        ASSERT_STATUS(HTTP(job_path(id, "/frames/5.png")), 200);
+        ck_assert_int_eq(stored_files(), 2); /* the result and its index */
+        phosphord_stop(SIGKILL);
+        start("");
+    }
+    ck_assert_int_eq(remote_count(remote, "/out/denied"), 1);
+    job_discard(id);
+    WAIT_UNTIL(stored_files() == 0 && has_metric("state_used_bytes 0"));
 }
 END_TEST
 
@@ -407,6 +442,8 @@ SUITE(urls)
     tcase_add_test(tests, an_endless_server_is_stopped_by_the_room_that_there_is);
     tcase_add_loop_test(
         tests, a_result_is_sent_again_after_a_crash_and_drawn_again_only_if_it_is_lost, 0, 2);
+    tcase_add_test(tests, a_result_waits_for_a_store_that_is_away_and_says_why);
+    tcase_add_test(tests, a_result_that_is_refused_stays_with_its_failed_job);
     tcase_add_test(tests, a_webhook_outlives_a_crash_and_its_job);
     tcase_add_test(tests, a_webhook_ends_with_410_or_its_last_try);
     tcase_add_test(tests, a_tenant_has_its_own_secret_and_its_downloads_keep_to_its_share);

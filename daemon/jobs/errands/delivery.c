@@ -2,13 +2,26 @@
 #include "daemon/jobs/errands/errand.h"
 #include "daemon/remote/transfer.h"
 
+#include <sys/param.h>
+
+/* The job holds nothing but its files between two tries, so it can outwait an outage. */
 enum {
-    RETRIES = 6 /* within 32 s; more than for a download, since the drawing is at stake */
+    FIRST_PAUSE_MS = 500,
+    LAST_PAUSE_MS = 300000,
+    RETRIES = 20, /* which take an hour */
 };
 
-static void on_delivered(void *errand, const struct transfer_result *result)
+static void on_delivered(void *context, const struct transfer_result *result)
 {
-    errand_end(errand, result->problem);
+    struct errand *errand = context;
+    struct job *job = errand->job;
+    if (result->may_pass && job->delivery_retries < RETRIES) {
+        uint64_t pause_ms = (uint64_t)FIRST_PAUSE_MS << job->delivery_retries++;
+        job_wait(job, result->problem, MIN(pause_ms, LAST_PAUSE_MS));
+        errand_close(errand);
+    } else {
+        errand_end(errand, result->problem);
+    }
 }
 
 static void on_opened(void *context, const struct file_part *file, const struct problem *problem)
@@ -26,7 +39,6 @@ static void on_opened(void *context, const struct file_part *file, const struct 
                                        .allowed = resources->allowed_urls,
                                        .field = url_field(URL_RESULT),
                                        .type = format_of(&record->settings)->media_type,
-                                       .retries = RETRIES,
                                        .file = *file};
     errand->transfer = transfer_start(resources, &request, on_delivered, errand);
     if (!errand->transfer && !problem_no_memory(&errand->problem))

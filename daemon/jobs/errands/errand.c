@@ -25,10 +25,11 @@ void job_reach(struct job *job, enum job_stage stage)
     job->waiting.kind = PROBLEM_NONE;
 }
 
-static void close_errand(struct job *job)
+void errand_close(struct errand *errand)
 {
-    work_request_discard(&job->errand->work);
-    free(job->errand);
+    struct job *job = errand->job;
+    work_request_discard(&errand->work);
+    free(errand);
     job->errand = NULL;
     jobs_wake(job->jobs);
 }
@@ -46,7 +47,7 @@ void errand_end(struct errand *errand, const struct problem *problem)
     struct job *job = errand->job;
     struct problem why = problem ? *problem : (struct problem){0};
     bool is_delivered = errand->transfer && !problem;
-    close_errand(job);
+    errand_close(errand);
     if (job->is_deleted)
         job_settle(job);
     else if (is_delivered)
@@ -67,7 +68,7 @@ void errand_cancel(struct errand *errand)
         transfer_cancel(errand->transfer);
     else
         return;
-    close_errand(errand->job);
+    errand_close(errand);
 }
 
 static void on_recorded(void *context, const struct problem *problem)
@@ -127,7 +128,7 @@ void errands_advance(struct jobs *jobs)
             continue;
         *job->errand = (struct errand){.job = job, .began_ms = now_ms};
         if (!begin(job->errand))
-            close_errand(job);
+            errand_close(job->errand);
         tally(job, now_ms);
     }
 }

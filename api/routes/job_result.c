@@ -208,8 +208,7 @@ static bool find_frame(const struct job_record *record, const char *typed, int64
                            "there is no frame %s; this job's frames are 0 to %" PRId64, typed,
                            record->frames - 1);
     return (*frame < record->done.frames && record->state != JOB_FAILED) ||
-           record_has_result(record) ||
-           refuse_early(record, problem);
+           record_has_result(record) || refuse_early(record, problem);
 }
 
 void route_job_frame(struct request *request)

@@ -51,6 +51,10 @@ struct job {
     struct memory_need need;    /* as far as it is known */
     int64_t scratch_need;       /* bytes for its converted audio, likewise */
 
+    /* turns.c's */
+    bool has_displaced; /* a run was paused for it, and it has not drawn since */
+    bool has_given_way; /* its last run was such a one */
+
     /* ending.c's */
     bool is_listed;              /* in `all`, and so found */
     bool is_unfinished;          /* it is in that list */
@@ -189,8 +193,15 @@ void turns_tally(struct jobs *jobs);
 /* Whether a job goes before an older one. */
 bool turns_prefer(const struct job *job, const struct job *older);
 
+/* Whether it has given way, and might yet take back what that was to free. */
+bool turns_hold_back(const struct job *job);
+
 /* It has been given a run. */
 void turns_note_start(struct job *job);
+
+/* After the runs that could start have. Pauses a run of a tenant that has at least two more than
+ * one that waits. */
+void turns_even_out(struct jobs *jobs);
 
 /* Refuses as busy while as many of the tenant's jobs wait as may, with those `arriving`. */
 bool turns_take_more(const struct jobs *jobs, const struct tenant *tenant, int64_t arriving,

@@ -195,7 +195,7 @@ static bool has_all_it_needs(const struct job *job, struct problem *lack)
 static bool is_ready(struct job *job)
 {
     struct problem lack;
-    if (job->is_deleting || now_ms(job->jobs) < job->retry_ms)
+    if (job->is_deleting || now_ms(job->jobs) < job->retry_ms || turns_hold_back(job))
         return false;
     if (has_all_it_needs(job, &lack))
         return true;
@@ -246,6 +246,7 @@ static void step(uv_idle_t *idle)
     if (!jobs->stopping) {
         make_room(jobs);
         start_runs(jobs);
+        turns_even_out(jobs);
     }
     struct job *job;
     TAILQ_FOREACH (job, &jobs->unfinished, unfinished_link)

@@ -36,6 +36,7 @@ struct tenant {
     /* daemon/jobs/ counts these anew in each step. */
     struct job_tally {
         int runs, checks, new_transfers;
+        bool has_displaced;
     } tally;
     uint64_t last_turn; /* larger for a tenant whose job was started later */
 };

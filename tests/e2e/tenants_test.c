@@ -193,23 +193,61 @@ START_TEST(the_list_filters_by_named_and_never_by_name)
 }
 END_TEST
 
-START_TEST(a_free_slot_goes_to_the_tenant_with_the_fewest_running)
+START_TEST(tenants_take_turns_at_a_single_slot)
 {
-    int slots = _i;
-    start(lasting_text("--max-running-jobs %d", slots));
-    const char *anns[4];
-    EACH (id, anns)
-        *id = post_endless(ANN);
-    const char *bobs = post_endless(BOB), *bobs_next = post_endless(BOB);
-    WAIT_UNTIL(is(anns[0], "running") && is(anns[slots - 1], "running"));
+    start("--max-running-jobs 1");
+    const char *anns[] = {post_endless(ANN), post_endless(ANN)};
+    const char *bobs[] = {post_endless(BOB), post_endless(BOB)};
+    WAIT_UNTIL(is(anns[0], "running"));
     ck_assert(json_is_string(json_object_get(look_at(anns[0]), "started")));
     ck_assert(json_is_null(json_object_get(look_at(anns[0]), "ended")));
-    ck_assert(json_is_null(json_object_get(look_at(bobs), "started")));
+    ck_assert(json_is_null(json_object_get(look_at(bobs[0]), "started")));
     discard(anns[0]);
-    WAIT_UNTIL(is(bobs, "running"));
-    ck_assert(is(anns[slots], "queued"));
-    discard(bobs);
-    WAIT_UNTIL(is(slots == 1 ? anns[1] : bobs_next, "running"));
+    WAIT_UNTIL(is(bobs[0], "running"));
+    ck_assert(is(anns[1], "queued"));
+    discard(bobs[0]);
+    WAIT_UNTIL(is(anns[1], "running"));
+}
+END_TEST
+
+static bool has_running(const char *who, size_t count, const char *like)
+{
+    return strlen(listed(who, "state=running")) == count * strlen(like);
+}
+
+START_TEST(a_tenant_with_every_slot_gives_way_until_they_are_even)
+{
+    start("--max-running-jobs 4");
+    const char *anns[5], *bobs[3];
+    EACH (id, anns)
+        *id = post_endless(ANN);
+    WAIT_UNTIL(has_running(ANN, 4, *anns));
+    EACH (id, bobs)
+        *id = post_endless(BOB);
+    WAIT_UNTIL(has_running(BOB, 2, *anns));
+    discard(bobs[0]);
+    WAIT_UNTIL(is(bobs[2], "running"));
+    ck_assert(has_running(ANN, 2, *anns));
+    ck_assert_int_eq(times_logged("another tenant's turn"), 2);
+    discard(bobs[1]);
+    discard(bobs[2]);
+    WAIT_UNTIL(has_running(ANN, 4, *anns));
+}
+END_TEST
+
+/* A mov starts over, so the newer one has less to lose. */
+START_TEST(a_tenant_with_every_ffmpeg_gives_up_the_job_with_least_to_lose)
+{
+    const char *path = "/v1/jobs?width=96&height=64&format=mov";
+    start("--max-running-jobs 3 --max-ffmpeg 2");
+    const char *older = POST_JOB(path, .body = day_long_wav(), .headers = {ANN});
+    WAIT_UNTIL(json_integer_value(json_object_get(look_at(older), "frames_done")) > 1000);
+    const char *newer = POST_JOB(path, .body = day_long_wav(), .headers = {ANN});
+    WAIT_UNTIL(is(newer, "running"));
+    const char *bobs = POST_JOB(path, .body = clip_wav(), .headers = {BOB});
+    WAIT_UNTIL(is(bobs, "done") && is(newer, "running"));
+    ck_assert_int_eq(times_logged("another tenant's turn"), 1);
+    ASSERT_HOLDS(phosphord_log(), lasting_text("%s queued: it is another", newer));
 }
 END_TEST
 
@@ -352,7 +390,9 @@ SUITE(tenants)
     tcase_add_test(tests, anothers_scope_is_not_there_and_each_has_a_share_of_them);
     tcase_add_test(tests, a_share_reads_one_result_until_that_is_gone);
     tcase_add_test(tests, the_list_filters_by_named_and_never_by_name);
-    tcase_add_loop_test(tests, a_free_slot_goes_to_the_tenant_with_the_fewest_running, 1, 3);
+    tcase_add_test(tests, tenants_take_turns_at_a_single_slot);
+    tcase_add_test(tests, a_tenant_with_every_slot_gives_way_until_they_are_even);
+    tcase_add_test(tests, a_tenant_with_every_ffmpeg_gives_up_the_job_with_least_to_lose);
     tcase_add_test(tests, one_tenant_cannot_fill_the_queue);
     tcase_add_test(tests, one_tenant_cannot_fill_the_state_folder);
     tcase_add_test(tests, a_webp_on_its_way_out_counts_against_the_share);

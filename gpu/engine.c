@@ -205,6 +205,7 @@ static struct pass make_pass(struct canvas *canvas, const struct batch *batch)
         .palettes = &canvas->palette,
         .palette_count = 1,
         .first_frame = batch->frames.first,
+        .beam_is_off = batch->beam_is_off,
         .shown_before = canvas->shown_frames,
         .codec_state = canvas->codec_state,
         .output = batch->output,

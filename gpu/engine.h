@@ -30,6 +30,8 @@ struct batch {
     /* One for each of the composition's sources from 1 on, read by engine_begin() alone. NULL will
      * do where there are none. */
     const struct companion *companions;
+
+    bool beam_is_off; /* no scope gets new light, so their afterglow only fades */
 };
 
 struct batch_result {

@@ -71,6 +71,9 @@ struct source {
      * and the one after a work_change() or a new worker. */
     bool (*read)(struct source *source, struct span span, float *values, struct problem *problem);
 
+    /* Whether a frame that can be drawn is to get no new light. NULL if each does. */
+    bool (*is_dark)(const struct source *source, int64_t frame);
+
     /* The queue has made its last use of the source. */
     void (*release)(struct source *source);
 

@@ -58,6 +58,15 @@ static int64_t drawable_end(const struct work *work)
     return MIN(end, held);
 }
 
+/* The beam is on or off for a whole batch, which therefore ends where that changes. */
+static void plan_beam(const struct source *source, struct draw_order *draw)
+{
+    draw->beam_is_off = source->is_dark(source, draw->frames.first);
+    for (int64_t i = 1; i < draw->frames.count; i++)
+        if (source->is_dark(source, draw->frames.first + i) != draw->beam_is_off)
+            draw->frames.count = i;
+}
+
 static struct draw_order plan_batch(const struct work *work, int64_t end)
 {
     const struct work_spec *spec = &work->spec;
@@ -73,6 +82,8 @@ static struct draw_order plan_batch(const struct work *work, int64_t end)
     int64_t count =
         opening ? 1 : budget_frames(&work->budget, draw.action, queue_is_live(work->queue));
     draw.frames = (struct span){first, MIN(count, blame_batch_end(work, first, end) - first)};
+    if (spec->source && spec->source->is_dark)
+        plan_beam(spec->source, &draw);
     if (draw.action == BATCH_EXPOSE && span_end(draw.frames) == end)
         draw.action = BATCH_DEVELOP;
 

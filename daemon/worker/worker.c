@@ -140,6 +140,7 @@ static bool begin_batch(struct worker *worker, struct numbered_canvas *entry,
         .window = windows[0].window,
         .samples = windows[0].samples,
         .companions = windows + 1,
+        .beam_is_off = draw->beam_is_off,
         .output = worker->shared + draw->output.offset,
     };
     if (!engine_begin(worker->engine, entry->canvas, &batch, problem))

@@ -89,6 +89,7 @@ struct pass {
     const struct palette *palettes; /* all of one size; see pass_palette() */
     int palette_count;              /* 1, or one for each frame shown */
     int64_t first_frame;            /* its number in the whole audio */
+    bool beam_is_off;               /* the traces have no strokes */
     int64_t shown_before;           /* by this canvas; 0 while `codec_state` is still all zero */
     void *codec_state; /* in the back end's memory: what the codec keeps from batch to batch */
     uint8_t *output;   /* in the host's: room for the codec's frame_bytes() for each frame shown */

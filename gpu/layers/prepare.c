@@ -142,7 +142,7 @@ static bool make_trace(const struct task *task)
 
     /* The beam comes on at the same frame, wherever the batch began. */
     for (int i = 0; i < trace->frame_count; i++)
-        if (!holds(state->scope.runs, task->frames.first + i))
+        if (task->pass->beam_is_off || !holds(state->scope.runs, task->frames.first + i))
             trace->frames[i].count = 0;
     if (task->pass->action == BATCH_DEVELOP)
         trace_develop(trace);

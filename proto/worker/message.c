@@ -86,7 +86,7 @@ static bool draw_valid(const struct draw_order *draw, uint64_t shared_size)
         if (!span_valid(draw->windows[i]))
             return false;
     return within(draw->action, 0, BATCH_DEVELOP) && span_valid(draw->frames) &&
-           within(draw->frames.count, 1, BATCH_MAX_FRAMES) &&
+           within(draw->frames.count, 1, BATCH_MAX_FRAMES) && draw->beam_is_off <= 1 &&
            region_valid(draw->samples, shared_size) && region_valid(draw->output, shared_size);
 }
 

@@ -26,6 +26,7 @@ struct draw_order {
     struct region samples; /* holds the windows, back to back */
     struct region output;
     struct span windows[SOURCES_MAX]; /* one for each source */
+    uint8_t beam_is_off;              /* 0 or 1 */
 };
 
 struct order {

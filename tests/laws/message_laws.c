@@ -15,7 +15,7 @@ struct order example_order(enum order_kind kind)
         order.options.threads = 2;
     } else if (kind == ORDER_DRAW) {
         order.draw =
-            (struct draw_order){BATCH_SHOW, {5, 2}, {0, 16384}, {16384, 900}, {{3992, 1616}}};
+            (struct draw_order){BATCH_SHOW, {5, 2}, {0, 16384}, {16384, 900}, {{3992, 1616}}, 0};
     } else if (kind != ORDER_CLOSE) {
         query_settings("map=xy", &order.drawing.settings, &(struct problem){0});
         order.drawing.audio = (struct audio_format){48000, 2};

@@ -10,6 +10,7 @@ PAGE_FORMULAS := $(sort $(wildcard docs/formulas/*.txt))
 
 # A folder itself changes when a file is removed.
 $(call objects,api/routes/page.c): $(PAGE_FILES) $(PAGE_FORMULAS) $(sort $(dir $(PAGE_FILES) $(PAGE_FORMULAS)))
+$(call objects,api/routes/scope_view.c): api/view/view.js
 $(call objects,api/openapi/openapi.c): $(wildcard api/openapi/*.json)
 
 lint: lint-page lint-python
@@ -17,6 +18,8 @@ lint: lint-page lint-python
 # A node that is not Debian's does not know where Debian's eslint keeps its parts.
 lint-page:
 	tsc --project api/page
+	tsc --project api/view
+	NODE_PATH=/usr/share/nodejs eslint --format unix --config api/page/.eslintrc.json api/view
 	NODE_PATH=/usr/share/nodejs eslint --format unix api/page
 
 lint-python:
@@ -26,6 +29,7 @@ lint-python:
 page-test: all
 	tests/tools/packages install use page
 	/usr/bin/python3 -B tests/page/page_test.py $(BUILD)/phosphord
+	/usr/bin/python3 -B tests/page/view_test.py $(BUILD)/phosphord
 
 build/validator/bin/openapi-spec-validator: tests/openapi/requirements.txt
 	/usr/bin/python3 -m venv --clear build/validator

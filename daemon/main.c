@@ -105,6 +105,30 @@ static void on_room(void *daemon)
 }
 
 /* Clients that came early have waited in the socket's backlog until now. */
+static void open_doors(void *context)
+{
+    struct daemon *daemon = context;
+    struct service *service = &daemon->service;
+    const struct engine_info *engine = queue_engine(service->resources.queue);
+    if (daemon->stopping)
+        return;
+    jobs_start(service->jobs);
+
+    struct problem problem;
+    daemon->server =
+        server_start(service, routes_serve, &daemon->access, daemon->listener, &problem);
+    daemon->listener = -1;
+    struct farm *farm = service->resources.farm;
+    if (!daemon->server ||
+        (farm && !farm_start(farm, &service->resources, on_room, daemon, &problem))) {
+        stop(daemon, fail(EXIT_FAILURE, &problem));
+        return;
+    }
+    log_line("listening on http://%s", address_format(&daemon->address).text);
+    systemd_ready(&daemon->loop, &daemon->watchdog, service_backend(service), engine->device);
+}
+
+/* Stored scopes come first, so that no job takes their memory. */
 static void on_worker_started(void *context, const struct problem *failure)
 {
     struct daemon *daemon = context;
@@ -123,20 +147,7 @@ static void on_worker_started(void *context, const struct problem *failure)
     if (!service->resources.ffmpeg->encoders)
         log_line("no video or compressed audio: %s", service->resources.ffmpeg->absence.detail);
 
-    jobs_start(service->jobs);
-
-    struct problem problem;
-    daemon->server =
-        server_start(service, routes_serve, &daemon->access, daemon->listener, &problem);
-    daemon->listener = -1;
-    struct farm *farm = service->resources.farm;
-    if (!daemon->server ||
-        (farm && !farm_start(farm, &service->resources, on_room, daemon, &problem))) {
-        stop(daemon, fail(EXIT_FAILURE, &problem));
-        return;
-    }
-    log_line("listening on http://%s", address_format(&daemon->address).text);
-    systemd_ready(&daemon->loop, &daemon->watchdog, service_backend(service), engine->device);
+    scopes_restore(&service->scopes, open_doors, daemon);
 }
 
 static void close_handle(uv_handle_t *handle, void *context)

@@ -59,6 +59,20 @@ static void write_work(const struct service *service, const struct queue_census 
                  "Running ffmpeg children.");
 }
 
+static void write_scopes(const struct scope_counts *counts, FILE *out)
+{
+    static const char *const FORMATS[VIEWS] = VIEW_NAMES;
+    metric_begin(out, "scope_viewers", "gauge", "Open streams of live scopes, by format.");
+    for (int view = 0; view < VIEWS; view++)
+        metric_value(out, "scope_viewers", "format", FORMATS[view], counts->viewers[view]);
+    metric_counter(out, "scope_conversions_total", (double)counts->converted,
+                   "Frames converted to rgb, mjpeg or ts, each once for all its viewers.");
+    metric_counter(out, "scope_dark_frames_total", (double)counts->dark,
+                   "Frames that paced scopes drew with the beam off, for want of samples.");
+    metric_counter(out, "scope_skipped_frames_total", (double)counts->skipped,
+                   "Frames of samples that paced scopes threw away to stay in time.");
+}
+
 static void write_room(const struct service *service, const struct queue_census *census, FILE *out)
 {
     const struct limits *limits = &service->resources.limits;
@@ -121,6 +135,7 @@ void service_write_metrics(const struct service *service, const struct tenant *v
     write_worker(service, &census, out);
     write_stages(service, &census.totals, out);
     write_work(service, &census, out);
+    write_scopes(&service->scopes.counts, out);
     write_room(service, &census, out);
     write_transfers(service, out);
     write_tenants(service, viewer, out);

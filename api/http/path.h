@@ -6,7 +6,7 @@
 
 enum {
     PATH_VALUES_MAX = 4,
-    PATH_VALUE_SIZE = 64,
+    PATH_VALUE_SIZE = 128,
 };
 
 struct path_values {

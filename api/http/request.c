@@ -33,9 +33,24 @@ const char *request_path_value(const struct request *request, const char *name)
     return path_value(&request->values, name);
 }
 
+/* The length of what the path's signature signs, or 0 if it has none. */
+static int signed_length(const struct request *request)
+{
+    static const char VIEW[] = "/view";
+    const char *last = strrchr(request->path, '/');
+    size_t length = strlen(request->path) - (last && strcmp(last, VIEW) == 0 ? strlen(VIEW) : 0);
+    struct signed_path path;
+    if (length >= sizeof path.text)
+        return 0;
+    snprintf(path.text, sizeof path.text, "%.*s", (int)length, request->path);
+    return signer_has_signed(&request_service(request)->resources.signer, path.text)
+               ? (int)(strrchr(path.text, '/') - path.text)
+               : 0;
+}
+
 bool request_is_signed(const struct request *request)
 {
-    return signer_has_signed(&request_service(request)->resources.signer, request->path);
+    return signed_length(request) > 0;
 }
 
 struct tenant *request_tenant(const struct request *request)
@@ -379,8 +394,7 @@ void request_finish(void *server, struct MHD_Connection *connection, void **stat
     const char *why = abort_reason(request, code);
     count_request(request, why);
     /* A signature is as good as a token, so it is left out. */
-    int shown =
-        request_is_signed(request) ? (int)(strrchr(request->path, '/') - request->path) : 256;
+    int shown = request_is_signed(request) ? signed_length(request) : 256;
     const char *tenant = request->tenant ? request->tenant->name : "";
     log_line("%.16s %.*s %03d in=%" PRId64 " out=%zu %.1f ms%s%s%s%s", request->method, shown,
              request->path, request->reply.status, request->received, request->reply.size,

@@ -34,7 +34,7 @@ const struct traffic *request_traffic(const struct request *request);
 /* What stood in the place of {name} in the route's path. */
 const char *request_path_value(const struct request *request, const char *name);
 
-/* Whether its path is one that signer_sign() has made. */
+/* Whether its path is one that signer_sign() has made, perhaps with /view behind it. */
 bool request_is_signed(const struct request *request);
 
 /* Who asks. That is the operator where no token is needed, as for a signed path. */

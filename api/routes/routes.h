@@ -4,8 +4,8 @@
 
 #include "api/http/request.h"
 
-/* A pattern that ends in /{signature} takes only paths that signer_sign() has made, and those need
- * no token. */
+/* A pattern that ends in /{signature} or /{signature}/view takes only paths that signer_sign() has
+ * made, and those need no token. */
 struct route {
     const char *method, *pattern;
     void (*handle)(struct request *request);
@@ -29,12 +29,15 @@ void route_job_events(struct request *request);
 void route_job_frame(struct request *request);
 void route_job_result(struct request *request);
 void route_scope_create(struct request *request);
+void route_scope_put(struct request *request);
+void route_scope_list(struct request *request);
 void route_scope_state(struct request *request);
 void route_scope_change(struct request *request);
 void route_scope_delete(struct request *request);
 void route_scope_pcm(struct request *request);
 void route_scope_frame(struct request *request);
 void route_scope_stream(struct request *request);
+void route_scope_view(struct request *request);
 void route_farm(struct request *request);
 void route_farm_report(struct request *request);
 void route_farm_piece(struct request *request);

@@ -23,16 +23,29 @@ static bool take_member(void *context, const char *name, const char *value, stru
     return word_refuse(problem, option->name, value, option->right);
 }
 
+bool scope_query_read(struct request *request, struct scope_option *option)
+{
+    struct problem problem;
+    if (request_read_query(request, take_member, option, &problem))
+        return true;
+    reply_problem(request, &problem);
+    return false;
+}
+
+struct scope *scope_of_path(struct request *request, struct problem *problem)
+{
+    struct scopes *scopes = &request_service(request)->scopes;
+    const char *share = request_path_value(request, "share");
+    return share ? scope_find_shared(scopes, share, problem)
+                 : scope_find(scopes, request_tenant(request), request_path_value(request, "id"),
+                              problem);
+}
+
 struct scope *scope_of_request(struct request *request, struct scope_option *option)
 {
     struct problem problem;
-    struct scopes *scopes = &request_service(request)->scopes;
-    const char *share = request_path_value(request, "share");
-    struct scope *scope = share ? scope_find_shared(scopes, share, &problem)
-                                : scope_find(scopes, request_tenant(request),
-                                             request_path_value(request, "id"), &problem);
-    if (scope && request_read_query(request, take_member, option, &problem))
-        return scope;
-    reply_problem(request, &problem);
-    return NULL;
+    struct scope *scope = scope_of_path(request, &problem);
+    if (!scope)
+        reply_problem(request, &problem);
+    return scope && scope_query_read(request, option) ? scope : NULL;
 }

@@ -13,8 +13,12 @@ struct scope_option {
     int chosen;            /* an index into `values` */
 };
 
-/* Finds the scope of the request's path, and reads its query into `option`, which may be NULL.
- * Returns NULL once it has answered with a problem. */
+struct scope *scope_of_path(struct request *request, struct problem *problem);
+
+/* `option` may be NULL. Returns false once it has answered with a problem. */
+bool scope_query_read(struct request *request, struct scope_option *option);
+
+/* Both of those. Returns NULL once it has answered with a problem. */
 struct scope *scope_of_request(struct request *request, struct scope_option *option);
 
 #endif

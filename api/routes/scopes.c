@@ -1,4 +1,4 @@
-/* /v1/scopes: making, changing, describing and deleting a live scope. */
+/* /v1/scopes: making, changing, listing, describing and deleting a live scope. */
 #include "api/body/submission.h"
 #include "api/http/reply.h"
 #include "api/routes/result.h"
@@ -15,60 +15,79 @@ static void reply_scope(struct request *request, int status, const struct scope 
     reply_json(request, status, scope_describe(scope));
 }
 
-static void on_created(void *request, struct scope *scope, const struct problem *problem)
+struct ordering {
+    struct scope_order order;
+    struct request *request;
+};
+
+static void on_done(void *context, struct scope *scope, const struct problem *problem)
 {
-    if (scope) {
+    const struct ordering *ordering = context;
+    struct request *request = ordering->request;
+    if (problem) {
+        reply_problem(request, problem);
+    } else if (!scope) {
+        reply_bytes(request, HTTP_NO_CONTENT, NULL, NULL, 0);
+    } else if (ordering->order.is_new) {
         reply_header(request, "Location", "/v1/scopes/%s", scope_id(scope));
         reply_scope(request, HTTP_CREATED, scope);
     } else {
-        reply_problem(request, problem);
+        reply_scope(request, HTTP_OK, scope);
     }
 }
 
-static void on_changed(void *request, struct scope *scope, const struct problem *problem)
+static void end_order(void *ordering)
 {
-    if (scope)
-        reply_scope(request, HTTP_OK, scope);
-    else
-        reply_problem(request, problem);
-}
-
-static void end_order(void *order)
-{
-    scope_order_abandon(order);
-    free(order);
+    scope_order_abandon(&((struct ordering *)ordering)->order);
+    free(ordering);
 }
 
 /* An order that ends with its request. NULL after a problem. */
-static struct scope_order *open_order(struct request *request, const struct submission *submission,
-                                      scope_order_callback *on_done, struct problem *problem)
+static struct scope_order *open_order(struct request *request, struct problem *problem)
 {
-    if (submission->work.upload) {
-        problem_set(problem, PROBLEM_BAD_INPUT, "audio",
-                    "a live scope takes no audio here; send raw PCM to /v1/scopes/ID/pcm");
-        return NULL;
-    }
-    struct scope_order *order = malloc(sizeof *order);
-    if (!order) {
+    struct ordering *ordering = malloc(sizeof *ordering);
+    if (!ordering) {
         problem_no_memory(problem);
         return NULL;
     }
-    *order = (struct scope_order){.on_done = on_done, .context = request};
-    request_add_cleanup(request, end_order, order);
-    return order;
+    *ordering = (struct ordering){{.on_done = on_done, .context = ordering}, request};
+    request_add_cleanup(request, end_order, ordering);
+    return &ordering->order;
+}
+
+static bool has_no_audio(const struct submission *submission, struct problem *problem)
+{
+    return !submission->work.upload ||
+           problem_set(problem, PROBLEM_BAD_INPUT, "audio",
+                       "a live scope takes no audio here; send raw PCM to /v1/scopes/ID/pcm");
 }
 
 static void create(struct request *request, const struct submission *submission)
 {
     struct problem problem;
-    struct scope_order *order = open_order(request, submission, on_created, &problem);
-    if (order) {
-        scope_create(&request_service(request)->scopes, request_tenant(request), submission->fields,
-                     &submission->work.files, order);
-    } else {
+    struct scopes *scopes = &request_service(request)->scopes;
+    const char *name = request_path_value(request, "id");
+    struct scope_order *order =
+        has_no_audio(submission, &problem) ? open_order(request, &problem) : NULL;
+    if (!order) {
         work_request_discard(&submission->work);
         reply_problem(request, &problem);
+    } else if (name) {
+        scope_put(scopes, request_tenant(request), name, submission->fields,
+                  &submission->work.files, order);
+    } else {
+        scope_create(scopes, request_tenant(request), submission->fields, &submission->work.files,
+                     order);
     }
+}
+
+void route_scope_put(struct request *request)
+{
+    struct problem problem;
+    if (scope_name_check(request_path_value(request, "id"), &problem))
+        submission_read(request, FOR_SCOPE, create);
+    else
+        reply_problem(request, &problem);
 }
 
 void route_scope_create(struct request *request)
@@ -81,7 +100,8 @@ static bool has_no_file(const struct file_list *files, struct problem *problem)
     return files->count == 0 ||
            problem_set(
                problem, PROBLEM_BAD_INPUT, files->files[0].name,
-               "a patch cannot bring the file %s; a live scope takes its files when it is made",
+               "a patch cannot bring the file %s; a live scope takes its files when it is made, "
+               "or with a PUT",
                files->files[0].name);
 }
 
@@ -90,8 +110,9 @@ static void change(struct request *request, const struct submission *submission)
     struct problem problem;
     struct scope *scope = scope_find(&request_service(request)->scopes, request_tenant(request),
                                      request_path_value(request, "id"), &problem);
-    struct scope_order *order = scope && has_no_file(&submission->work.files, &problem)
-                                    ? open_order(request, submission, on_changed, &problem)
+    struct scope_order *order = scope && has_no_file(&submission->work.files, &problem) &&
+                                        has_no_audio(submission, &problem)
+                                    ? open_order(request, &problem)
                                     : NULL;
     work_request_discard(&submission->work);
     if (order)
@@ -117,6 +138,17 @@ void route_scope_delete(struct request *request)
     struct scope *scope = scope_of_request(request, NULL);
     if (!scope)
         return;
-    scope_delete(scope);
-    reply_bytes(request, HTTP_NO_CONTENT, NULL, NULL, 0);
+    struct problem problem;
+    struct scope_order *order = open_order(request, &problem);
+    if (order)
+        scope_remove(scope, order);
+    else
+        reply_problem(request, &problem);
+}
+
+void route_scope_list(struct request *request)
+{
+    if (scope_query_read(request, NULL))
+        reply_json(request, HTTP_OK,
+                   scopes_describe(&request_service(request)->scopes, request_tenant(request)));
 }

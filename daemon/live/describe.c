@@ -5,7 +5,7 @@
 
 const char *scope_id(const struct scope *scope)
 {
-    return scope->id;
+    return scope->identity.id;
 }
 
 enum pcm_encoding scope_encoding(const struct scope *scope)
@@ -38,7 +38,7 @@ void scope_warnings(const struct scope *scope, struct warnings *warnings)
         warnings_add(warnings,
                      "%" PRId64 " samples so far were not finite (NaN or infinite), and count as 0",
                      ring->not_finite);
-    if (scope->source.ended && ring->part_size > 0)
+    if (scope->audio_has_ended && ring->part_size > 0)
         warnings_add(warnings,
                      "the audio ends after %zu of a sample's %zu bytes, which are not drawn; check "
                      "encoding and channels",
@@ -60,10 +60,12 @@ json_t *scope_describe(const struct scope *scope)
     const struct pcm_format *pcm = &scope->samples.pcm;
     bool failed = scope->problem.kind;
     struct signed_path share =
-        signer_sign(&scope->resources->signer, "/v1/shared/scopes/%s", scope->share_id);
+        signer_sign(&scope->resources->signer, "/v1/shared/scopes/%s", scope->identity.share_id);
+    struct settings settings = scope->setup.drawing.settings;
+    settings.paced = scope->setup.is_paced;
     /* clang-format off */
-    return json_pack("{ss ss ss sI sb si ss s{ss si si sI} so so ss? ss? ss}",
-                     "id", scope->id,
+    return json_pack("{ss ss ss sI sb si ss s{ss si si sI} so so ss? ss? ss sb}",
+                     "id", scope->identity.id,
                      "name", scope->setup.asked.name,
                      "state", failed ? "failed" : scope_is_over(scope) ? "ended" : "live",
                      "frames_done", (json_int_t)scope->frames.end,
@@ -75,10 +77,11 @@ json_t *scope_describe(const struct scope *scope)
                          "rate", pcm->audio.rate,
                          "channels", pcm->audio.channels,
                          "samples", (json_int_t)scope->samples.end,
-                     "settings", settings_to_json(&scope->setup.drawing.settings),
+                     "settings", settings_to_json(&settings),
                      "warnings", describe_warnings(scope),
                      "error", failed ? scope->problem.detail : NULL,
-                     "tenant", tenant_name(scope->tenant),
-                     "share", share.text);
+                     "tenant", tenant_name(scope->identity.tenant),
+                     "share", share.text,
+                     "stored", scope->is_named);
     /* clang-format on */
 }

@@ -11,8 +11,9 @@ enum {
 };
 
 static const struct problem DELETED = {PROBLEM_NOT_FOUND, "", "the scope was deleted"};
-static const struct problem ENDED = {
-    PROBLEM_CONFLICT, "", "this scope's audio was ended with end=true; make a new scope for more"};
+static const struct problem ENDED = {PROBLEM_CONFLICT, "",
+                                     "this scope's audio was ended with end=true; make a new scope "
+                                     "for more, or PUT a named one again"};
 
 struct feed {
     struct stream frames; /* that its body completes, for a tar */
@@ -29,6 +30,10 @@ struct feed {
 /* Makes room for the whole body. */
 static bool prepare_tar(struct scope *scope, int64_t length, struct problem *problem)
 {
+    if (scope->setup.is_paced)
+        return problem_set(problem, PROBLEM_CONFLICT, "paced",
+                           "a paced scope's frames leave by the clock, so no tar can hold them; "
+                           "read its stream, or patch paced to false");
     const struct drawing *drawing = &scope->setup.drawing;
     int64_t sample_size = (int64_t)sample_ring_sample_size(&scope->samples);
     int64_t most = timing_first_sample(TAR_FRAMES_MAX, drawing->audio.rate, drawing->settings.fps);
@@ -87,7 +92,7 @@ const struct problem *feed_problem(const struct feed *feed)
 
 size_t feed_add(struct feed *feed, const char *bytes, size_t size)
 {
-    feed->too_late = feed->scope->source.ended;
+    feed->too_late = feed->scope->audio_has_ended;
     return feed_problem(feed) ? 0 : scope_add(feed->scope, bytes, size);
 }
 
@@ -110,11 +115,14 @@ bool feed_is_ready(const struct feed *feed, struct feed_receipt *receipt)
     const struct scope *scope = feed->scope;
     int64_t due = scope_frames_due(scope);
     int64_t awaited = feed->terms.wants_tar ? MIN(due, feed->first_frame + 1) : due;
-    if (!feed->whole || scope->frames.end < awaited)
+    /* Else a client that sends each chunk after the last one's answer would run the buffer dry. */
+    bool is_drawn = scope->setup.is_paced ? !feed->terms.ends_audio || scope_is_over(scope)
+                                          : scope->frames.end >= awaited;
+    if (!feed->whole || !is_drawn)
         return false;
     receipt->first_frame = feed->first_frame;
     receipt->frames = due - feed->first_frame;
-    receipt->frames_done = due;
+    receipt->frames_done = scope->setup.is_paced ? scope->frames.end : due;
     scope_warnings(scope, &receipt->warnings);
     return true;
 }
@@ -151,7 +159,7 @@ void feed_close(struct feed *feed)
 {
     struct scope *scope = feed->scope;
     /* The rest of that sample will never come, and the next upload would be out of step. */
-    if (!feed->whole && !scope->source.ended)
+    if (!feed->whole && !scope->audio_has_ended)
         scope->samples.part_size = 0;
     scope->being_fed = scope->frames.pinned = false;
     scope->frames_fed = scope_frames_due(scope);

@@ -4,11 +4,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum {
-    /* Frames come in bursts, all of which a quick viewer should get. A slow one lags this much. */
-    FRESH_MS = 200
-};
-
 struct kept_frame *kept_frame_hold(struct kept_frame *kept)
 {
     kept->holders++;
@@ -30,7 +25,7 @@ struct kept_frame *frame_ring_at(const struct frame_ring *ring, int64_t number)
 
 static bool is_fresh(const struct frame_ring *ring, int64_t number, uint64_t now_ms)
 {
-    return now_ms - ring->frames[number % FRAME_RING_FRAMES]->drawn_ms < FRESH_MS;
+    return now_ms - ring->frames[number % FRAME_RING_FRAMES]->drawn_ms < FRAME_FRESH_MS;
 }
 
 struct kept_frame *frame_ring_next(const struct frame_ring *ring, int64_t number)

@@ -9,6 +9,9 @@
 enum {
     FRAME_RING_FRAMES = 2 * BATCH_MAX_FRAMES,
     FRAME_RING_BYTES = 8 << 20, /* which one batch may pass */
+
+    /* Frames come in bursts, all of which a quick viewer should get. A slow one lags this much. */
+    FRAME_FRESH_MS = 200,
 };
 
 /* One PNG. It lasts as long as the frame ring or a reader holds it. */

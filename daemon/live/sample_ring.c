@@ -85,6 +85,31 @@ size_t sample_ring_add(struct sample_ring *ring, const char *bytes, size_t size,
     return taken;
 }
 
+static size_t decoded_size(const struct sample_ring *ring)
+{
+    return ring->pcm.audio.channels * sizeof *ring->values;
+}
+
+bool sample_ring_insert_silence(struct sample_ring *ring, struct span span, int64_t kept)
+{
+    if (ring->end + span.count > kept + ring->capacity)
+        return false;
+    for (int64_t at = ring->end - 1; span.count > 0 && at >= span.first; at--)
+        memcpy(place_of(ring, at + span.count), place_of(ring, at), decoded_size(ring));
+    for (int64_t at = span.first; at < span_end(span); at++)
+        memset(place_of(ring, at), 0, decoded_size(ring));
+    ring->end += span.count;
+    ring->first = MAX(ring->first, ring->end - ring->capacity);
+    return true;
+}
+
+void sample_ring_cut(struct sample_ring *ring, struct span span)
+{
+    for (int64_t at = span_end(span); span.count > 0 && at < ring->end; at++)
+        memcpy(place_of(ring, at - span.count), place_of(ring, at), decoded_size(ring));
+    ring->end -= span.count;
+}
+
 void sample_ring_free(struct sample_ring *ring)
 {
     free(ring->values);

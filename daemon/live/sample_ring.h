@@ -23,6 +23,13 @@ bool sample_ring_reserve(struct sample_ring *ring, int64_t capacity);
 /* Takes bytes as long as the samples from `kept` on stay in the ring, and returns how many. */
 size_t sample_ring_add(struct sample_ring *ring, const char *bytes, size_t size, int64_t kept);
 
+/* Moves the samples from the span's first on back behind it. Fails, and alters nothing, unless the
+ * samples from `kept` on would stay in the ring. */
+bool sample_ring_insert_silence(struct sample_ring *ring, struct span span, int64_t kept);
+
+/* Those that follow the span move up into its place. */
+void sample_ring_cut(struct sample_ring *ring, struct span span);
+
 /* Silence stands in for samples that are gone. */
 void sample_ring_read(const struct sample_ring *ring, struct span span, float *values);
 

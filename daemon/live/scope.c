@@ -1,6 +1,7 @@
 /* A scope's life, and its work in the queue. */
 #include "daemon/live/scope.h"
 
+#include "daemon/live/watch/broadcast.h"
 #include "gpu/plan.h"
 #include "proto/base/log.h"
 
@@ -13,6 +14,7 @@
 enum {
     AHEAD_FRAMES_MAX = 128,
     AHEAD_BYTES = 4 << 20,
+    PACED_AHEAD_S = 2, /* a paced scope's buffer, at least */
 };
 
 /* Holding */
@@ -45,12 +47,16 @@ void scope_unsubscribe(struct scope *scope, struct subscriber *subscriber)
     scope_let_go(scope);
 }
 
-static void tell_subscribers(struct scope *scope)
+void scope_tell(struct scope *scope)
 {
+    scope_hold(scope);
+    if (scope->broadcast)
+        broadcast_advance(scope->broadcast);
     for (struct subscriber *each = LIST_FIRST(&scope->subscribers), *next; each; each = next) {
         next = LIST_NEXT(each, link);
         each->on_news(each->context);
     }
+    scope_let_go(scope);
 }
 
 /* Drawing */
@@ -61,6 +67,11 @@ static bool read_samples(struct source *source, struct span span, float *values,
     (void)problem;
     sample_ring_read(&((struct scope *)source)->samples, span, values);
     return true;
+}
+
+static bool is_dark(const struct source *source, int64_t frame)
+{
+    return pace_is_dark(&((const struct scope *)source)->pace, frame);
 }
 
 static void release_source(struct source *source)
@@ -108,7 +119,7 @@ static void on_work_news(void *context)
         stop_work(scope);
     else if (scope->work && !frames && work_state(scope->work) != WORK_RUNNING)
         fail(scope, work_problem(scope->work));
-    tell_subscribers(scope);
+    scope_tell(scope);
 }
 
 void scope_collect_soon(struct scope *scope)
@@ -155,6 +166,7 @@ static bool adopt(struct scope *scope, const struct setup *setup, int frames_ahe
         setup_release(&before);
         scope->frames_ahead = frames_ahead;
         scope->problem.kind = 0;
+        pace_wake(scope);
         return true;
     }
     scope->source.memory = memory_before;
@@ -169,32 +181,80 @@ static bool adopt(struct scope *scope, const struct setup *setup, int frames_ahe
 
 bool scope_prepare(struct scope *scope, int frames, struct problem *problem)
 {
+    if (scope->frames_ahead == 0) { /* see scope_open_failed() */
+        *problem = scope->problem;
+        return false;
+    }
     if (scope_is_over(scope) || (scope->work && frames <= scope->frames_ahead))
         return true;
     return adopt(scope, &scope->setup, MAX(frames, scope->frames_ahead), problem);
 }
 
+static int least_frames_ahead(const struct setup *setup)
+{
+    const struct drawing *drawing = &setup->drawing;
+    struct fraction fps = drawing->settings.fps;
+    int64_t samples = timing_first_sample(1, drawing->audio.rate, fps);
+    int64_t fitting = AHEAD_BYTES / (samples * drawing->audio.channels * (int64_t)sizeof(float));
+    int64_t paced = setup->is_paced ? PACED_AHEAD_S * fps.numerator / fps.denominator + 2 : 0;
+    return (int)MAX(MAX(2, paced), MIN(fitting, AHEAD_FRAMES_MAX));
+}
+
+static void mark_open(struct scope *scope)
+{
+    if (scope->is_open)
+        return;
+    scope->is_open = true;
+    scope->scopes->count++;
+    scope_touch(scope);
+}
+
 bool scope_adopt(struct scope *scope, const struct setup *setup, struct problem *problem)
 {
-    return adopt(scope, setup, scope->frames_ahead, problem);
+    if (setup->is_paced && scope->frames.pinned)
+        return problem_set(problem, PROBLEM_CONFLICT, "paced",
+                           "paced cannot begin while an upload waits for its tar; try again after");
+    if (!scope->is_open)
+        scope->samples.pcm = setup->asked.pcm;
+    if (!adopt(scope, setup, MAX(scope->frames_ahead, least_frames_ahead(setup)), problem))
+        return false;
+    mark_open(scope);
+    return true;
+}
+
+void scope_open_failed(struct scope *scope, const struct setup *setup, const struct problem *cause)
+{
+    scope->setup = setup_retain(setup);
+    scope->samples.pcm = setup->asked.pcm;
+    problem_set(&scope->problem, PROBLEM_CONFLICT, NULL,
+                "this stored scope could not be drawn at the server's start, and tries again with "
+                "the next patch: %.400s",
+                cause->detail);
+    mark_open(scope);
+}
+
+int64_t scope_oldest_needed(const struct scope *scope)
+{
+    const struct drawing *drawing = &scope->setup.drawing;
+    return timing_first_sample(scope->frames.end, drawing->audio.rate, drawing->settings.fps) -
+           scope->setup.samples_back;
 }
 
 size_t scope_add(struct scope *scope, const char *bytes, size_t size)
 {
-    const struct drawing *drawing = &scope->setup.drawing;
-    int64_t next =
-        timing_first_sample(scope->frames.end, drawing->audio.rate, drawing->settings.fps);
-    size_t taken = sample_ring_add(&scope->samples, bytes, size, next - scope->setup.samples_back);
-    scope->source.samples = scope->samples.end;
-    work_wake(scope->work);
+    /* A paced scope leaves room for the silence that goes before the first samples. */
+    int64_t spare = scope->setup.is_paced ? scope->samples.pcm.audio.rate / 4 : 0;
+    size_t taken =
+        sample_ring_add(&scope->samples, bytes, size, scope_oldest_needed(scope) - spare);
+    scope->pace.was_full |= taken < size;
+    pace_wake(scope);
     return taken;
 }
 
 void scope_end_audio(struct scope *scope)
 {
-    scope->source.ended = true;
-    if (scope->work)
-        work_wake(scope->work);
+    scope->audio_has_ended = true;
+    pace_wake(scope);
 }
 
 int64_t scope_frames_due(const struct scope *scope)
@@ -222,24 +282,19 @@ void scope_delete(struct scope *scope)
 {
     scope->deleted = true;
     LIST_REMOVE(scope, link);
-    scope->scopes->count--;
+    scope->scopes->count -= scope->is_open;
     scope_cancel_changes(scope);
     stop_work(scope);
     uv_close((uv_handle_t *)&scope->idle, on_timer_closed);
-    tell_subscribers(scope);
-}
-
-void scopes_stop(struct scopes *scopes)
-{
-    while (!LIST_EMPTY(&scopes->all))
-        scope_delete(LIST_FIRST(&scopes->all));
+    uv_close((uv_handle_t *)&scope->pace.timer, on_timer_closed);
+    scope_tell(scope);
 }
 
 /* A viewer does not keep a scope: one that has vanished is only noticed when a frame is sent. */
 static void on_idle(uv_timer_t *timer)
 {
     struct scope *scope = timer->data;
-    if (scope->being_fed)
+    if (scope->being_fed || scope->is_named)
         return;
     log_line("a live scope has ended after --scope-timeout without use");
     scope_delete(scope);
@@ -247,113 +302,33 @@ static void on_idle(uv_timer_t *timer)
 
 void scope_touch(struct scope *scope)
 {
-    if (!scope->deleted)
+    if (!scope->deleted && !scope->is_named)
         uv_timer_start(&scope->idle, on_idle, scope->resources->limits.scope_timeout * 1000, 0);
 }
 
-static bool make_id(struct scope *scope, struct problem *problem)
-{
-    return (random_id(scope->id) && random_id(scope->share_id)) ||
-           problem_set(problem, PROBLEM_INTERNAL, NULL, "there are no random bytes: %m");
-}
-
-static int first_frames_ahead(const struct drawing *drawing)
-{
-    int64_t samples = timing_first_sample(1, drawing->audio.rate, drawing->settings.fps);
-    int64_t fitting = AHEAD_BYTES / (samples * drawing->audio.channels * (int64_t)sizeof(float));
-    return (int)MAX(2, MIN(fitting, AHEAD_FRAMES_MAX));
-}
-
-int scopes_count_of(const struct scopes *scopes, const struct tenant *tenant)
-{
-    int count = 0;
-    const struct scope *scope;
-    LIST_FOREACH (scope, &scopes->all, link)
-        count += scope->tenant == tenant;
-    return count;
-}
-
-static bool is_within_share(const struct scopes *scopes, const struct tenant *tenant,
-                            struct problem *problem)
-{
-    int64_t most = tenant_part(tenant, scopes->resources->limits.max_scopes);
-    return scopes_count_of(scopes, tenant) < most ||
-           problem_set(problem, PROBLEM_BUSY, NULL,
-                       "the tenant %s may have %" PRId64
-                       " live scopes (--tenant-share), and has that many; delete one",
-                       tenant->name, most);
-}
-
-bool scopes_have_room(const struct scopes *scopes, const struct tenant *tenant,
-                      struct problem *problem)
-{
-    int64_t most = scopes->resources->limits.max_scopes;
-    if (!is_within_share(scopes, tenant, problem))
-        return false;
-    return scopes->count < most ||
-           problem_set(problem, PROBLEM_BUSY, NULL,
-                       "the limit of %" PRId64
-                       " live scopes is reached (--max-scopes); delete one, "
-                       "or try again later",
-                       most);
-}
-
-struct scope *scope_open(struct scopes *scopes, struct tenant *tenant, const struct setup *setup,
+struct scope *scope_make(struct scopes *scopes, const struct scope_identity *identity,
                          struct problem *problem)
 {
-    struct resources *resources = scopes->resources;
-    if (!scopes_have_room(scopes, tenant, problem))
+    struct scope_identity whole = *identity;
+    if ((!*whole.id && !random_id(whole.id)) || (!*whole.share_id && !random_id(whole.share_id))) {
+        problem_set(problem, PROBLEM_INTERNAL, NULL, "there are no random bytes: %m");
         return NULL;
+    }
     struct scope *scope = calloc(1, sizeof *scope);
     if (!scope) {
         problem_no_memory(problem);
         return NULL;
     }
-    scope->source = (struct source){.read = read_samples, .release = release_source};
-    scope->resources = resources;
+    scope->source =
+        (struct source){.read = read_samples, .is_dark = is_dark, .release = release_source};
+    scope->resources = scopes->resources;
     scope->scopes = scopes;
-    scope->tenant = tenant;
-    scope->holders = 1;
+    scope->identity = whole;
     TAILQ_INIT(&scope->changes);
-    scope->samples.pcm = setup->asked.pcm;
-    if (!make_id(scope, problem) ||
-        !adopt(scope, setup, first_frames_ahead(&setup->drawing), problem)) {
-        scope_let_go(scope);
-        return NULL;
-    }
-    uv_timer_init(resources->loop, &scope->idle);
-    scope->idle.data = scope;
-    scope_touch(scope);
+    uv_timer_init(scope->resources->loop, &scope->idle);
+    uv_timer_init(scope->resources->loop, &scope->pace.timer);
+    scope->idle.data = scope->pace.timer.data = scope;
+    scope->holders = 2;
     LIST_INSERT_HEAD(&scopes->all, scope, link);
-    scopes->count++;
     return scope;
-}
-
-struct scope *scope_find_shared(struct scopes *scopes, const char *share_id,
-                                struct problem *problem)
-{
-    struct scope *scope;
-    LIST_FOREACH (scope, &scopes->all, link)
-        if (strcmp(scope->share_id, share_id) == 0) {
-            scope_touch(scope);
-            return scope;
-        }
-    problem_set(problem, PROBLEM_NOT_FOUND, NULL, "the scope that was shared here has ended");
-    return NULL;
-}
-
-struct scope *scope_find(struct scopes *scopes, const struct tenant *tenant, const char *id,
-                         struct problem *problem)
-{
-    struct scope *scope;
-    LIST_FOREACH (scope, &scopes->all, link)
-        if (strcmp(scope->id, id) == 0 && tenant_sees(tenant, scope->tenant)) {
-            scope_touch(scope);
-            return scope;
-        }
-    problem_set(problem, PROBLEM_NOT_FOUND, NULL,
-                "there is no scope %s; one ends when it is deleted, after %" PRId64
-                " s without use, and with the server. POST /v1/scopes makes a new one",
-                id, scopes->resources->limits.scope_timeout);
-    return NULL;
 }

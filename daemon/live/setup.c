@@ -41,7 +41,7 @@ static void drop_result_settings(struct setup *setup)
     struct warnings *warnings = &setup->warnings;
     if (settings->format != FORMAT_TAR && setup->asked.settings.given[ROW_format])
         warnings_add(warnings, "format does not apply to a live scope; its stream takes "
-                               "?format=rgb");
+                               "?format=rgb, mjpeg or ts");
     if (settings->start != 0)
         warnings_add(warnings, "start does not apply to a live scope");
     if (settings->duration != (format_of(settings)->is_still ? 0 : INFINITY))
@@ -61,6 +61,8 @@ static bool resolve(struct setup *setup, struct problem *problem)
     if (!settings_resolve(&setup->asked.settings, &setup->drawing.settings, problem))
         return false;
     drop_result_settings(setup);
+    setup->is_paced = setup->drawing.settings.paced;
+    setup->drawing.settings.paced = false;
     return setup->drawing.settings.scene != SCENE_ISODYNAMIC ||
            problem_set(problem, PROBLEM_BAD_INPUT, "scene",
                        "this scene takes no audio, so it cannot be live; /v1/render draws it");
@@ -112,6 +114,23 @@ static bool keep(enum row_number number, bool differs, const struct setup *setup
     return true;
 }
 
+static bool has_other_upsample(const struct setup *setup, const struct settings *asked)
+{
+    const struct settings *now = &setup->drawing.settings;
+    int rate = setup->drawing.audio.rate;
+    struct settings resampled = *now; /* `auto` stays free to follow the other settings */
+    resampled.upsample = asked->upsample;
+    return settings_upsample(now, rate) != settings_upsample(&resampled, rate);
+}
+
+bool setup_can_follow(const struct setup *setup, const struct setup *next)
+{
+    const struct settings *asked = &next->drawing.settings;
+    return check_pcm(&setup->asked.pcm, &next->asked.pcm, &(struct problem){0}) &&
+           row_equal(&ROWS[ROW_fps], &setup->drawing.settings, asked) &&
+           !has_other_upsample(setup, asked);
+}
+
 bool setup_patch(const struct setup *setup, const struct fields *patch, struct setup *changed,
                  struct problem *problem)
 {
@@ -122,11 +141,8 @@ bool setup_patch(const struct setup *setup, const struct fields *patch, struct s
         return false;
 
     const struct settings *now = &setup->drawing.settings, *asked = &changed->drawing.settings;
-    int rate = setup->drawing.audio.rate;
     bool other_fps = !row_equal(&ROWS[ROW_fps], now, asked);
-    struct settings resampled = *now; /* `auto` stays free to follow the other settings */
-    resampled.upsample = asked->upsample;
-    bool other_upsample = settings_upsample(now, rate) != settings_upsample(&resampled, rate);
+    bool other_upsample = has_other_upsample(setup, asked);
     return keep(ROW_fps, other_fps, setup, &patch->settings, changed, problem) &&
            keep(ROW_upsample, other_upsample, setup, &patch->settings, changed, problem);
 }

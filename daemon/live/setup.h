@@ -12,6 +12,7 @@ struct setup {
     struct drawing drawing; /* it borrows the texts of `asked`, and holds its composition */
     struct warnings warnings;
     int64_t samples_back; /* to keep, from the beginning of the next frame */
+    bool is_paced;        /* which the drawing's settings leave out */
 };
 
 /* What these two write needs setup_release(), even after a refusal. */
@@ -22,7 +23,11 @@ bool setup_begin(struct setup *setup, const struct fields *fields, const struct 
 bool setup_patch(const struct setup *setup, const struct fields *patch, struct setup *changed,
                  struct problem *problem);
 
-/* After either: says what each of the scope's files is for, or refuses one. */
+/* Whether a scope that draws by `setup` can go on by `next`. */
+bool setup_can_follow(const struct setup *setup, const struct setup *next);
+
+/* After setup_begin() or setup_patch(): says what each of the scope's files is for, or refuses one.
+ */
 bool setup_survey(const struct setup *setup, const struct file_list *files,
                   struct inventory *inventory, struct problem *problem);
 

@@ -7,6 +7,7 @@
  * `settings` and the audio's `channels`. The first that fails is the one that is named. */
 /* clang-format off */
 #define CONDITIONS(X) \
+    X(FOR_LIVE, "outside a live scope", false) /* which takes such settings out first */ \
     X(FOR_LAYERS, "to scene=isodynamic", settings->scene != SCENE_ISODYNAMIC) \
     X(FOR_TRACE, "to scene=formula", settings->scene != SCENE_FORMULA) \
     X(FOR_FORMULA, "without scene=formula", settings->scene == SCENE_FORMULA) \

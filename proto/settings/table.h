@@ -71,6 +71,7 @@ FLAG(labels, "true", FOR_SCOPE, "Names each cell of a grid.")
 CUSTOM(fade_in, double, "0", "seconds or m:ss.s", FOR_LAYERS | FOR_SEVERAL_FRAMES, "Time in which picture and sound come up at the result's beginning.")
 CUSTOM(fade_out, double, "0", "seconds or m:ss.s", FOR_LAYERS | FOR_SEVERAL_FRAMES, "Time in which they go down at its end.")
 CUSTOM(layers, bool, "auto", "auto, or a JSON array of up to 1 MiB", FOR_LAYERS, "Scopes, images, text, captions and formulas that are drawn in place of the one trace.")
+FLAG(paced, "false", FOR_LIVE, "A live scope's frames leave by the clock, and its trace fades while nothing is fed.")
 CHOICE(format, "tar", ALWAYS, "The kind of result.",
        FORMAT_ROWS(OPTION))
 CHOICE(png, "fast", FOR_PNG_FRAMES, "How PNGs are stored; all three hold the same pixels.",

@@ -42,6 +42,7 @@ void bench_seek(struct bench *bench);
 void bench_length(struct bench *bench);
 void bench_resolution(struct bench *bench);
 void bench_scopes(struct bench *bench);
+void bench_pacing(struct bench *bench);
 void bench_video(struct bench *bench);
 void bench_song(struct bench *bench);
 void bench_layers(struct bench *bench);

@@ -31,6 +31,7 @@ static const struct section {
     {"length", "time and memory for ten times the audio", bench_length},
     {"resolution", "4K against 1080p", bench_resolution},
     {"scopes", "the wait for a live frame, alone and with 32 scopes", bench_scopes},
+    {"pacing", "the gaps between live frames, with a feed in bursts", bench_pacing},
     {"video", "mp4 at the client, against ffmpeg", bench_video},
     {"song", "a four-minute MP3 to a finished mp4 job", bench_song},
     {"farm", "four nodes against one daemon, and what their front spends", bench_farm},

@@ -1,5 +1,6 @@
 /* The time from a chunk's last byte to its 1080p frame at the client. Each scope is sent one
- * frame's samples 60 times a second by the clock, from a random moment of its own on. */
+ * frame's samples 60 times a second by the clock, from a random moment of its own on.
+ * And the gaps between frames, when the samples come in bursts. */
 #include "tests/bench/live.h"
 
 #include <err.h>
@@ -17,6 +18,7 @@ enum {
     SCOPES_MAX = 32,
     LOOK_AHEAD = 8, /* samples after a frame's end that complete it */
     LATE_MS = 100,  /* a scope that does not keep up soon falls further behind than this */
+    BURST_FRAMES = FPS / 10,
     PATIENCE_S = 2, /* for the last frames */
 };
 
@@ -159,6 +161,49 @@ static void measure_daemons_share(struct run *run, const struct bench *bench)
     report(run, UNTARGETED, "16x16, alone");
     play(run, bench, SCOPES_MAX, query);
     report(run, UNTARGETED, "16x16, 32 scopes at once");
+}
+
+/* Returns the gap in ms that nine in ten stay under. */
+static double play_bursts(struct run *run, const struct bench *bench, const char *query)
+{
+    struct live *live = &run->seats[0].live;
+    live_open(live, bench, run->signal, query);
+    int gaps = 0;
+    double began = clock_seconds(), last_shown = began;
+    for (int sent = 0; sent + BURST_FRAMES <= run->frames;) {
+        size_t first = values_until(run->signal, sent);
+        sent += BURST_FRAMES;
+        live_send(live, run->pcm + first,
+                  (values_until(run->signal, sent) - first) * sizeof *run->pcm);
+        for (double left; (left = began + (double)sent / FPS - clock_seconds()) > 0;) {
+            int before = live->shown;
+            if (poll(&(struct pollfd){.fd = live->stream, .events = POLLIN}, 1,
+                     (int)ceil(1e3 * left)) > 0)
+                live_receive(live);
+            for (int frame = before; frame < live->shown; frame++) {
+                double now = clock_seconds();
+                if (frame >= WARM_FRAMES)
+                    run->waits_ms[gaps++] = 1e3 * (now - last_shown);
+                last_shown = now;
+            }
+        }
+    }
+    live_close(live, bench);
+    if (gaps == 0)
+        errx(EXIT_FAILURE, "a scope that was fed in bursts showed no frames");
+    sort_ascending(run->waits_ms, gaps);
+    return run->waits_ms[gaps * 9 / 10];
+}
+
+void bench_pacing(struct bench *bench)
+{
+    static struct run run = {.signal = &SIGNAL_MUSIC};
+    run.frames = FPS * (int)fmin(bench->seconds, SECONDS_MAX);
+    run.pcm = make_pcm(run.signal);
+    report_figure(play_bursts(&run, bench, "paced=true"), "ms", (struct target){AT_MOST, 25},
+                  "gap between frames, 90th percentile, bursts of 100 ms, paced");
+    report_figure(play_bursts(&run, bench, ""), "ms", UNTARGETED, "the same, not paced");
+    free(run.pcm);
 }
 
 void bench_scopes(struct bench *bench)

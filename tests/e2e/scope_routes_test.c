@@ -55,7 +55,7 @@ START_TEST(what_a_scope_cannot_do_is_refused_by_name)
     ASSERT_PROBLEM(HTTP(AT(pcm, "?end=yes"), .body = pcm_loop(1)), 400, "end", "true");
     ASSERT_PROBLEM(HTTP(AT(pcm, "?color=f00"), .body = pcm_loop(1)), 400, "color", "PATCH");
     ASSERT_PROBLEM(HTTP(pcm, .body = bytes_of("{}"), .type = JSON), 415, NULL, "raw PCM");
-    ASSERT_PROBLEM(HTTP(AT(scope, "/stream?format=mp4")), 400, "format", "png or rgb");
+    ASSERT_PROBLEM(HTTP(AT(scope, "/stream?format=mp4")), 400, "format", "png, rgb, mjpeg or ts");
     ASSERT_STATUS(HTTP(AT(scope, "/stream"), .http_1_0 = true), 505);
     ASSERT_PROBLEM(HTTP(pcm, .body = pcm_loop(1), .chunked = true, .headers = {WANTS_TAR}), 411,
                    NULL, "Content-Length");

@@ -15,7 +15,7 @@ from openapi_spec_validator import OpenAPIV31SpecValidator
 # Headers of HTTP itself, and those that only tell a browser or a proxy how to behave.
 PLUMBING = {
     "cache-control", "connection", "content-length", "content-security-policy", "content-type", "date",
-    "transfer-encoding", "x-accel-buffering", "x-content-type-options",
+    "referrer-policy", "transfer-encoding", "x-accel-buffering", "x-content-type-options",
 }
 PCM = "encoding=u8&rate=600&width=16&height=16"
 SAMPLES = bytes(range(200))
@@ -139,6 +139,18 @@ def try_scopes():
         call(method, "/v1/scopes/{id}/frame.png", 200, **scope)
         call(method, "/v1/scopes/{id}", 200, **scope)
     call("DELETE", "/v1/scopes/{id}", 204, **scope)
+
+    call("PUT", "/v1/scopes/{id}", 400, PCM, id="No.name")
+    call("PUT", "/v1/scopes/{id}", 201, PCM, id="main")
+    call("PUT", "/v1/scopes/{id}", 200, PCM, {"paced": True}, id="main")
+    for stream in "mjpeg", "ts":
+        call("GET", "/v1/scopes/{id}/stream", 200, f"format={stream}", endless=True, id="main")
+    for method in "GET", "HEAD":
+        call(method, "/v1/scopes", 200)
+        call(method, "/v1/scopes/{id}/view", 200, id="main")
+        call(method, "/v1/shared/scopes/{share}/{signature}/view", 200,
+             **holes_of_share("/v1/scopes/{id}", "share", id="main"))
+    call("DELETE", "/v1/scopes/{id}", 204, id="main")
 
 
 def try_farm():

@@ -33,7 +33,7 @@ export const FOLDS = {
   Expert: {
     scene: 'Scene', map: 'Channel map', z_min: 'Dark at', z_max: 'Bright at', upsample: 'Upsampling',
     box: 'Figure’s box', layers: 'Layers (JSON)', data: 'Formula data', precision: 'Precision', triangle: 'Triangle',
-    span: 'Span', tolerance: 'Tolerance', encoder: 'Encoder', crf: 'CRF', png: 'PNG packing',
+    span: 'Span', tolerance: 'Tolerance', encoder: 'Encoder', crf: 'CRF', png: 'PNG packing', paced: 'Paced',
   },
 };
 

@@ -8,14 +8,6 @@ enum {
     THREAD_BYTES_A_PIXEL = 10,
 };
 
-/* Without these, ffmpeg would hold back seconds of input to find out what it has been told. */
-#define NO_PROBING "-probesize", "32", "-analyzeduration", "0", "-fpsprobesize", "0"
-
-/* Said of the input and of the output, so that no version of ffmpeg sees a reason to convert. */
-#define COLOURS                                                                                    \
-    "-color_range", "tv", "-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc",       \
-        "bt709", "-chroma_sample_location", "center"
-
 /* As x264 would choose, but from the cores that the daemon may use rather than the host's. */
 static int threads_for(int cores)
 {

@@ -1,7 +1,7 @@
-/* A scope's PNG back to bare pixels. It goes some rows at a time as the client reads, so it
+/* A scope's PNG back to bare pixels. It goes some rows at a time, so it
  * takes little memory. Any one thread at a time. */
-#ifndef DAEMON_LIVE_PNG_DECODER_H
-#define DAEMON_LIVE_PNG_DECODER_H
+#ifndef DAEMON_LIVE_WATCH_PNG_DECODER_H
+#define DAEMON_LIVE_WATCH_PNG_DECODER_H
 
 #include "daemon/live/scopes.h"
 

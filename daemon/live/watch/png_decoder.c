@@ -1,4 +1,4 @@
-#include "daemon/live/png_decoder.h"
+#include "daemon/live/watch/png_decoder.h"
 
 #include <png.h>
 #include <stdlib.h>

@@ -20,7 +20,7 @@ import numpy as np
 import requests
 from PIL import Image
 
-from kitchen import PATIENCE_S, ROOT, Kitchen, sections
+from kitchen import PATIENCE_S, ROOT, Kitchen, sections, wait_for
 
 BUILD = pathlib.Path(sys.argv.pop(1)).resolve()
 RECIPES = {"test_" + re.sub(r"\W+", "_", heading.lower()): blocks
@@ -231,6 +231,24 @@ class Recipes(unittest.TestCase):
         alpha = frame("overlay.mov", 0.2)[..., 3]
         self.assertEqual(alpha[0, 0], 0)
         self.assertGreater(alpha.max(), 200)
+
+    def test_a_live_scope_in_obs(self):
+        record("song", "song.mp3", 10)
+        self.cook()
+        scope = f"{self.kitchen.url}/v1/scopes/main"
+
+        def shows_the_patch():
+            answer = requests.get(f"{scope}/frame.png")
+            if not answer.ok:
+                return False
+            picture = np.asarray(Image.open(io.BytesIO(answer.content)).convert("RGBA")).astype(int)
+            self.assertEqual((picture.shape, picture[0, 0, 3]), ((720, 1280, 4), 0))
+            solid = picture * (picture[..., 3:] > 128)
+            red, _, blue, _ = part(solid, 0, 0, 1, 0.7).sum(axis=(0, 1))
+            return blue > 1.2 * red and share(part(solid, 0.3, 0.8, 0.4, 0.2), WHITE) > 0.01
+
+        wait_for(shows_the_patch)
+        self.assertRegex(requests.get(f"{scope}/view").headers["Content-Type"], "^text/html")
 
     def test_a_service(self):
         record("song", "song.mp3", 0.5)

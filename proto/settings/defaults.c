@@ -68,6 +68,9 @@ void rows_defaults(const struct settings *chosen, struct settings *defaults)
         set_constants(defaults, "width=1024 height=1024 format=png");
     if (chosen->scene == SCENE_FORMULA)
         set_constants(defaults, "precision=float format=png");
+    /* Else precision=double would be the default, and no layer could tell that it was asked for. */
+    if (chosen->layers && chosen->scene == SCENE_SCOPE)
+        set_constants(defaults, "precision=float");
     if (format_of(chosen)->is_still)
         set_constants(defaults, "duration=0");
     if (chosen->size.width > 0) {

@@ -147,6 +147,18 @@ START_TEST(a_layer_takes_the_requests_settings_as_defaults)
 }
 END_TEST
 
+START_TEST(a_formula_layer_takes_the_requests_precision)
+{
+    struct composition *composition =
+        made("precision=double&formula=r=x&layers=[{\"type\":\"formula\"},"
+             "{\"type\":\"formula\",\"precision\":\"float\"}]",
+             "");
+    ck_assert(composition->layers[0].drawing.settings.precision == PRECISION_DOUBLE);
+    ck_assert(composition->layers[1].drawing.settings.precision == PRECISION_FLOAT);
+    composition_release(composition);
+}
+END_TEST
+
 START_TEST(fades_reach_the_background_at_both_ends)
 {
     struct composition *composition = made("fade_in=1&fade_out=2", "audio");
@@ -307,6 +319,7 @@ SUITE(composition)
     tcase_add_test(tests, each_cell_of_a_split_reads_one_channel);
     tcase_add_test(tests, a_grid_suits_the_shape_of_the_frame);
     tcase_add_test(tests, a_layer_takes_the_requests_settings_as_defaults);
+    tcase_add_test(tests, a_formula_layer_takes_the_requests_precision);
     tcase_add_test(tests, fades_reach_the_background_at_both_ends);
     ADD_CASES(a_refusal_names_the_member_and_the_cause, REFUSALS);
     tcase_add_test(tests, layers_have_a_limit);

@@ -2,6 +2,7 @@
 #include "proto/settings/presets.h"
 #include "proto/settings/row.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,11 +25,20 @@ static void set_constants(struct settings *settings, const char *list)
     }
 }
 
+static struct settings standard;
+
+static void parse_standard(void)
+{
+    for (const struct row *row = ROWS; row < ROWS + ROW_COUNT; row++)
+        row_set_constant(&standard, row->name, row->standard);
+}
+
+/* A request asks several times, and each of its layers again. */
 void rows_standard(struct settings *settings)
 {
-    memset(settings, 0, sizeof *settings);
-    for (const struct row *row = ROWS; row < ROWS + ROW_COUNT; row++)
-        row_set_constant(settings, row->name, row->standard);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, parse_standard);
+    memcpy(settings, &standard, sizeof standard);
 }
 
 /* What places a preset's figure suits its own mode alone, and two axes need two channels. */

@@ -47,6 +47,9 @@ function showBackend({ backend, device, version, fallback_reason: why }) {
   say('backend-meaning', hasGpu ? '' : 'No graphics card is in use. Videos look the same, and just take longer.');
   say('backend-facts', [`phosphord ${version}`, device, why].filter(Boolean).join('\n'));
   find('backend', HTMLElement).classList.add('ready');
+  const details = find('server', HTMLDetailsElement);
+  for (const type of ['pointerdown', 'focusin'])
+    document.querySelector('main')?.addEventListener(type, () => (details.open = false));
 }
 
 /**

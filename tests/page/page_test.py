@@ -195,6 +195,14 @@ class Preview(PageCase):
         self.await_frame_of_whole(files[0], scene="formula", formula=formula, title="Talk", start=61)
         self.expect_complaints("400")  # of formulas that were half typed
 
+    def test_it_fades_as_the_video_does(self):
+        page.pick("formula")
+        page.set(formula="r = 1", start=2, duration=8, fade_in=4, fade_out=2)
+        for seconds, share in (3, 0.25), (7, 1), (9, 0.5):
+            page.seek(seconds)
+            page.await_picture(lambda pixels, share=share: abs(pixels - (255 * share, 0, 0)).max() < 2)
+        self.expect_complaints("400")  # of formulas that were half typed
+
     def test_channels_without_speakers_are_not_mixed_down(self):
         page.drop({"six.wav": wav_bytes(np.hstack([tones(2), tones(2)[::-1], -tones(2)]), RATE)})
         page.pick("scope")
@@ -333,6 +341,12 @@ class Controls(PageCase):
         self.assertEqual(page.find("[aria-invalid=true]"), page.find("#set-sigma"))
         page.click("#reset")
         until(lambda: not page.text("#picture-error") and not page.find_all("[aria-invalid]"), "no error")
+
+        page.drop({"photo.jpg": b"no picture", "words.srt": b"1\n00:00:05,000 --> 00:00:01,000\nBackwards\n"})
+        for name in "photo.jpg", "words.srt":
+            page.await_text("#picture-error", name)
+            page.click(f"[aria-label='Remove {name}']")
+        until(lambda: not page.text("#picture-error"), "no error")
 
         page.pick("aurora")
         page.set(formula="r = 1  # é\ng = sine(x)")

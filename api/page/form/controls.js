@@ -65,6 +65,7 @@ function swatch(set) {
     element,
     show(value) {
       const digits = /^#?([0-9a-f]{6})$/i.exec(String(value));
+      element.classList.toggle('unset', !digits);
       if (digits) element.value = `#${digits[1]}`;
     },
   };

@@ -37,7 +37,7 @@ export const FIGURES = [
 /** @type {Style[]} for stems */
 export const GRIDS = [
   { id: 'chiptune', label: 'Chiptune', values: { preset: 'chiptune' } },
-  { id: 'green', label: 'Green', values: { mode: 'wave', look: 'tube', mix: true } },
+  { id: 'green', label: 'Green', values: { mode: 'wave', look: 'tube', mix: true, intensity: 2.5 } },
   { id: 'gold', label: 'Amber', values: { mode: 'wave', preset: 'amber', mix: true } },
   { id: 'white', label: 'White', values: { preset: 'chiptune', color: 'ffffff', glow: 0.03 } },
   { id: 'paper', label: 'Ink', values: { preset: 'chiptune', ...PAPER, intensity: 3 } },

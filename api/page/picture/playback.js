@@ -8,12 +8,13 @@ import { excerpt } from './excerpt.js';
 import { fadeAt, report, screenValues, showFrame } from './screen.js';
 import { readFrames } from './tar.js';
 
-const LEAST_PIECE = 0.25; // seconds; a control lags by about two pieces
+// In seconds. Starting a piece has its cost, so pieces grow. After a change they are short, for the next one.
+const LEAST_PIECE = 0.3;
 const MOST_PIECE = 2;
-const PIECE_OF_WAIT = 3; // so that starting a piece is a small part of drawing it
 const JUMP = 0.1; // back in time, which is more than a clock's jitter
 const LEAST_SHARPNESS = 0.3;
 const MOST_FPS = 60;
+const IDLE_MS = 15;
 const RETRY_MS = 1000;
 
 /** Runs from its making until stop(). */
@@ -31,6 +32,8 @@ export class Playback {
     this.drawn = 0; // the time up to which there are frames
     this.heard = 0;
     this.wait = 0.1; // from asking for a piece to its first frame
+    this.piece = LEAST_PIECE;
+    this.order = settings.order; // from which the last piece was drawn
     this.sharpness = 0.8;
     this.draw();
     this.show();
@@ -43,7 +46,8 @@ export class Playback {
   async draw() {
     while (this.running) {
       try {
-        await this.drawPiece();
+        const piece = this.nextPiece();
+        await (piece ? this.drawPiece(piece) : pause(IDLE_MS));
       } catch (error) {
         if (this.running) report(error);
         await pause(RETRY_MS);
@@ -51,36 +55,47 @@ export class Playback {
     }
   }
 
-  async drawPiece() {
-    const { settings } = this;
+  /** @returns {{frame: number, count: number, fps: number} | null} null while none is due */
+  nextPiece() {
+    const { order, resolved, files } = this.settings;
     const now = this.now();
-    if (now < this.heard - JUMP) Object.assign(this, { frames: [], drawn: 0 });
+    if (!order) return null;
+    if (now < this.heard - JUMP) this.frames = [];
+    if (now < this.heard - JUMP || order !== this.order) Object.assign(this, { order, drawn: 0, piece: LEAST_PIECE });
     this.heard = now;
-    const fps = Math.min(frameRate(settings.resolved.fps), MOST_FPS);
-    const piece = Math.max(LEAST_PIECE, Math.min(PIECE_OF_WAIT * this.wait, MOST_PIECE));
+    const fps = Math.min(frameRate(resolved.fps), MOST_FPS);
     const frame = Math.round(Math.max(this.drawn, now + this.wait) * fps);
-    const left = Math.floor((settings.files.sound?.clip?.seconds ?? 0) * fps) - frame;
-    const count = Math.min(Math.max(Math.round(piece * fps), 2), left);
-    if (!settings.order || count < 2 || this.drawn > now + piece) {
-      await pause(15);
-      return;
-    }
+    const left = Math.floor((files.sound?.clip?.seconds ?? 0) * fps) - frame;
+    const count = Math.min(Math.max(Math.round(Math.max(this.piece, 2 * this.wait) * fps), 2), left);
+    return count < 2 || this.drawn > now + this.wait + this.piece / 2 ? null : { frame, count, fps };
+  }
 
+  /** @param {{frame: number, count: number, fps: number}} piece */
+  async drawPiece({ frame, count, fps }) {
+    const { settings } = this;
     const began = performance.now();
+    const elapsed = () => (performance.now() - began) / 1000;
     /** @type {import('../api.js').Values} */
     const slowed = fps < MOST_FPS ? {} : { fps };
     const values = { ...screenValues(settings, this.sharpness), ...slowed };
     const { body } = await excerpt(settings.files, values, { ...settings.resolved, ...slowed }, { frame, count });
     const answer = await request('v1/render', { method: 'POST', body });
-    this.wait = 0.6 * this.wait + 0.4 * Math.min((performance.now() - began) / 1000, MOST_PIECE);
+    const wait = elapsed();
     let number = frame;
+    this.frames = this.frames.filter(({ seconds }) => seconds < frame / fps);
     await readFrames(answer, (png) => this.frames.push({ seconds: number++ / fps, png }));
     this.drawn = (frame + count) / fps;
     if (this.running && settings.order) report(null);
+    this.adapt(wait, (elapsed() - wait) / (count / fps));
+  }
 
+  /** @param {number} wait for the last piece @param {number} pace the seconds that each of its seconds then took */
+  adapt(wait, pace) {
+    this.wait = Math.min((this.wait + wait) / 2, MOST_PIECE);
+    this.piece = Math.min(2 * this.piece, MOST_PIECE);
     // The cost goes with the area.
-    const load = (performance.now() - began) / 1000 / (count / fps);
-    const change = load > 0.9 ? Math.sqrt(0.75 / load) : load < 0.6 ? 1.05 : 1;
+    const load = pace + wait / MOST_PIECE;
+    const change = load > 0.9 ? Math.sqrt(0.75 / load) : load < 0.6 ? 1.15 : 1;
     this.sharpness = Math.max(LEAST_SHARPNESS, Math.min(change * this.sharpness, 1));
   }
 

@@ -62,6 +62,9 @@ export async function showFrame(png, isWanted, fade = 1) {
     if (canvas.width !== picture.width) canvas.width = picture.width;
     if (canvas.height !== picture.height) canvas.height = picture.height;
     clearScreen();
+    pen.globalAlpha = 1;
+    pen.fillStyle = frame.style.backgroundColor || 'transparent';
+    if (fade < 1) pen.fillRect(0, 0, canvas.width, canvas.height);
     pen.globalAlpha = fade;
     pen.drawImage(picture, 0, 0);
   }

@@ -383,16 +383,22 @@ const video = Object.assign(document.createElement("video"), { muted: true });
 video.onerror = () => done({ error: video.error.message });
 const screen = Object.assign(document.createElement("canvas"), { width: 240, height: 240 }).getContext("2d");
 
-const shown = () => new Promise((resolve) => video.requestVideoFrameCallback((_, frame) => {
-  screen.drawImage(video, 0, 0);
-  const light = [...screen.getImageData(0, 120, 240, 1).data].filter((_, i) => i % 4 == 1).map((g) => g > 40 ? g : 0);
-  resolve([frame.mediaTime, light.reduce((sum, g, x) => sum + g * (x + 0.5), 0) / light.reduce((a, b) => a + b)]);
-}));
+// It is polled, since on a busy machine requestVideoFrameCallback misses a frame that is sought while paused.
+async function shown(before) {
+  for (;; await new Promise(requestAnimationFrame)) {
+    if (video.seeking || video.readyState < video.HAVE_CURRENT_DATA) continue;
+    const frame = new VideoFrame(video), time = frame.timestamp / 1e6;
+    screen.drawImage(frame, 0, 0);
+    frame.close();
+    if (time === before) continue;
+    const light = [...screen.getImageData(0, 120, 240, 1).data].filter((_, i) => i % 4 == 1).map((g) => g > 40 ? g : 0);
+    return [time, light.reduce((sum, g, x) => sum + g * (x + 0.5), 0) / light.reduce((a, b) => a + b)];
+  }
+}
 
 async function watch() {
   const answer = await fetch(path, body ? { method: "PUT", body: new Uint8Array(body) } : {});
   const bytes = await answer.arrayBuffer(), source = new MediaSource();
-  const first = shown();
   document.body.prepend(video);
   video.src = URL.createObjectURL(asFragments ? source : new Blob([bytes], { type: "video/mp4" }));
   if (asFragments) {
@@ -402,10 +408,10 @@ async function watch() {
     await event(buffer, "updateend");
     source.endOfStream();
   }
-  const stops = [await first];
+  const stops = [await shown()];
   for (const time of times) {
     video.currentTime = time;
-    stops.push(await shown());
+    stops.push(await shown(stops.at(-1)[0]));
   }
   await video.play();
   await event(video, "ended");

@@ -59,6 +59,8 @@ export class Files extends EventTarget {
     /** @type {Track[]} */
     this.summed = [];
     this.error = '';
+    /** @type {symbol | null} new after each change, and null during one */
+    this.edition = null;
     this.turn = Promise.resolve();
     /** @type {(name: string, text: string) => void} takes a file that is a setting's text */
     this.onText = () => undefined;
@@ -67,6 +69,7 @@ export class Files extends EventTarget {
   /** @param {() => unknown} alter */
   change(alter) {
     this.turn = this.turn.then(async () => {
+      this.edition = null;
       this.dispatchEvent(new Event('busy'));
       this.error = '';
       try {
@@ -75,6 +78,7 @@ export class Files extends EventTarget {
       } catch (error) {
         this.error = `A file could not be read: ${reason(error)}`;
       }
+      this.edition = Symbol();
       this.dispatchEvent(new Event('change'));
     });
   }

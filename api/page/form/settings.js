@@ -56,13 +56,14 @@ export class Settings extends EventTarget {
     this.resolved = Object.fromEntries(Object.entries(this.table).map(([name, row]) => [name, row.default]));
     /** @type {Record<string, string>} */
     this.unused = {};
-    /** @type {Values | null} what a request is to name; null while the settings are not valid */
+    /** @type {Values | null} what a request is to name; null unless the settings are valid for the files */
     this.order = null;
     /** @type {unknown} */
     this.problem = null;
     this.playhead = 0;
     this.judged = Promise.resolve();
     this.judgeSoon = coalesce(() => this.judge());
+    files.addEventListener('busy', () => (this.order = null));
     files.addEventListener('change', () => this.alter());
   }
 
@@ -97,11 +98,13 @@ export class Settings extends EventTarget {
 
   async judge() {
     const asked = this.asked();
-    const { song, stems } = this.files;
+    const { song, stems, edition } = this.files;
+    if (!edition) return;
     const channels = (stems[0] ?? song)?.clip?.format.channels ?? 2;
     try {
       const body = JSON.stringify({ ...asked, channels });
       const { settings, unused } = await (await request('v1/settings', { method: 'POST', body })).json();
+      if (edition !== this.files.edition) return;
       // A layer may well use what the request as a whole does not.
       this.unused = asked.layers ? {} : unused;
       this.resolved = settings;

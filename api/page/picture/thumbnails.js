@@ -16,11 +16,13 @@ const BOLDER = { sigma: 4, labels: false }; // at this size a line of the true w
 /** @param {Settings} settings @param {Style} style @param {HTMLCanvasElement} canvas */
 async function paint(settings, style, canvas) {
   const { files } = settings;
+  const { edition } = files;
   const values = { ...settings.valuesOf(style), ...BOLDER, width: WIDTH, height: HEIGHT };
-  if (!canPreview(files, values)) return;
+  if (!edition || !canPreview(files, values)) return;
   const { settings: resolved } = await (
     await request('v1/settings', { method: 'POST', body: JSON.stringify(values) })
   ).json();
+  if (edition !== files.edition) return;
   const frame = frameAt(files.sound?.clip, resolved.fps, files.sound?.moment ?? 0);
   const { body } = await excerpt(files, values, resolved, { frame, count: 1, isThumbnail: true });
   const picture = await createImageBitmap(await (await request('v1/render', { method: 'POST', body })).blob());

@@ -399,6 +399,7 @@ async function shown(before) {
 async function watch() {
   const answer = await fetch(path, body ? { method: "PUT", body: new Uint8Array(body) } : {});
   const bytes = await answer.arrayBuffer(), source = new MediaSource();
+  const first = new Promise((resolve) => video.requestVideoFrameCallback(resolve));
   document.body.prepend(video);
   video.src = URL.createObjectURL(asFragments ? source : new Blob([bytes], { type: "video/mp4" }));
   if (asFragments) {
@@ -408,6 +409,7 @@ async function watch() {
     await event(buffer, "updateend");
     source.endOfStream();
   }
+  await first;
   const stops = [await shown()];
   for (const time of times) {
     video.currentTime = time;

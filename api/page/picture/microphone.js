@@ -36,7 +36,10 @@ export class Microphone extends EventTarget {
     this.path = '';
     this.isOutdated = false;
     settings.addEventListener('change', () => (this.isOutdated = true));
-    addEventListener('pagehide', () => this.stop());
+    addEventListener('pagehide', () => {
+      this.stop();
+      this.closeScope();
+    });
   }
 
   /** Settled once it has been switched off again. */
@@ -60,7 +63,6 @@ export class Microphone extends EventTarget {
 
   stop() {
     this.stream = null;
-    this.closeScope();
     this.dispatchEvent(new Event('change'));
   }
 

@@ -10,6 +10,7 @@
 
 #define TOKEN_COOKIE "phosphord_token"
 #define BEARER "Bearer "
+#define SHARED_PATHS "/v1/shared/"
 
 enum {
     PREFLIGHT_KEPT_S = 600
@@ -104,6 +105,10 @@ static bool check_token(const struct access *access, struct request *request, co
     bool sent = trial.sent;
     reply_header(request, "WWW-Authenticate", "Bearer realm=\"phosphord\"%s",
                  sent ? ", error=\"invalid_token\"" : "");
+    if (strncmp(path, SHARED_PATHS, strlen(SHARED_PATHS)) == 0)
+        return problem_set(problem, PROBLEM_NEEDS_TOKEN, NULL,
+                           "this shared link is not as the server gave it, or the server has ended "
+                           "all of its links; see that nothing is missing or added at its end");
     return problem_set(problem, PROBLEM_NEEDS_TOKEN, NULL,
                        "%s; send the server's token as the header Authorization: Bearer TOKEN",
                        sent ? "the token is wrong" : "this server needs a token");

@@ -394,7 +394,8 @@ void request_finish(void *server, struct MHD_Connection *connection, void **stat
     const char *why = abort_reason(request, code);
     count_request(request, why);
     /* A signature is as good as a token, so it is left out. */
-    int shown = request_is_signed(request) ? signed_length(request) : 256;
+    int shown =
+        signer_harmless_length(&request_service(request)->resources.signer, request->path, 256);
     const char *tenant = request->tenant ? request->tenant->name : "";
     log_line("%.16s %.*s %03d in=%" PRId64 " out=%zu %.1f ms%s%s%s%s", request->method, shown,
              request->path, request->reply.status, request->received, request->reply.size,

@@ -50,7 +50,9 @@ struct job *job_of_request(struct request *request)
     const char *id = request_path_value(request, "id");
     struct job *job = find_own(request, id);
     struct problem problem;
-    if (job && request_read_query(request, take_name_alone, NULL, &problem))
+    /* Sites and mail programs add queries of their own to a link that is shared. */
+    if (job && (request_is_signed(request) ||
+                request_read_query(request, take_name_alone, NULL, &problem)))
         return job;
     if (!job)
         problem_set(&problem, PROBLEM_NOT_FOUND, NULL,

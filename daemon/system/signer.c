@@ -36,12 +36,26 @@ struct signed_path signer_sign(const struct signer *signer, const char *format, 
     return path;
 }
 
-bool signer_has_signed(const struct signer *signer, const char *path)
+static bool signature_follows(const struct signer *signer, const char *path, const char *slash)
 {
-    const char *slash = strrchr(path, '/');
-    if (!slash || strlen(slash + 1) != SIGNATURE_DIGITS)
+    if (strnlen(slash + 1, SIGNATURE_DIGITS) < SIGNATURE_DIGITS)
         return false;
     char signature[SIGNATURE_DIGITS];
     sign(signer, path, slash - path, signature);
     return memeql_sec(signature, slash + 1, sizeof signature);
+}
+
+bool signer_has_signed(const struct signer *signer, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash && strlen(slash + 1) == SIGNATURE_DIGITS && signature_follows(signer, path, slash);
+}
+
+int signer_harmless_length(const struct signer *signer, const char *path, int most)
+{
+    int length = 0;
+    while (length < most && path[length] &&
+           !(path[length] == '/' && signature_follows(signer, path, path + length)))
+        length++;
+    return length;
 }

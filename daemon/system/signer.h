@@ -25,4 +25,8 @@ __attribute__((format(printf, 2, 3))) struct signed_path signer_sign(const struc
 
 bool signer_has_signed(const struct signer *signer, const char *path);
 
+/* How much of a path may be logged: all that comes before a true signature, even one with more
+ * behind it, as when a link was copied with the full stop of its sentence. */
+int signer_harmless_length(const struct signer *signer, const char *path, int most);
+
 #endif

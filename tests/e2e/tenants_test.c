@@ -172,6 +172,10 @@ START_TEST(a_share_reads_one_result_until_that_is_gone)
     ck_assert_int_eq(film_of(HTTP(share)).count, 6);
     ASSERT_STATUS(HTTP(share, .headers = {"Range: bytes=0-9", BOB}), 206);
     ASSERT_STATUS(HTTP(share, .method = "DELETE"), 405);
+    ASSERT_STATUS(HTTP(lasting_text("%s?utm_source=mail", share)), 200);
+    static const char *const ADDED[] = {"/", "/video.mp4", ")."};
+    EACH (added, ADDED)
+        ASSERT_PROBLEM(HTTP(lasting_text("%s%s", share, *added)), 401, NULL, "shared link");
     const char *forged = lasting_text("/v1/shared/jobs/%s%s", other, signature);
     ASSERT_STATUS(HTTP(forged), 401);
     ASSERT_STATUS(HTTP(forged, .headers = {BOB}), 404);

@@ -81,7 +81,7 @@ void route_farm_report(struct request *request)
     request_read_body(request, &READER, hearing);
 }
 
-/* A piece. Only the state folder limits its size, since it may be a whole result. */
+/* A piece. --max-body does not limit its size, since it may be a whole result. */
 
 struct delivery {
     struct request *request;
@@ -155,11 +155,13 @@ void route_farm_piece(struct request *request)
     static const struct relay_listener LISTENER = {store_bytes, on_relay_room, on_stored,
                                                    free_delivery};
     static const struct body_reader READER = {take_piece_bytes, end_piece};
-    const struct farm *farm = farm_of(request);
+    struct farm *farm = farm_of(request);
     if (!farm)
         return;
+    const char *id = request_path_value(request, "id");
     struct problem problem;
-    if (!farm_awaits_piece(farm, request_path_value(request, "id"), &problem)) {
+    if (!farm_awaits_piece(farm, id, &problem) ||
+        !farm_admits_piece(farm, id, request_length(request), &problem)) {
         reply_problem(request, &problem);
         return;
     }

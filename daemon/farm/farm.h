@@ -73,6 +73,10 @@ bool farm_awaits_piece(const struct farm *farm, const char *id, struct problem *
 bool farm_take_piece(struct farm *farm, const char *id, struct upload *upload,
                      const struct tally *tally, struct problem *problem);
 
+/* For a piece that is waited for, before its `size` bytes come. One that would take the result past
+ * its tenant's share fails the job, so that it never takes the room of others. */
+bool farm_admits_piece(struct farm *farm, const char *id, int64_t size, struct problem *problem);
+
 /* The piece could not be stored. */
 void farm_lose_piece(struct farm *farm, const char *id, const struct problem *problem);
 

@@ -36,7 +36,7 @@ struct job {
     bool is_unrecorded;    /* its stage is */
     int delivery_retries;
     struct crash_record crashes;
-    int64_t full_disks; /* that ffmpeg has met in its runs */
+    int64_t full_disks; /* that ffmpeg or a piece has met in its runs */
 
     /* Audio that was converted for its admission, until the next step, or if it then starts, until
      * its run takes it. Else NULL: a job that waits holds no scratch. */

@@ -132,6 +132,8 @@ static void report_progress(struct run *run, struct progress done)
         job->furthest = done.frames;
         job->faults = job->lone_shortages = 0;
         job->pause_ms = 0;
+        if (run->is_in_farm && done.bytes > 0)
+            job->full_disks = 0;
     }
 }
 
@@ -177,8 +179,18 @@ static void follow_writer(struct run *run, const struct file_writer_status *stat
     }
 }
 
-/* ffmpeg cannot try a write again, so the video starts over: at first in case the disk was
- * full only for a moment, and after that once another job has given way. */
+/* ffmpeg cannot try a write again, nor a node its delivery, so that work starts over: at first in
+ * case the disk was full only for a moment, and after that once another job has given way. But no
+ * job can be weighed against a piece that was never stored, so there its own job fails. */
+static void follow_full_disk(struct run *run, const struct problem *shortage)
+{
+    bool is_forgiven = run->job->full_disks++ < FULL_DISKS_FORGIVEN;
+    if (!is_forgiven && run->is_in_farm && state_deficit(&run->job->jobs->resources->state) <= 0)
+        run_end(run, RUN_FAILED, shortage);
+    else if (is_forgiven || await_room(run, shortage))
+        run_pause(run, "the disk was full");
+}
+
 static void follow_stream(struct run *run)
 {
     const struct stream *stream = &run->pipeline->stream;
@@ -188,8 +200,8 @@ static void follow_stream(struct run *run)
         return;
     else if (stream->problem.kind != PROBLEM_DISK_FULL || !run->pipeline->is_drawing)
         run_end(run, RUN_REFUSED, &stream->problem);
-    else if (run->job->full_disks++ < FULL_DISKS_FORGIVEN || await_room(run, &stream->problem))
-        run_pause(run, "the disk was full");
+    else
+        follow_full_disk(run, &stream->problem);
 }
 
 static void go_on(struct run *run, const struct file_writer_status *status)

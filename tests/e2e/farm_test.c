@@ -235,6 +235,34 @@ START_TEST(a_piece_fails_its_job_only_once_it_has_failed_everywhere)
 }
 END_TEST
 
+START_TEST(a_result_that_the_front_has_no_room_for_fails_its_job)
+{
+    start_farm("--max-state 4M", "", "");
+    const char *id = POST_JOB(TINY "&format=rgb&fps=120&quality=draft", .body = long_wav());
+    const json_t *error = json_object_get(job_await(id, "failed"), "error");
+    ASSERT_HOLDS(text_of(error, "detail"), "--max-state");
+    ck_assert_int_eq(json_integer_value(json_object_get(error, "status")), 507);
+    assert_nothing_is_left();
+}
+END_TEST
+
+START_TEST(a_piece_past_its_tenants_share_is_refused_at_once)
+{
+    broker = broker_plan();
+    broker_run(broker);
+    node_start("a", with_broker(""));
+    bytes_to_file(bytes_of("ann a"), test_path("tenants"));
+    front_start(with_broker(
+        lasting_text("--farm-slots 0 --max-state 4M --tenants-file %s", test_path("tenants"))));
+    struct answer *events =
+        HTTP(TINY "&format=rgb&fps=120&quality=draft", .body = long_wav(),
+             .headers = {"Authorization: Bearer a", "Accept: text/event-stream"});
+    ASSERT_HOLDS(events->body.data, "event: failed");
+    ASSERT_HOLDS(events->body.data, "--tenant-share");
+    ck_assert(!phosphord_has_logged("the disk was full"));
+}
+END_TEST
+
 START_TEST(the_piece_of_a_node_that_stops_or_dies_goes_to_another)
 {
     start_farm(_i ? "--farm-timeout 2" : "--farm-timeout 1000", "", "");
@@ -347,6 +375,8 @@ SUITE(farm)
     tcase_add_test(tests, a_front_with_slots_needs_no_broker_and_keeps_short_jobs_at_home);
     tcase_add_test(tests, a_front_without_slots_says_what_a_job_waits_for);
     tcase_add_test(tests, a_piece_fails_its_job_only_once_it_has_failed_everywhere);
+    tcase_add_test(tests, a_result_that_the_front_has_no_room_for_fails_its_job);
+    tcase_add_test(tests, a_piece_past_its_tenants_share_is_refused_at_once);
     tcase_add_test(tests, nodes_need_no_token_and_others_get_nowhere_without_a_link);
     tcase_add_test(tests, a_broker_can_ask_for_tls_and_a_password);
     tcase_add_test(tests, a_wrong_flag_is_named);

@@ -256,6 +256,15 @@ bool farm_take_piece(struct farm *farm, const char *id, struct upload *upload,
     return true;
 }
 
+bool farm_admits_piece(struct farm *farm, const char *id, int64_t size, struct problem *problem)
+{
+    struct split *split = find_awaited(farm, id)->split;
+    if (tenant_has_room(split->request.tenant, farm->resources->state.limit, size, problem))
+        return true;
+    split_end(split, STREAM_FAILED, problem);
+    return false;
+}
+
 /* A later piece may find room once those before it are joined, so its node just gives up. */
 void farm_lose_piece(struct farm *farm, const char *id, const struct problem *problem)
 {

@@ -18,7 +18,7 @@ static void on_delivered(void *context, const struct transfer_result *result)
     if (result->may_pass && job->delivery_retries < RETRIES) {
         uint64_t pause_ms = (uint64_t)FIRST_PAUSE_MS << job->delivery_retries++;
         job_wait(job, result->problem, MIN(pause_ms, LAST_PAUSE_MS));
-        errand_close(errand);
+        job_close_errand(job);
     } else {
         errand_end(errand, result->problem);
     }

@@ -25,11 +25,10 @@ void job_reach(struct job *job, enum job_stage stage)
     job->waiting.kind = PROBLEM_NONE;
 }
 
-void errand_close(struct errand *errand)
+void job_close_errand(struct job *job)
 {
-    struct job *job = errand->job;
-    work_request_discard(&errand->work);
-    free(errand);
+    work_request_discard(&job->errand->work);
+    free(job->errand);
     job->errand = NULL;
     jobs_wake(job->jobs);
 }
@@ -47,7 +46,7 @@ void errand_end(struct errand *errand, const struct problem *problem)
     struct job *job = errand->job;
     struct problem why = problem ? *problem : (struct problem){0};
     bool is_delivered = errand->transfer && !problem;
-    errand_close(errand);
+    job_close_errand(job);
     if (job->is_deleted)
         job_settle(job);
     else if (is_delivered)
@@ -68,7 +67,7 @@ void errand_cancel(struct errand *errand)
         transfer_cancel(errand->transfer);
     else
         return;
-    errand_close(errand);
+    job_close_errand(errand->job);
 }
 
 static void on_recorded(void *context, const struct problem *problem)
@@ -128,7 +127,7 @@ void errands_advance(struct jobs *jobs)
             continue;
         *job->errand = (struct errand){.job = job, .began_ms = now_ms};
         if (!begin(job->errand))
-            errand_close(job->errand);
+            job_close_errand(job);
         tally(job, now_ms);
     }
 }

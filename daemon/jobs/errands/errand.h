@@ -44,8 +44,8 @@ void errand_cancel(struct errand *errand);
 /* The job has come to this stage, which is yet to be recorded. */
 void job_reach(struct job *job, enum job_stage stage);
 
-/* Frees it, and the job stays at its stage. */
-void errand_close(struct errand *errand);
+/* Frees its errand, and leaves it at its stage. */
+void job_close_errand(struct job *job);
 
 /* Frees it. With a problem the job waits or fails; without, a delivered job is done. */
 void errand_end(struct errand *errand, const struct problem *problem);

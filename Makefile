@@ -34,7 +34,7 @@ WARNINGS := -Wall -Wextra -Wshadow $(if $(CI),-Werror)
 CHECKS := -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all
 SANITIZERS := $(if $(SANITIZE),$(CHECKS))
 C_OPTIONS = -std=c11 -D_GNU_SOURCE -I. -fopenmp $(shell pkg-config --cflags $(PACKAGES))
-LIBS = $(shell pkg-config --libs $(PACKAGES)) -lunistring $(CUDA_LIBS) -fopenmp -lm
+LIBS = $(shell pkg-config --libs $(PACKAGES)) -lgif -lunistring $(CUDA_LIBS) -fopenmp -lm
 TEST_LIBS = $(shell pkg-config --libs $(TEST_PACKAGES))
 
 sources = $(sort $(shell find $(1) -name '$(2)'))

@@ -9,7 +9,10 @@ chmod 755 "$scratch" # unprivileged servers work below it
 export no_proxy=127.0.0.1,localhost
 
 clean_up() {
-    jobs -p | xargs -r kill 2>/dev/null || true
+    local job
+    for job in $(jobs -p); do
+        { daemon_below "$job" && echo "$job"; } 2>/dev/null | xargs -r kill 2>/dev/null || true
+    done
     wait
     rm -rf --one-file-system "$scratch"
 }
@@ -61,14 +64,24 @@ count_frames() {
     tar t | grep -c '^frame-.*\.png$'
 }
 
-# bootstrap FOLDER: a minimal system of this machine's release, from MIRROR or else from where this
-# machine gets that release.
+# daemon_below PID: the daemon that a process has started, through whatever wrappers.
+daemon_below() {
+    local child
+    if [[ $(<"/proc/$1/comm") == phosphord ]]; then
+        echo "$1"
+    else
+        for child in $(xargs < <(cat "/proc/$1"/task/*/children)); do daemon_below "$child"; done
+    fi
+}
+
+# bootstrap FOLDER: a minimal system of RELEASE or else of this machine's, from MIRROR or else from
+# where this machine gets its own.
 bootstrap() {
     local release
     release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
     # shellcheck disable=SC2016 # apt expands it
     : "${MIRROR:=$(apt-get indextargets --format '$(REPO_URI)' "Release: $release" | sed -n 1p)}"
-    debootstrap --variant=minbase "$release" "$1" "$MIRROR" >"$scratch/debootstrap.log" ||
+    debootstrap --variant=minbase "${RELEASE:-$release}" "$1" "$MIRROR" >"$scratch/debootstrap.log" ||
         fail "debootstrap: $(tail "$scratch/debootstrap.log")"
 }
 
@@ -92,6 +105,12 @@ fresh_root() {
 in_root() {
     unshare --pid --kill-child --root="$root" --mount-proc env -i HOME=/root \
         PATH=/usr/sbin:/usr/bin:/sbin:/bin DEBIAN_FRONTEND=noninteractive "$@"
+}
+
+# trust CERTIFICATE: as an operator adds a private authority to $root.
+trust() {
+    cp "$1" "$root/usr/local/share/ca-certificates/"
+    in_root update-ca-certificates >/dev/null 2>&1
 }
 
 apt_in_root() {

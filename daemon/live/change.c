@@ -77,7 +77,7 @@ static void note_failed_restoring(struct change *change)
     }
 }
 
-/* Answers, frees the change, and lets the next one begin. */
+/* Answers, and frees the change. */
 static void conclude(struct change *change)
 {
     struct scope_order *order = change->order;
@@ -97,6 +97,15 @@ static void conclude(struct change *change)
     file_list_discard(&change->files);
     json_decref(change->record);
     free(change);
+    scope_let_go(scope);
+}
+
+/* For a change that has had to wait. If `step` ends it, the next in line begins. */
+static void resume(struct change *change, void (*step)(struct change *change))
+{
+    struct scope *scope = change->scope;
+    scope_hold(scope);
+    step(change);
     work_off(scope);
     scope_let_go(scope);
 }
@@ -176,7 +185,7 @@ static void commit_or_discard(void *context)
 
 static void on_stored(void *change)
 {
-    conclude(change);
+    resume(change, conclude);
 }
 
 static void prepare(void *context)
@@ -212,7 +221,7 @@ static void on_removed(void *context)
     struct change *change = context;
     if (!change->problem.kind && !change->scope->deleted)
         scope_delete(change->scope);
-    conclude(change);
+    resume(change, conclude);
 }
 
 /* The setup is complete. */
@@ -247,12 +256,12 @@ static void on_composed(void *context, struct composition *composition,
     if (composition)
         setup_take_composition(&change->setup, composition, warnings);
     if (composition && (change->order || change->kind != CHANGE_CREATE)) {
-        settle(change);
+        resume(change, settle);
         return;
     }
     if (can_change(change, &change->problem) && !composition)
         change->problem = *problem;
-    conclude(change);
+    resume(change, conclude);
 }
 
 static bool resolve(struct change *change, struct problem *problem)
@@ -294,12 +303,11 @@ static bool set_up(struct change *change, struct problem *problem)
 static void begin(struct change *change)
 {
     change->has_begun = true;
-    if (!can_change(change, &change->problem)) {
-        conclude(change);
-    } else if (change->kind == CHANGE_REMOVE) {
+    bool may_begin = can_change(change, &change->problem);
+    if (may_begin && change->kind == CHANGE_REMOVE) {
         change->stored = change->scope->stored;
         start_storing(change, remove_record, on_removed);
-    } else if (!set_up(change, &change->problem)) {
+    } else if (!may_begin || !set_up(change, &change->problem)) {
         conclude(change);
     }
 }
@@ -309,17 +317,13 @@ static void begin(struct change *change)
 /* Until the first in line has to wait, or none is left. A scope that none has opened then goes. */
 static void work_off(struct scope *scope)
 {
-    if (scope->is_working_off)
-        return;
     scope_hold(scope);
-    scope->is_working_off = true;
     struct change *next = TAILQ_FIRST(&scope->changes);
     while (next && next == TAILQ_FIRST(&scope->changes) && !next->has_begun) {
         struct change *first = next;
         next = TAILQ_NEXT(first, link);
         begin(first);
     }
-    scope->is_working_off = false;
     if (scope->change_count == 0 && !scope->is_open && !scope->deleted)
         scope_delete(scope);
     scope_let_go(scope);

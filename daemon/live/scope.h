@@ -40,7 +40,6 @@ struct scope {
     struct file_list files;       /* which a patch may have to draw again */
     TAILQ_HEAD(, change) changes; /* that are not yet in force; see change.c */
     int change_count;
-    bool is_working_off;
     struct stored_files stored; /* of a named one */
 
     struct sample_ring samples;

@@ -207,8 +207,8 @@ static bool is_random_id(const char *id)
     return strlen(id) == RANDOM_ID_SIZE - 1 && !id[strspn(id, "0123456789abcdef")];
 }
 
-static bool read_record(struct resources *resources, json_t *record, struct stored_scope *scope,
-                        struct problem *problem)
+static bool read_record(struct resources *resources, json_t *record, const char *place,
+                        struct stored_scope *scope, struct problem *problem)
 {
     const char *tenant, *id, *share_id, *name, *encoding, *files_id;
     json_t *settings, *files;
@@ -230,6 +230,8 @@ static bool read_record(struct resources *resources, json_t *record, struct stor
     scope->identity.tenant = tenants_intern(&resources->tenants, tenant);
     if (!scope->identity.tenant)
         return problem_no_memory(problem);
+    if (strcmp(record_place(&scope->identity, RECORD).text, place) != 0)
+        return problem_set(problem, PROBLEM_INTERNAL, NULL, "it is another scope's record");
     return pcm_format_set(pcm, "encoding", encoding, problem) &&
            settings_draft_set_json(&scope->fields.settings, settings, problem) &&
            read_files(resources, files, scope, problem);
@@ -254,10 +256,8 @@ static void load_record(struct loading *loading, const char *name)
     json_t *record = json_load_file(path, 0, &error);
     struct stored_scope scope = {0};
     struct problem problem;
-    bool is_read = record ? read_record(resources, record, &scope, &problem)
+    bool is_read = record ? read_record(resources, record, place.text, &scope, &problem)
                           : problem_set(&problem, PROBLEM_INTERNAL, NULL, "%s", error.text);
-    if (is_read && strcmp(record_place(&scope.identity, RECORD).text, place.text) != 0)
-        is_read = problem_set(&problem, PROBLEM_INTERNAL, NULL, "it is another scope's record");
     if (is_read) {
         state_count(&resources->state, scope.stored.bytes);
         tenant_count(scope.identity.tenant, scope.stored.bytes);

@@ -29,11 +29,12 @@ void conversion_release(struct conversion **holder)
 
 static void drop_oldest(struct converter *converter)
 {
-    task_cancel(&converter->slots[0]->task);
-    conversion_release(&converter->slots[0]);
+    struct conversion *oldest = converter->slots[0];
     converter->count--;
     for (int i = 0; i < converter->count; i++)
         converter->slots[i] = converter->slots[i + 1];
+    task_cancel(&oldest->task);
+    conversion_release(&oldest);
 }
 
 /* Whether every reader is past it, or those that are not are too far behind. */

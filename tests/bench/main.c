@@ -51,7 +51,7 @@ static _Noreturn void usage(FILE *out, int status)
           "             [SECTION...]\n"
           "Runs the named sections, or all. Scratch files go to TMPDIR: 1.6 GB at 60 seconds.\n"
           "--mp3 FILE gives the section song its MP3, where ffmpeg cannot encode one.\n"
-          "The h264 and compression sections also draw the song, a WAV, FLAC or Ogg file.\n",
+          "The video, h264 and compression sections also draw the song, a WAV, FLAC or Ogg file.\n",
           out);
     for (int i = 0; i < SECTION_COUNT; i++)
         fprintf(out, "  %-11s %s\n", SECTIONS[i].name, SECTIONS[i].about);

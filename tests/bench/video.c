@@ -43,26 +43,30 @@ static bool makes_mp4(const struct bench *bench)
     return daemon_makes(bench, "mp4");
 }
 
-static void compare_with_peer(struct bench *bench, const struct signal *signal, const char *query)
+static void compare_with_peer(struct bench *bench, const char *name, const char *audio,
+                              const char *query)
 {
-    struct path audio = bench_signal(bench, signal, bench->seconds, 1);
     struct trials rates = {0};
-    struct answer answer = client_render_repeatedly(
-        bench, (struct request){.audio = audio.text, .query = query}, &rates);
-    report_trials(&rates, "fps", UNTARGETED, "%s with %s at the client (%.1f Mbit/s)", signal->name,
-                  query, answer.bytes * 8e-6 / bench->seconds);
-    double peer = answer.frames / peer_seconds(bench, audio.text);
+    struct answer answer =
+        client_render_repeatedly(bench, (struct request){.audio = audio, .query = query}, &rates);
+    report_trials(&rates, "fps", UNTARGETED, "%s with %s at the client (%.1f Mbit/s)", name, query,
+                  answer.bytes * 8e-6 / (answer.frames / 60));
+    double peer = answer.frames / peer_seconds(bench, audio);
     report_figure(trials_median(&rates) / peer, "×",
                   ((struct target){AT_LEAST, bench->on_gpu ? 20 : 1}),
-                  "%s as mp4 against ffmpeg's %.1f fps", signal->name, peer);
+                  "%s as mp4 against ffmpeg's %.1f fps", name, peer);
 }
 
 void bench_video(struct bench *bench)
 {
     if (!makes_mp4(bench))
         return;
-    compare_with_peer(bench, &SIGNAL_FIGURE, "format=mp4");
-    compare_with_peer(bench, &SIGNAL_MUSIC, "format=mp4&preset=music");
+    compare_with_peer(bench, "figure", bench_signal(bench, &SIGNAL_FIGURE, bench->seconds, 1).text,
+                      "format=mp4");
+    compare_with_peer(bench, "music", bench_signal(bench, &SIGNAL_MUSIC, bench->seconds, 1).text,
+                      "format=mp4&preset=music");
+    if (bench->song)
+        compare_with_peer(bench, "the song", bench->song, "format=mp4&preset=music");
 }
 
 void bench_song(struct bench *bench)

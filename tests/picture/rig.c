@@ -160,7 +160,12 @@ struct bytes *rig_batch_of(struct canvas *canvas, const struct drawing *drawing,
 
     struct problem problem = {0};
     struct batch_result result = {0};
-    struct batch batch = {action, frames, windows->window, windows->samples, output, windows + 1};
+    struct batch batch = {.action = action,
+                          .frames = frames,
+                          .window = windows->window,
+                          .samples = windows->samples,
+                          .output = output,
+                          .companions = windows + 1};
     bool drawn =
         engine_begin(engine, canvas, &batch, &problem) && engine_finish(engine, &result, &problem);
     struct bytes *files = lasting_alloc(frames.count * sizeof *files);

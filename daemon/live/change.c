@@ -112,6 +112,18 @@ static void resume(struct change *change, void (*step)(struct change *change))
 
 /* Applying */
 
+static void move_change(struct change *change, struct scope *to)
+{
+    struct scope *from = change->scope;
+    TAILQ_REMOVE(&from->changes, change, link);
+    from->change_count--;
+    change->scope = to;
+    TAILQ_INSERT_TAIL(&to->changes, change, link);
+    to->change_count++;
+    scope_hold(to);
+    scope_let_go(from);
+}
+
 /* For settings with which the scope cannot go on: one of the same identity takes its place and its
  * line. */
 static bool replace(struct change *change, struct problem *problem)
@@ -124,13 +136,9 @@ static bool replace(struct change *change, struct problem *problem)
         return false;
     }
     fresh->stored = old->stored;
-    fresh->change_count = old->change_count;
-    TAILQ_CONCAT(&fresh->changes, &old->changes, link);
-    struct change *each;
-    TAILQ_FOREACH (each, &fresh->changes, link) {
-        each->scope = fresh;
-        scope_hold(fresh);
-        scope_let_go(old);
+    for (struct change *each = TAILQ_FIRST(&old->changes), *next; each; each = next) {
+        next = TAILQ_NEXT(each, link);
+        move_change(each, fresh);
     }
     scope_delete(old);
     return true;
@@ -216,11 +224,29 @@ static void remove_record(void *context)
         scope_store_remove_files(change->state, change->identity.tenant, &change->stored);
 }
 
+/* A PUT that has waited behind a removal makes a new scope of that name, with a new share. */
+static void pass_puts_on(struct scope *removed)
+{
+    struct scope_identity identity = removed->identity;
+    *identity.share_id = '\0';
+    struct scope *fresh = scope_make(removed->scopes, &identity, &(struct problem){0});
+    if (!fresh)
+        return;
+    for (struct change *each = TAILQ_FIRST(&removed->changes), *next; each; each = next) {
+        next = TAILQ_NEXT(each, link);
+        if (each->kind == CHANGE_PUT)
+            move_change(each, fresh);
+    }
+    work_off(fresh);
+}
+
 static void on_removed(void *context)
 {
     struct change *change = context;
-    if (!change->problem.kind && !change->scope->deleted)
+    if (!change->problem.kind && !change->scope->deleted) {
         scope_delete(change->scope);
+        pass_puts_on(change->scope);
+    }
     resume(change, conclude);
 }
 
@@ -268,7 +294,7 @@ static bool resolve(struct change *change, struct problem *problem)
 {
     const struct scope *scope = change->scope;
     if (change->kind != CHANGE_PATCH)
-        return setup_begin(&change->setup, &change->fields, &scope->resources->limits, problem);
+        return setup_begin(&change->setup, &change->fields, problem);
     return setup_patch(&scope->setup, &change->fields, &change->setup, problem);
 }
 
@@ -280,7 +306,9 @@ static bool set_up(struct change *change, struct problem *problem)
     const struct file_list *files = is_patch ? &scope->files : &change->files;
     struct compose_request request = {.artwork.frames = {0, INT64_MAX}};
     change->is_resolved = resolve(change, problem);
-    if (!change->is_resolved || !has_room(change, problem) ||
+    if (!change->is_resolved ||
+        !setup_is_allowed(&change->setup, &scope->resources->limits, problem) ||
+        !has_room(change, problem) ||
         !setup_survey(&change->setup, files, &request.inventory, problem))
         return false;
 

@@ -228,7 +228,7 @@ void scope_open_failed(struct scope *scope, const struct setup *setup, const str
     scope->samples.pcm = setup->asked.pcm;
     problem_set(&scope->problem, PROBLEM_CONFLICT, NULL,
                 "this stored scope could not be drawn at the server's start, and tries again with "
-                "the next patch: %.400s",
+                "the next patch or PUT: %.400s",
                 cause->detail);
     mark_open(scope);
 }

@@ -68,8 +68,7 @@ static bool resolve(struct setup *setup, struct problem *problem)
                        "this scene takes no audio, so it cannot be live; /v1/render draws it");
 }
 
-bool setup_begin(struct setup *setup, const struct fields *fields, const struct limits *limits,
-                 struct problem *problem)
+bool setup_begin(struct setup *setup, const struct fields *fields, struct problem *problem)
 {
     *setup = (struct setup){.asked = *fields};
     settings_retain(&setup->asked.settings.values);
@@ -78,9 +77,14 @@ bool setup_begin(struct setup *setup, const struct fields *fields, const struct 
         return problem_set(problem, PROBLEM_BAD_INPUT, "encoding",
                            "encoding is missing; a live scope takes raw PCM, and needs its format, "
                            "as in ?encoding=s16le&rate=48000");
-    return pcm_format_finish(pcm, problem) &&
-           opening_allows(&(struct opening){.limits = limits, .problem = problem}, pcm->audio) &&
-           resolve(setup, problem);
+    return pcm_format_finish(pcm, problem) && resolve(setup, problem);
+}
+
+bool setup_is_allowed(const struct setup *setup, const struct limits *limits,
+                      struct problem *problem)
+{
+    return opening_allows(&(struct opening){.limits = limits, .problem = problem},
+                          setup->drawing.audio);
 }
 
 static bool refuse_change(const char *name, struct problem *problem)

@@ -16,12 +16,15 @@ struct setup {
 };
 
 /* What these two write needs setup_release(), even after a refusal. */
-bool setup_begin(struct setup *setup, const struct fields *fields, const struct limits *limits,
-                 struct problem *problem);
+bool setup_begin(struct setup *setup, const struct fields *fields, struct problem *problem);
 
 /* Writes into `changed` what the patch makes of `setup`. */
 bool setup_patch(const struct setup *setup, const struct fields *patch, struct setup *changed,
                  struct problem *problem);
+
+/* Refuses a PCM format that is over the limits. */
+bool setup_is_allowed(const struct setup *setup, const struct limits *limits,
+                      struct problem *problem);
 
 /* Whether a scope that draws by `setup` can go on by `next`. */
 bool setup_can_follow(const struct setup *setup, const struct setup *next);

@@ -136,6 +136,25 @@ START_TEST(puts_that_race_make_one_scope)
 }
 END_TEST
 
+/* Either may reach the daemon first, but a PUT never lacks its scope. */
+START_TEST(a_put_that_waits_behind_a_delete_makes_a_new_scope)
+{
+    phosphord_start("");
+    for (int i = 0; i < 10; i++) {
+        const char *share = text_in(PUT(MAIN LIVE), "share");
+        struct answer *removal = HTTP_BEGIN(MAIN, .method = "DELETE");
+        struct answer *put = HTTP_BEGIN(MAIN LIVE, .method = "PUT", .body = bytes_of("{}"));
+        http_send_all(put);
+        ASSERT_STATUS(http_whole(removal), 204);
+        bool came_first = http_whole(put)->status == 200;
+        ASSERT_STATUS(put, came_first ? 200 : 201);
+        ASSERT_STATUS(HTTP(AT(share, "/view")), 404);
+        ASSERT_STATUS(HTTP(MAIN), came_first ? 404 : 200);
+        ck_assert_int_eq(count_stored(), !came_first);
+    }
+}
+END_TEST
+
 START_TEST(it_needs_a_plain_name_and_never_expires)
 {
     phosphord_start("--scope-timeout 1");
@@ -187,6 +206,26 @@ START_TEST(one_that_a_lower_limit_shuts_out_waits_for_a_patch)
     ASSERT_PROBLEM(HTTP(MAIN "/pcm", .body = pcm_loop(2)), 409, NULL, "--max-frame-work");
     ASSERT_STATUS(scope_patch(MAIN, "{\"size\": \"96x64\"}"), 200);
     ck_assert_int_eq(scope_send(MAIN, "", pcm_loop(2)), 1);
+}
+END_TEST
+
+START_TEST(one_whose_pcm_is_over_a_lower_limit_can_be_put_again_or_deleted)
+{
+    const char *limit = _i ? "--max-rate" : "--max-channels";
+    const char *query = "?size=96x64&encoding=s16le&rate=96000&channels=8";
+    phosphord_start("");
+    const char *share = text_in(PUT(AT(MAIN, query)), "share");
+    ASSERT_STATUS(PUT(AT("/v1/scopes/other", query)), 201);
+    crash_and_start(AT(limit, _i ? " 48000" : " 2"));
+    ck_assert_uint_eq(count_listed(NULL), 2);
+    ASSERT_PROBLEM(HTTP(MAIN "/pcm", .body = pcm_loop(2)), 409, NULL, limit);
+    ASSERT_HOLDS(scope_patch(MAIN, "{\"glow\": 1}")->body.data, limit);
+    ck_assert_str_eq(json_string_value(scope_member(MAIN, "state")), "failed");
+
+    ck_assert_str_eq(text_in(PUT(MAIN LIVE), "share"), share);
+    ck_assert_int_eq(scope_send(MAIN, "", pcm_loop(2)), 1);
+    ASSERT_STATUS(HTTP("/v1/scopes/other", .method = "DELETE"), 204);
+    ck_assert_int_eq(count_stored(), 1);
 }
 END_TEST
 
@@ -242,9 +281,11 @@ SUITE(scope_named)
     tcase_add_test(tests, it_outlives_a_crash_with_its_patches_files_and_share);
     tcase_add_test(tests, a_second_put_replaces_settings_and_files_and_keeps_the_share);
     tcase_add_test(tests, puts_that_race_make_one_scope);
+    tcase_add_test(tests, a_put_that_waits_behind_a_delete_makes_a_new_scope);
     tcase_add_test(tests, it_needs_a_plain_name_and_never_expires);
     tcase_add_test(tests, each_tenant_has_its_own_names);
     tcase_add_test(tests, one_that_a_lower_limit_shuts_out_waits_for_a_patch);
+    tcase_add_loop_test(tests, one_whose_pcm_is_over_a_lower_limit_can_be_put_again_or_deleted, 0, 2);
     tcase_add_loop_test(tests, records_are_read_leftovers_go_and_what_is_unknown_stays, 0, 3);
     tcase_add_test(tests, a_change_that_cannot_be_stored_is_not_made);
 }

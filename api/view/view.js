@@ -2,6 +2,7 @@
 // stream has ended. This text stands inside the page's script element.
 
 const RETRY_MS = 1000;
+const BLANK_MS = 2 * RETRY_MS; // after a stream's end, unless the next brings a picture
 const SILENCE_MS = 15000; // after which the connection may be dead, and is opened again
 const PNG_END = [0, 0, 0, 0, 0x49, 0x45, 0x4e, 0x44, 0xae, 0x42, 0x60, 0x82];
 const PNG_START = 0x89; // which the text between two pictures never holds
@@ -13,6 +14,7 @@ const streamPath = location.pathname.replace(/\/view$/, canvas.dataset.shared ==
 /** @type {Blob | null} The newest picture that is not yet being decoded. */
 let waiting = null;
 let isDecoding = false;
+let blanking = 0; // a timer, or 0 if no stream has ended since the last picture
 
 async function showWaiting() {
   if (isDecoding) return;
@@ -21,6 +23,8 @@ async function showWaiting() {
     while (waiting) {
       const png = waiting;
       waiting = null;
+      clearTimeout(blanking);
+      blanking = 0;
       const picture = await createImageBitmap(png);
       if (canvas.width !== picture.width) canvas.width = picture.width;
       if (canvas.height !== picture.height) canvas.height = picture.height;
@@ -101,8 +105,8 @@ async function watch() {
 async function run() {
   for (;;) {
     if (await watch()) continue;
+    blanking ||= setTimeout(() => surface.transferFromImageBitmap(null), BLANK_MS);
     await new Promise(resolve => setTimeout(resolve, RETRY_MS));
-    surface.transferFromImageBitmap(null);
   }
 }
 

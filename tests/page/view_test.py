@@ -158,5 +158,18 @@ class ViewTest(unittest.TestCase):
         self.daemon.ask("PUT", f"{SCOPE}{SETTINGS}&fps=30&color=red")
         self.await_circle(0.4)
 
+    def test_the_last_frame_of_an_ended_scope_stands_without_blinking(self):
+        share = json.loads(self.daemon.ask("PUT", SCOPE + SETTINGS))["share"]
+        self.visit(self.daemon.port, f"{share}/view")
+        self.await_circle(0.8)
+        self.browser.execute_script("""
+            const surface = document.querySelector('canvas').getContext('bitmaprenderer');
+            const transfer = surface.transferFromImageBitmap.bind(surface);
+            window.shown = [];
+            surface.transferFromImageBitmap = picture => { shown.push(picture !== null); transfer(picture); };""")
+        self.daemon.ask("POST", f"{SCOPE}/pcm?end=true", b"")
+        until(lambda: self.browser.execute_script("return shown.length") >= 4, "the stream, opened again")
+        self.assertNotIn(False, self.browser.execute_script("return shown"))
+
 
 unittest.main()

@@ -285,7 +285,8 @@ SUITE(scope_named)
     tcase_add_test(tests, it_needs_a_plain_name_and_never_expires);
     tcase_add_test(tests, each_tenant_has_its_own_names);
     tcase_add_test(tests, one_that_a_lower_limit_shuts_out_waits_for_a_patch);
-    tcase_add_loop_test(tests, one_whose_pcm_is_over_a_lower_limit_can_be_put_again_or_deleted, 0, 2);
+    tcase_add_loop_test(tests, one_whose_pcm_is_over_a_lower_limit_can_be_put_again_or_deleted, 0,
+                        2);
     tcase_add_loop_test(tests, records_are_read_leftovers_go_and_what_is_unknown_stays, 0, 3);
     tcase_add_test(tests, a_change_that_cannot_be_stored_is_not_made);
 }

@@ -33,7 +33,7 @@
 /* Walks an array, with `item` pointing at each element in turn. */
 #define EACH(item, array)                                                                          \
     for (__typeof__ (&*(array))(item) = (array);                                                   \
-         (item) < (array) + sizeof(array) / sizeof *(array); (item)++)
+         (item) < (array) + sizeof(array) / sizeof(__typeof__(*(array))); (item)++)
 
 /* Six frames of stereo at 48 kHz. */
 struct sound clip(void);

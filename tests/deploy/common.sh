@@ -9,9 +9,10 @@ chmod 755 "$scratch" # unprivileged servers work below it
 export no_proxy=127.0.0.1,localhost
 
 clean_up() {
-    local job
+    local job process
     for job in $(jobs -p); do
-        { daemon_below "$job" && echo "$job"; } 2>/dev/null | xargs -r kill 2>/dev/null || true
+        # With the shell's own kill, since a minimal system has no other.
+        for process in $(daemon_below "$job") "$job"; do kill "$process" || true; done 2>/dev/null
     done
     wait
     rm -rf --one-file-system "$scratch"

@@ -111,7 +111,7 @@ $(call objects,tests/picture/formula/formula_test.c): docs/formulas/isodynamic.t
 $(BUILD)/test-e2e: | $(BUILD)/phosphord-faulty $(BUILD)/phosphor-render
 
 test: all $(TEST_PROGRAMS)
-	set -e; for program in $(TEST_PROGRAMS); do $$program; done
+	tests/tools/run-suites $(TEST_PROGRAMS)
 
 $(BUILD)/test-stress: $(call objects,tests/e2e/e2e.c) | $(BUILD)/phosphord-faulty
 

@@ -1,9 +1,10 @@
-/* The main() of every test program. */
+/* The main() of every test program. With --list it names its suites, and runs none. */
 #include "tests/support/suite.h"
 
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     SUITES_MAX = 64,
@@ -30,8 +31,13 @@ void suite_skip(const char *what, const char *reason)
     fflush(stdout);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc == 2 && strcmp(argv[1], "--list") == 0) {
+        for (int i = 0; i < suite_count; i++)
+            puts(suites[i].name);
+        return EXIT_SUCCESS;
+    }
     SRunner *runner = srunner_create(NULL);
     for (int i = 0; i < suite_count; i++) {
         Suite *suite = suite_create(suites[i].name);

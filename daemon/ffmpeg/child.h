@@ -18,7 +18,7 @@ enum {
 };
 
 struct child_spec {
-    const char *program; /* in ffmpeg's place, and it enters the sandbox itself; or NULL */
+    const char *program;        /* in ffmpeg's place, and it enters the sandbox itself; or NULL */
     struct arguments arguments; /* never a client's text */
     bool is_fed;                /* through two pipes, feeds 0 and 1 */
     int file;                   /* a descriptor that stays the caller's, or -1 */

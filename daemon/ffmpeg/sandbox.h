@@ -9,8 +9,8 @@
 bool sandbox_hides_files(void);
 
 /* From now on this process can open only `program`, libraries, the system's programs, the file
- * at the descriptor `given`, and what lies in `folders`, a list that is NULL or ends with it; and it
- * has no sockets and no signals. False with errno. */
+ * at the descriptor `given`, and what lies in `folders`, a list that is NULL or ends with it; and
+ * it has no sockets and no signals. False with errno. */
 bool sandbox_enter(const char *program, int given, bool may_write, const char *const *folders);
 
 #endif

@@ -1,6 +1,6 @@
-/* The records of jobs, in SQLite. docs/store.md describes the format, which every later release must
- * read. Changes are made on the thread pool, one at a time and in order, and each is safe from a
- * power cut when its callback runs. Loop thread only. */
+/* The records of jobs, in SQLite. docs/store.md describes the format, which every later release
+ * must read. Changes are made on the thread pool, one at a time and in order, and each is safe from
+ * a power cut when its callback runs. Loop thread only. */
 #ifndef DAEMON_JOBS_STORE_H
 #define DAEMON_JOBS_STORE_H
 

@@ -25,8 +25,10 @@ static bool parse_size(struct reading *reading)
             return true;
         }
     char *times = strstr(text, "×");
-    if (times)
-        memcpy(times, "x ", strlen("×"));
+    if (times) {
+        times[0] = 'x';
+        times[1] = ' ';
+    }
     if (word_split(text, 'x', sides, 2) != 2)
         return false;
 

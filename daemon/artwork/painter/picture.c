@@ -43,7 +43,7 @@ static bool make_filter(struct filter *filter, int old_size, double start, doubl
     double step = length / new_size, width = fmax(step, 1);
     double reach = sigma > 0 ? 3 * sigma + 1 : 2 * width;
     int taps = filter->taps = (int)fmin(ceil(2 * reach), old_size);
-    filter->first = malloc(new_size * sizeof *filter->first);
+    filter->first = calloc(new_size, sizeof *filter->first);
     filter->weights = malloc((size_t)new_size * taps * sizeof *filter->weights);
     if (!filter->first || !filter->weights)
         return false;

@@ -93,21 +93,40 @@ START_TEST(many_json_bodies_at_once_stay_within_the_limit_and_give_their_memory_
 }
 END_TEST
 
+struct stalled_uploads {
+    struct bytes part;
+    int wires[200], count;
+};
+
+static void stall_another(struct stalled_uploads *stalled)
+{
+    if (stalled->count == sizeof stalled->wires / sizeof *stalled->wires)
+        return;
+    int wire = stalled->wires[stalled->count++] =
+        wire_open("POST /v1/render HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9999999\r\n\r\n");
+    wire_send(wire, stalled->part);
+}
+
+/* A render that gets in takes the room of uploads that are still arriving, so they are made up. */
+static bool keep_out(struct stalled_uploads *stalled, const char *path)
+{
+    if (HTTP(path, .body = clip_wav())->status == 429)
+        return true;
+    stall_another(stalled);
+    return false;
+}
+
 START_TEST(uploads_and_work_share_the_limit)
 {
     phosphord_start("--max-memory 32M");
-    struct bytes part = {lasting_alloc(1 << 20), 1 << 20, 0};
-    int wires[48];
-    EACH (wire, wires) {
-        *wire = wire_open("POST /v1/render HTTP/1.1\r\nHost: localhost\r\n"
-                          "Content-Length: 9999999\r\n\r\n");
-        wire_send(*wire, part);
-    }
+    struct stalled_uploads stalled = {.part = {lasting_alloc(1 << 20), 1 << 20, 0}};
+    while (stalled.count < 48)
+        stall_another(&stalled);
     const char *large = "/v1/render?width=640&height=480";
-    WAIT_UNTIL(HTTP(large, .body = clip_wav())->status == 429);
+    WAIT_UNTIL(keep_out(&stalled, large));
     ASSERT_PROBLEM(HTTP(SMALL, .body = large_wav()), 429, NULL, "--max-memory");
-    EACH (wire, wires)
-        close(*wire);
+    for (int i = 0; i < stalled.count; i++)
+        close(stalled.wires[i]);
     WAIT_UNTIL(HTTP(large, .body = clip_wav())->status == 200);
 }
 END_TEST

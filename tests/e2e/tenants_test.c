@@ -1,6 +1,7 @@
 /* Tenants: what each sees, their turns and shares, and signed paths. */
 #include "tests/e2e/e2e.h"
 #include "tests/support/job.h"
+#include "tests/support/media.h"
 
 #define ANN "Authorization: Bearer anns-token"
 #define BOB "Authorization: Bearer bobs-token"
@@ -396,11 +397,14 @@ SUITE(tenants)
     tcase_add_test(tests, the_list_filters_by_named_and_never_by_name);
     tcase_add_test(tests, tenants_take_turns_at_a_single_slot);
     tcase_add_test(tests, a_tenant_with_every_slot_gives_way_until_they_are_even);
-    tcase_add_test(tests, a_tenant_with_every_ffmpeg_gives_up_the_job_with_least_to_lose);
+    bool has_mov = media_installed("tenants' shares of ffmpeg");
+    if (has_mov)
+        tcase_add_test(tests, a_tenant_with_every_ffmpeg_gives_up_the_job_with_least_to_lose);
     tcase_add_test(tests, one_tenant_cannot_fill_the_queue);
     tcase_add_test(tests, one_tenant_cannot_fill_the_state_folder);
     tcase_add_test(tests, a_webp_on_its_way_out_counts_against_the_share);
-    tcase_add_loop_test(tests, renders_that_nobody_reads_leave_room_for_other_tenants, 0, 2);
+    tcase_add_loop_test(tests, renders_that_nobody_reads_leave_room_for_other_tenants, 0,
+                        1 + has_mov);
     tcase_add_test(tests, sighup_reads_the_file_again_unless_it_is_wrong);
     tcase_add_test(tests, the_file_may_be_as_editors_save_it);
     tcase_add_test(tests, a_wrong_file_stops_the_start_with_the_line_and_none_of_its_words);

@@ -16,6 +16,7 @@ static struct {
     void (*fill)(TCase *tests);
 } suites[SUITES_MAX];
 static int suite_count;
+static bool has_skipped;
 
 void suite_register(const char *name, void (*fill)(TCase *tests))
 {
@@ -27,6 +28,7 @@ void suite_register(const char *name, void (*fill)(TCase *tests))
 
 void suite_skip(const char *what, const char *reason)
 {
+    has_skipped = true;
     printf("SKIPPED: %s: %s\n", what, reason);
     fflush(stdout);
 }
@@ -39,7 +41,10 @@ int main(int argc, char **argv)
         return EXIT_SUCCESS;
     }
     SRunner *runner = srunner_create(NULL);
+    const char *chosen = getenv("CK_RUN_SUITE");
     for (int i = 0; i < suite_count; i++) {
+        if (chosen && strcmp(chosen, suites[i].name) != 0)
+            continue; /* so that only its own skips are told */
         Suite *suite = suite_create(suites[i].name);
         TCase *tests = tcase_create(suites[i].name);
         tcase_set_timeout(tests, TIMEOUT_S);
@@ -48,7 +53,9 @@ int main(int argc, char **argv)
         srunner_add_suite(runner, suite);
     }
     srunner_run_all(runner, CK_ENV);
-    bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
+    /* To run nothing is a mistake, such as a misspelt name, unless a skip has said why. */
+    bool passed =
+        (srunner_ntests_run(runner) > 0 || has_skipped) && srunner_ntests_failed(runner) == 0;
     srunner_free(runner);
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

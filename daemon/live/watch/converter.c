@@ -142,6 +142,8 @@ static void work_ahead(const struct converter_reader *reader)
     struct converter *converter = converter_of(reader);
     struct scope *scope = reader->scope;
     drop_spent(converter, scope);
+    if (scope->deleted)
+        return;
     int most = MIN(queue_engine(scope->resources->queue)->threads, AHEAD_MAX);
     for (int ahead = count_ahead(reader); ahead < most; ahead++) {
         int64_t number =
@@ -155,8 +157,6 @@ static void work_ahead(const struct converter_reader *reader)
 struct conversion *converter_take(struct converter_reader *reader)
 {
     const struct converter *converter = converter_of(reader);
-    if (reader->scope->deleted)
-        return NULL;
     work_ahead(reader);
     int ahead = count_ahead(reader);
     struct conversion *conversion = ahead > 0 ? converter->slots[converter->count - ahead] : NULL;
@@ -171,7 +171,9 @@ struct conversion *converter_take(struct converter_reader *reader)
 bool converter_is_over(const struct converter_reader *reader)
 {
     const struct scope *scope = reader->scope;
-    return scope->deleted || (scope_is_over(scope) && reader->next >= scope->frames.end);
+    if (scope->deleted)
+        return count_ahead(reader) == 0; /* frames that were begun are still delivered */
+    return scope_is_over(scope) && reader->next >= scope->frames.end;
 }
 
 void converter_join(struct converter_reader *reader, struct scope *scope, enum form form)

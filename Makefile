@@ -156,7 +156,11 @@ $(FUZZ)/obj/%.c.o: %.c | packages
 	mkdir -p $(@D)
 	$(FUZZ_COMPILE) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
 
-$(FUZZ)/libphosphor.a: $(patsubst %,$(FUZZ)/obj/%.o,$(LIBRARY_SOURCES) $(wildcard tests/laws/*.c))
+# Of the engine, only what works out the values of moving settings.
+FUZZED := $(LIBRARY_SOURCES) $(wildcard tests/laws/*.c gpu/formula/*.c) gpu/path/moments.c \
+          gpu/path/signal/filter.c
+
+$(FUZZ)/libphosphor.a: $(FUZZED:%=$(FUZZ)/obj/%.o)
 	rm -f $@
 	$(AR) qcs $@ $^
 

@@ -66,7 +66,7 @@ static long seccomp_filters(pid_t pid)
     return line ? strtol(strchr(line, ':') + 1, NULL, 10) : -1;
 }
 
-/* Stops the painter once it is in its sandbox, with seconds of work still before it. */
+/* Stops the painter in its sandbox, well into the captions and with seconds of them before it. */
 static pid_t stop_painter(struct answer **answer)
 {
     struct bytes captions = {0};
@@ -77,8 +77,10 @@ static pid_t stop_painter(struct answer **answer)
                          .files = FILES({"captions", "day.srt", captions}));
     http_send_all(*answer);
     pid_t painter;
-    WAIT_UNTIL((painter = proc_child(phosphord_pid(), "-nostdin")));
+    WAIT_UNTIL((painter = proc_child_with(phosphord_pid(), "phosphord-artwork")));
     WAIT_UNTIL(seccomp_filters(painter) > seccomp_filters(phosphord_pid()));
+    double confined_at = proc_cpu_seconds(painter);
+    WAIT_UNTIL(proc_cpu_seconds(painter) > confined_at + 0.05);
     kill(painter, SIGSTOP);
     return painter;
 }

@@ -1,15 +1,13 @@
 #include "daemon/live/watch/picture.h"
 
 #include "daemon/live/watch/png_decoder.h"
+#include "proto/base/jpeg_writer.h"
 
 #include <endian.h>
-#include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-
-#include <jpeglib.h>
 
 enum {
     JPEG_QUALITY = 90,
@@ -52,42 +50,16 @@ static bool read_opaque_row(struct png_decoder *decoder, struct frame_shape shap
 
 /* JPEG */
 
-struct jpeg_writer {
-    struct jpeg_compress_struct library;
-    struct jpeg_error_mgr errors;
-    jmp_buf on_failure;
+struct png_rows {
+    struct png_decoder *decoder;
+    struct frame_shape shape;
 };
 
-static void give_up(j_common_ptr library)
+static bool read_jpeg_row(const void *context, int y, uint8_t *row)
 {
-    longjmp(((struct jpeg_writer *)library)->on_failure, 1);
-}
-
-/* Colour keeps its full resolution, which thin lines need. */
-static bool compress(struct jpeg_writer *writer, struct png_decoder *decoder,
-                     struct frame_shape shape, uint8_t *row, FILE *file)
-{
-    if (setjmp(writer->on_failure))
-        return false;
-    j_compress_ptr library = &writer->library;
-    jpeg_create_compress(library);
-    jpeg_stdio_dest(library, file);
-    library->image_width = shape.width;
-    library->image_height = shape.height;
-    library->input_components = 3;
-    library->in_color_space = JCS_RGB;
-    jpeg_set_defaults(library);
-    jpeg_set_quality(library, JPEG_QUALITY, TRUE);
-    library->comp_info[0].h_samp_factor = library->comp_info[0].v_samp_factor = 1;
-
-    jpeg_start_compress(library, TRUE);
-    for (int y = 0; y < shape.height; y++) {
-        if (!read_opaque_row(decoder, shape, row))
-            return false;
-        jpeg_write_scanlines(library, &row, 1);
-    }
-    jpeg_finish_compress(library);
-    return true;
+    (void)y;
+    const struct png_rows *rows = context;
+    return read_opaque_row(rows->decoder, rows->shape, row);
 }
 
 static bool make_jpeg(struct picture *picture, struct png_decoder *decoder)
@@ -96,13 +68,12 @@ static bool make_jpeg(struct picture *picture, struct png_decoder *decoder)
     FILE *file = open_memstream(&bytes, &picture->size);
     if (!file)
         return false;
-    struct jpeg_writer writer = {0};
-    writer.library.err = jpeg_std_error(&writer.errors);
-    writer.errors.error_exit = give_up;
-    uint8_t *row = malloc(row_room(picture->shape));
-    bool made = row && compress(&writer, decoder, picture->shape, row, file);
-    jpeg_destroy_compress(&writer.library);
-    free(row);
+    struct jpeg_order order = {.width = picture->shape.width,
+                               .height = picture->shape.height,
+                               .quality = JPEG_QUALITY,
+                               .read_row = read_jpeg_row,
+                               .context = &(struct png_rows){decoder, picture->shape}};
+    bool made = jpeg_write_picture(&order, file);
     made &= fclose(file) == 0;
     picture->bytes = (uint8_t *)bytes;
     return made && bytes;

@@ -76,7 +76,8 @@ struct request {
     int cleanup_count;
 };
 
-/* The library's two callbacks for a request; `server` is their closure. */
+/* The library's three callbacks for a request; `server` is their closure. */
+void *request_see_target(void *server, const char *target, struct MHD_Connection *connection);
 enum MHD_Result request_advance(void *server, struct MHD_Connection *connection, const char *path,
                                 const char *method, const char *version, const char *bytes,
                                 size_t *size, void **state);

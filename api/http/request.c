@@ -276,10 +276,27 @@ static bool check_framing(const struct request *request, struct problem *problem
                coding);
 }
 
-static enum MHD_Result take_headers(struct request *request)
+/* The library decodes a path into a C string, so a %00 would cut it short, and the request would go
+ * to another path than it named. Until its headers have come, such a request's state is this. */
+static char path_is_cut;
+
+void *request_see_target(void *server, const char *target, struct MHD_Connection *connection)
+{
+    (void)server, (void)connection;
+    return target && memmem(target, strcspn(target, "?"), "%00", 3) ? &path_is_cut : NULL;
+}
+
+static struct request *request_in(void *const *state)
+{
+    return *state == &path_is_cut ? NULL : *state;
+}
+
+static enum MHD_Result take_headers(struct request *request, bool has_whole_path)
 {
     struct problem problem;
-    if (!check_framing(request, &problem))
+    if (!has_whole_path)
+        problem_set(&problem, PROBLEM_BAD_INPUT, NULL, "a path cannot hold %%00");
+    if (!has_whole_path || !check_framing(request, &problem))
         reply_problem(request, &problem);
     else
         request->server->handle(request->server->context, request, request->method, request->path,
@@ -337,12 +354,13 @@ enum MHD_Result request_advance(void *server, struct MHD_Connection *connection,
                                 const char *method, const char *version, const char *bytes,
                                 size_t *size, void **state)
 {
-    struct request *request = *state;
+    struct request *request = request_in(state);
     if (request && request->dropped)
         return MHD_NO;
     if (request)
         return *size > 0 ? take_body(request, bytes, size) : take_end(request);
 
+    bool has_whole_path = *state != &path_is_cut;
     request = *state = malloc(sizeof *request);
     if (!request)
         return MHD_NO;
@@ -354,7 +372,7 @@ enum MHD_Result request_advance(void *server, struct MHD_Connection *connection,
                                 .began_ns = uv_hrtime()};
     STAILQ_INIT(&request->reply.fields);
     LIST_INSERT_HEAD(&request->server->requests, request, link);
-    return take_headers(request);
+    return take_headers(request, has_whole_path);
 }
 
 /* NULL if the request ended as it should. */
@@ -386,7 +404,7 @@ void request_finish(void *server, struct MHD_Connection *connection, void **stat
                     enum MHD_RequestTerminationCode code)
 {
     (void)server, (void)connection;
-    struct request *request = *state;
+    struct request *request = request_in(state);
     if (!request)
         return;
     *state = NULL;

@@ -109,6 +109,7 @@ static struct MHD_Daemon *start_library(struct server *server, int listen_fd)
     /* clang-format off */
     return MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL,
                             request_advance, server,
+                            MHD_OPTION_URI_LOG_CALLBACK, request_see_target, server,
                             MHD_OPTION_NOTIFY_COMPLETED, request_finish, server,
                             MHD_OPTION_NOTIFY_CONNECTION, count_connection, server,
                             MHD_OPTION_LISTEN_SOCKET, listen_fd,

@@ -61,6 +61,7 @@ START_TEST(quoted_input_stays_text_in_the_body_the_header_and_the_log)
     ck_assert_str_eq(http_header(answer, "X-Made-Up"), "");
     ASSERT_PROBLEM(HTTP("/a%0Ab%25s"), 404, NULL, "/a?b%s");
     WAIT_UNTIL(phosphord_has_logged("GET /a?b%s 404"));
+    ASSERT_PROBLEM(HTTP("/metrics%00.txt"), 400, NULL, "%00");
 }
 END_TEST
 

@@ -38,7 +38,8 @@ struct transfer {
     CURLU *url;
     struct url_shown shown;
     int status;
-    struct sink *sink; /* once a GET's body has begun */
+    const char *compression; /* that the answer's headers name, or NULL */
+    struct sink *sink;       /* once a GET's body has begun */
     char *answer;
     int64_t received;
     bool is_paused;
@@ -55,6 +56,7 @@ static void end_exchange(struct transfer *transfer)
     transfer->url = NULL;
     transfer->sink = NULL;
     transfer->answer = NULL;
+    transfer->compression = NULL;
     transfer->received = transfer->status = 0;
     transfer->is_paused = transfer->has_heard_enough = false;
 }
@@ -146,6 +148,10 @@ static bool open_sink(struct transfer *transfer)
         return problem_set(problem, PROBLEM_REMOTE, request->field,
                            "%s answered %d, with other bytes than were asked for",
                            transfer->shown.text, transfer->status);
+    if (transfer->compression)
+        return problem_set(problem, PROBLEM_REMOTE, request->field,
+                           "%s is served with Content-Encoding: %s; store the file uncompressed",
+                           transfer->shown.text, transfer->compression);
     struct upload *upload =
         is_within_limit(transfer, announced) ? upload_open(transfer->resources, problem) : NULL;
     if (!upload)
@@ -189,6 +195,24 @@ static void note_status(struct transfer *transfer)
 static bool is_download(const struct transfer *transfer)
 {
     return transfer->request.method == TRANSFER_GET && transfer->status / 100 == 2;
+}
+
+/* libcurl could unpack these, but would pile up a thousand times their size while the disk is busy.
+ * Buckets also hold files with other words there, such as utf-8, whose bytes are as they should be.
+ */
+static size_t take_header(char *line, size_t one, size_t size, void *context)
+{
+    (void)one;
+    static const char NAME[] = "Content-Encoding:";
+    static const char *const COMPRESSIONS[] = {"gzip", "deflate", "br", "zstd"};
+    char text[64];
+    snprintf(text, sizeof text, "%.*s", (int)size, line);
+    if (strncasecmp(text, NAME, strlen(NAME)) != 0)
+        return size;
+    for (size_t i = 0; i < sizeof COMPRESSIONS / sizeof *COMPRESSIONS; i++)
+        if (strcasestr(text + strlen(NAME), COMPRESSIONS[i]))
+            ((struct transfer *)context)->compression = COMPRESSIONS[i];
+    return size;
 }
 
 /* For libcurl, to which any other count than `size` is an error. */
@@ -275,6 +299,8 @@ static bool set_options(struct transfer *transfer, CURL *easy)
     /* Over HTTP/2 a transfer that waits for the disk would pile up what its server sends. */
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, take_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_bytes);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS,
@@ -389,6 +415,7 @@ static bool copy_texts(struct transfer *transfer, const struct transfer_request 
     bool good = transfer->request.url && transfer->request.body &&
                 (transfer->request.field || !request->field) &&
                 add_header(transfer, "User-Agent: phosphord") &&
+                add_header(transfer, "Accept-Encoding: identity") &&
                 (!request->type || add_header(transfer, type));
     for (int i = 0; good && i < TRANSFER_HEADERS_MAX && request->headers[i]; i++)
         good = add_header(transfer, request->headers[i]);

@@ -284,6 +284,23 @@ START_TEST(a_bad_server_costs_only_its_own_job)
 }
 END_TEST
 
+START_TEST(a_file_that_is_served_compressed_is_refused_as_such)
+{
+    start("");
+    REMOTE_PLAN(remote, "/in/packed", .header = "content-encoding: GZIP",
+                .body = bytes_of("\x1f\x8b"));
+    ASSERT_PROBLEM(HTTP(SMALL, .form = {SONG, field("captions_url", "/in/packed")}), 502,
+                   "captions_url", "Content-Encoding: gzip");
+    ck_assert_str_eq(remote_header(remote_await(remote, "/in/packed", 0), "Accept-Encoding"),
+                     "identity");
+
+    REMOTE_PLAN(remote, "/in/moved", .status = 302, .location = "labelled",
+                .header = "Content-Encoding: br");
+    REMOTE_PLAN(remote, "/in/labelled", .header = "Content-Encoding: utf-8", .body = clip_wav());
+    ASSERT_IS_CLIP(HTTP(SMALL, .form = {field("audio_url", "/in/moved")}), "not compressed");
+}
+END_TEST
+
 START_TEST(an_endless_server_is_stopped_by_the_room_that_there_is)
 {
     start("--max-state 20M");
@@ -439,6 +456,7 @@ SUITE(urls)
     tcase_add_loop_test(tests, a_job_is_accepted_before_its_audio_comes_and_outlives_a_crash, 0, 2);
     tcase_add_test(tests, files_are_fetched_once_and_draw_as_if_they_were_sent);
     tcase_add_test(tests, a_bad_server_costs_only_its_own_job);
+    tcase_add_test(tests, a_file_that_is_served_compressed_is_refused_as_such);
     tcase_add_test(tests, an_endless_server_is_stopped_by_the_room_that_there_is);
     tcase_add_loop_test(
         tests, a_result_is_sent_again_after_a_crash_and_drawn_again_only_if_it_is_lost, 0, 2);

@@ -110,9 +110,10 @@ static void answer(int socket, struct remote_plan plan, const char *range)
     char head[HEAD_MAX], length[48] = "";
     if (has_end)
         snprintf(length, sizeof length, "Content-Length: %zu\r\n", plan.body.size);
-    snprintf(head, sizeof head, "HTTP/1.1 %d Planned\r\nConnection: close\r\n%s%s%s%s\r\n",
+    snprintf(head, sizeof head, "HTTP/1.1 %d Planned\r\nConnection: close\r\n%s%s%s%s%s%s\r\n",
              plan.status ? plan.status : 200, length, plan.location ? "Location: " : "",
-             plan.location ? plan.location : "", plan.location ? "\r\n" : "");
+             plan.location ? plan.location : "", plan.location ? "\r\n" : "",
+             plan.header ? plan.header : "", plan.header ? "\r\n" : "");
     send_all(socket, head, strlen(head));
     send_all(socket, plan.body.data, plan.body.size / (plan.manner == REMOTE_CUT ? 2 : 1));
     while (plan.manner == REMOTE_ENDLESS && send_all(socket, ZEROS, sizeof ZEROS))

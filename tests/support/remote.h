@@ -25,6 +25,7 @@ struct remote_plan {
     int status;       /* by default 200, or 206 for a range */
     struct bytes body;
     const char *location;
+    const char *header; /* one more line, without its end */
     enum remote_manner manner;
     int times;          /* after so many, the next plan for the path applies; 0 is for ever */
     atomic_bool *until; /* the answer waits for this to hold */

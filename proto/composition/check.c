@@ -84,6 +84,22 @@ static void warn_of_request(struct builder *builder)
         warnings_add(builder->warnings, "split does not apply with layers");
 }
 
+static struct features features_of(const struct builder *builder)
+{
+    const struct composition *composition = builder->composition;
+    struct features features = {0};
+    for (int i = 0; i < composition->layer_count; i++) {
+        const struct layer *layer = &composition->layers[i];
+        bool is_shortcut = layer->sent_index < 0;
+        features.image |= is_shortcut && layer->type == LAYER_IMAGE;
+        features.text |= layer->type == LAYER_TEXT || layer->type == LAYER_CAPTIONS;
+        features.grid |= is_shortcut && layer->type == LAYER_SCOPE &&
+                         (composition->settings.split || file_is_stem(layer->origin));
+        features.reader_of_data |= layer->formula || layer->drawing.motion;
+    }
+    return features;
+}
+
 /* Among many stems, the one whose channels do not suit a setting has to be named. */
 static bool blame(const struct builder *builder, const struct layer *layer)
 {
@@ -108,5 +124,6 @@ bool builder_check(struct builder *builder)
     }
     settings_warn_of_format(&composition->settings, builder->warnings);
     warn_of_request(builder);
+    settings_warn_of_lacking(&composition->settings, features_of(builder), builder->warnings);
     return true;
 }

@@ -27,17 +27,60 @@ const char *row_unmet_condition(const struct row *row, const struct settings *se
     return NULL;
 }
 
+/* A value counts as left alone if it is the standard one, or the one that other settings imply. */
+struct baseline {
+    struct settings standard, implied;
+};
+
+static void find_baseline(const struct settings *settings, struct baseline *baseline)
+{
+    rows_standard(&baseline->standard);
+    rows_defaults(settings, &baseline->implied);
+}
+
+static bool is_chosen(const struct row *row, const struct settings *settings,
+                      const struct baseline *baseline)
+{
+    return !row_equal(row, settings, &baseline->implied) &&
+           !row_equal(row, settings, &baseline->standard);
+}
+
 static void warn_of_unused(const struct settings *settings, int channels, struct warnings *warnings)
 {
-    struct settings standard, defaults;
-    rows_standard(&standard);
-    rows_defaults(settings, &defaults);
+    struct baseline baseline;
+    find_baseline(settings, &baseline);
     for (const struct row *row = ROWS; row < ROWS + ROW_COUNT; row++) {
-        if (row_equal(row, settings, &defaults) || row_equal(row, settings, &standard))
+        if (!is_chosen(row, settings, &baseline))
             continue;
         const char *unmet = row_unmet_condition(row, settings, channels);
         if (unmet)
             warnings_add(warnings, "%s does not apply %s", row->name, unmet);
+    }
+}
+
+void settings_warn_of_lacking(const struct settings *settings, struct features features,
+                              struct warnings *warnings)
+{
+    const struct {
+        const struct row *row;
+        bool is_met;
+        const char *need;
+    } needs[] = {
+        {&ROWS[ROW_image_fit], features.image, "image"},
+        {&ROWS[ROW_image_dim], features.image, "image"},
+        {&ROWS[ROW_image_blur], features.image, "image"},
+        {&ROWS[ROW_font], features.text, "a title, captions or other text"},
+        {&ROWS[ROW_columns], features.grid, "a grid of stems or channels"},
+        {&ROWS[ROW_labels], features.grid, "a grid of stems or channels"},
+        {&ROWS[ROW_data], features.reader_of_data, "a formula or an expression"},
+    };
+    struct baseline baseline;
+    find_baseline(settings, &baseline);
+    for (size_t i = 0; i < sizeof needs / sizeof *needs; i++) {
+        const struct row *row = needs[i].row;
+        bool has_other_warning = row_unmet_condition(row, settings, 0);
+        if (!needs[i].is_met && !has_other_warning && is_chosen(row, settings, &baseline))
+            warnings_add(warnings, "%s does not apply without %s", row->name, needs[i].need);
     }
 }
 
@@ -128,5 +171,6 @@ bool settings_check_audio(const struct settings *settings, const struct audio_fo
         return false;
     settings_warn_of_format(settings, warnings);
     warn_of_unused(settings, audio ? audio->channels : 0, warnings);
+    settings_warn_of_lacking(settings, (struct features){0}, warnings);
     return true;
 }

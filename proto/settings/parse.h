@@ -57,6 +57,15 @@ bool settings_check_signal(const struct settings *settings, const struct audio_f
 /* The part of settings_check_audio() that warns of a result which players get wrong. */
 void settings_warn_of_format(const struct settings *settings, struct warnings *warnings);
 
+/* What a picture has that no setting tells of, since files and layers bring it. */
+struct features {
+    bool image, text, grid, reader_of_data;
+};
+
+/* The part that warns of settings for what the picture lacks. */
+void settings_warn_of_lacking(const struct settings *settings, struct features features,
+                              struct warnings *warnings);
+
 /* Every value in force, as a new object that can be posted again as it is. */
 json_t *settings_to_json(const struct settings *settings);
 

@@ -244,6 +244,16 @@ static const struct {
     {LAYER("\"type\":\"scope\",\"seed\":3"), "layers[1].seed does not apply while scatter is 0"},
     {"sweep_ms=5&" LAYER("\"type\":\"scope\",\"mode\":\"wave\""), NULL},
     {"scene=formula&formula=r=1&sigma=3", "sigma does not apply to scene=formula"},
+    {"title=a&image_dim=0", "image_dim does not apply without image"},
+    {"image=embedded&image_dim=0&image_fit=contain", NULL},
+    {"title=a&columns=2", "columns does not apply without a grid of stems or channels"},
+    {"split=true&columns=1&font=serif", NULL},
+    {"split=true&labels=false&font=serif",
+     "font does not apply without a title, captions or other text"},
+    {"font=serif&" LAYER("\"type\":\"text\",\"text\":\"a\""), NULL},
+    {"title=a&data=1", "data does not apply without a formula or an expression"},
+    {"gain=(data(frame))&data=1", NULL},
+    {"scene=formula&formula=r=data(0)&data=1", NULL},
 };
 
 START_TEST(a_setting_that_no_layer_uses_gets_a_warning)

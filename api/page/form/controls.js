@@ -2,6 +2,7 @@
 import { Problem } from '../api.js';
 import { find, make, say } from '../dom.js';
 import { CHOICES, ELSEWHERE, FOLDS, HINTS, LABELS, PLACES, SIZES, SLIDERS } from './layout.js';
+import { lacksSubject } from './settings.js';
 
 /**
  * @typedef {import('../api.js').Value} Value
@@ -100,19 +101,11 @@ function widgetsFor(settings, name) {
   return travel ? [slider(set, travel), textBox(set)] : [textBox(set)];
 }
 
-/**
- * The server knows which settings need others, and the page which of them need a file.
- * @param {Settings} settings @param {string} name
- */
+/** @param {Settings} settings @param {string} name */
 function applies({ unused, resolved, files, problem }, name) {
   if (problem instanceof Problem && problem.field === name) return true;
-  if (name in unused) return false;
-  const isGrid = files.stems.length > 0 || resolved.split === true;
-  if (name.startsWith('image_')) return files.cover !== null && resolved.scene === 'scope';
-  if (name === 'columns' || name === 'labels') return isGrid;
-  if (name === 'split') return files.stems.length === 0 || resolved.split === true;
-  if (name === 'font') return Boolean(resolved.title || resolved.subtitle || resolved.font || files.captions) || isGrid;
-  return true;
+  if (name in unused || lacksSubject(name, resolved, files)) return false;
+  return name !== 'split' || files.stems.length === 0 || resolved.split === true;
 }
 
 /** @param {Settings} settings @param {string} name */

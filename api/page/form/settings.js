@@ -30,6 +30,17 @@ function only(names, values) {
   return Object.fromEntries(Object.entries(values).filter(([name]) => names.includes(name)));
 }
 
+/**
+ * The server knows which settings need others, and the page which of them need a file.
+ * @param {string} name @param {Values} resolved @param {import('./files.js').Files} files
+ */
+export function lacksSubject(name, { split, title, subtitle, labels, layers }, { stems, cover, captions }) {
+  const isGrid = stems.length > 0 || split === true;
+  if (name.startsWith('image_')) return cover === null;
+  if (name === 'columns' || name === 'labels') return !isGrid;
+  return name === 'font' && !(title || subtitle || captions || (isGrid && labels) || layers !== 'auto');
+}
+
 /** @returns {{style?: string, given?: Values}} */
 function stored() {
   try {
@@ -108,7 +119,8 @@ export class Settings extends EventTarget {
       // A layer may well use what the request as a whole does not.
       this.unused = asked.layers ? {} : unused;
       this.resolved = settings;
-      this.order = Object.fromEntries(Object.entries(asked).filter(([name]) => !(name in this.unused)));
+      const applies = (/** @type {string} */ name) => !(name in this.unused || lacksSubject(name, settings, this.files));
+      this.order = Object.fromEntries(Object.entries(asked).filter(([name]) => applies(name)));
       this.problem = null;
     } catch (error) {
       this.order = null;

@@ -1,6 +1,6 @@
 /* A job's end or deletion. The record changes first, then the files go, and only then does anybody
  * hear of it. So a change that fails loses nothing, and a crash leaves only files that the record
- * shows to be leftovers. */
+ * shows to be leftovers. Only a job that expires is out of sight at once. */
 #include "daemon/jobs/errands/errand.h"
 #include "daemon/jobs/errands/webhooks.h"
 #include "daemon/jobs/run.h"

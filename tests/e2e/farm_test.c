@@ -40,6 +40,25 @@ static void start_farm(const char *front_words, const char *a_words, const char 
     farm_await_nodes(2);
 }
 
+/* A node whose worker is stopped keeps its piece, and so leaves the next one to the other. */
+static void signal_worker(const struct test_node *node, int signal_number)
+{
+    pid_t worker = proc_child(node->pid, "worker");
+    ck_assert_int_gt(worker, 0);
+    kill(worker, signal_number);
+}
+
+static const char *post_to_both_nodes(struct http_request request)
+{
+    EACH (node, nodes)
+        signal_worker(*node, SIGSTOP);
+    const char *id = accepted_id(http_whole(http_begin(request)));
+    WAIT_UNTIL(farm_metric("farm_pieces{state=\"taken\"}") == NODES);
+    EACH (node, nodes)
+        signal_worker(*node, SIGCONT);
+    return id;
+}
+
 static void assert_nothing_is_left(void)
 {
     WAIT_UNTIL(stored_files() == 0 && farm_metric("state_used_bytes") == 0);
@@ -64,9 +83,10 @@ START_TEST(a_builtin_mp4_from_two_nodes_has_the_very_bytes_of_one_machines)
     REMOTE_PLAN(remote, "/song.wav", .body = long_wav());
     REMOTE_PLAN(remote, "/song.mp4");
     start_farm(lasting_text("--allow-url %s", remote_url(remote, "/")), "", "");
-    const char *id =
-        POST_JOB(path, .form = {lasting_text("audio_url=%s", remote_url(remote, "/song.wav")),
-                                lasting_text("result_url=%s", remote_url(remote, "/song.mp4"))});
+    const char *id = post_to_both_nodes((struct http_request){
+        .path = path,
+        .form = {lasting_text("audio_url=%s", remote_url(remote, "/song.wav")),
+                 lasting_text("result_url=%s", remote_url(remote, "/song.mp4"))}});
     job_await(id, "done");
     struct bytes got = remote_await(remote, "/song.mp4", 0).body;
     ck_assert_int_eq(remote_count(remote, "/song.wav"), 1);
@@ -84,7 +104,7 @@ START_TEST(a_tar_has_one_machines_frames_and_its_job_remembers_its_nodes)
     const char *path = LONG_JOB "&tau_ms=20&encoding=s16le&rate=8000&channels=2";
     struct bytes pcm = sound_raw(sound_loop(8000, 2, 17), "s16le"), due = made_alone(path, pcm);
     start_farm("", "", "");
-    const char *id = POST_JOB(path, .body = pcm);
+    const char *id = post_to_both_nodes((struct http_request){.path = path, .body = pcm});
     struct bytes got = job_result(id)->body;
     assert_same_frames(got, due);
     struct still frame = still_from_png(HTTP(job_path(id, "/frames/1999.png"))->body);
@@ -224,9 +244,11 @@ END_TEST
 START_TEST(a_piece_fails_its_job_only_once_it_has_failed_everywhere)
 {
     start_farm("", "--max-result-pixels 1000", "--max-result-pixels 4e6");
+    signal_worker(nodes[1], SIGSTOP);
     const char *id = POST_JOB(LONG_JOB, .body = long_wav());
+    WAIT_UNTIL(PIECES_ENDED("failed") >= 1);
+    signal_worker(nodes[1], SIGCONT);
     ck_assert_int_eq(film_of(job_result(id)).count, 17 * 120);
-    ck_assert_int_ge(PIECES_ENDED("failed"), 1);
 
     id = POST_JOB(SMALL_JOB "&fps=120", .body = long_wav());
     const json_t *error = json_object_get(job_await(id, "failed"), "error");

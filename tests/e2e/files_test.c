@@ -206,8 +206,11 @@ START_TEST(a_long_way_to_a_late_start_ends_when_its_client_hangs_up)
     struct answer *answer = HTTP_BEGIN(SMALL "&start=3590", .body = long_unseekable_wav());
     http_send_all(answer);
     WAIT_UNTIL(strstr(HTTP("/metrics")->body.data, "\nphosphord_queue_depth 1\n"));
+    kill(phosphord_pid(), SIGSTOP);
+    WAIT_UNTIL(proc_is_stopped(phosphord_pid()));
     double whole_way = proc_cpu_seconds(phosphord_pid()); /* the check has gone it once */
     http_hang_up(answer);
+    kill(phosphord_pid(), SIGCONT);
     proc_wait_for_rest(phosphord_pid());
     ck_assert_double_lt(proc_cpu_seconds(phosphord_pid()) - whole_way, whole_way / 4);
 }

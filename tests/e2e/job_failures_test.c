@@ -166,6 +166,7 @@ START_TEST(a_job_that_keeps_killing_the_worker_fails_alone_and_says_why)
     ck_assert_int_ge(times_logged("starting another worker"), 3);
     ck_assert_int_le(times_logged("starting another worker"), 4); /* one may not have been alone */
     ck_assert_int_ne(access(job_file_path(guilty, "audio"), F_OK), 0);
+    WAIT_UNTIL(HTTP("/healthz")->status == 200);
     job_await_frames(innocent);
     assert_carries_on();
 }

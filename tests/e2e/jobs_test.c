@@ -313,7 +313,7 @@ START_TEST(an_ended_job_expires_with_its_files_and_a_running_one_does_not)
     ck_assert(phosphord_has_logged(lasting_text("job %s expired", id)));
     ck_assert(json_is_null(json_object_get(job_json(running), "expires")));
     job_discard(running);
-    ck_assert_int_eq(stored_files(), 0);
+    WAIT_UNTIL(stored_files() == 0);
 }
 END_TEST
 

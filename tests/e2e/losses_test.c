@@ -246,12 +246,16 @@ START_TEST(a_daemon_that_stood_still_blames_no_child_for_it)
 {
     if (!media_installed("a conversion beside a stopped daemon"))
         return;
-    phosphord_start("--ffmpeg-timeout 3");
+    const char *waiting = media_path(bytes_of(
+        "#!/bin/sh\ncase $* in *-encoders*) ;; *) kill -STOP $$ ;; esac\nexec ffmpeg \"$@\"\n"));
+    phosphord_start(lasting_text("--ffmpeg-timeout 3 --ffmpeg %s", waiting));
     struct bytes au = media_convert(sound_wav(sound_loop(8000, 2, 1), 600), "-f au");
     struct answer *answer = HTTP_BEGIN(SMALL "&format=png", .body = au);
     http_send_all(answer);
-    WAIT_UNTIL(proc_children(phosphord_pid()) == 2);
+    pid_t child;
+    WAIT_UNTIL((child = proc_child_with(phosphord_pid(), "-nostdin")) && proc_is_stopped(child));
     kill(phosphord_pid(), SIGSTOP);
+    kill(child, SIGCONT);
     double until = wait_clock() + 3.5;
     WAIT_UNTIL(wait_clock() > until);
     kill(phosphord_pid(), SIGCONT);
@@ -385,7 +389,6 @@ START_TEST(conversions_that_fit_only_alone_take_turns_and_one_that_never_fits_fa
 
     kill(phosphord_worker(), SIGSTOP);
     const char *id = POST_JOB(SMALL_JOB "&fps=1", .body = au);
-    kill(phosphord_worker(), SIGKILL);
     phosphord_stop(SIGKILL);
     phosphord_start("--max-state 16M");
     ASSERT_HOLDS(error_of(id), "--max-state");

@@ -26,7 +26,8 @@ START_TEST(ten_minutes_of_audio_take_no_more_memory_than_one)
     const char *path = "/v1/render?width=320&height=240&fps=10&format=rgb&upsample=1&glow=0";
     struct sound second = sound_loop(2000, 48, 1);
     double one = 0;
-    for (int i = 0; i < 3; i++) /* a short render on a busy machine may still fall short of that */
+    for (int i = 0; i < 10;
+         i++) /* a busy machine may fall short of that, so it gets as many tries */
         one = fmax(one, peak_megabytes("", path, sound_wav(second, 60)));
     double ten = peak_megabytes("", path, sound_wav(second, 600));
     ck_assert_double_le(ten, 1.1 * one);

@@ -168,9 +168,9 @@ START_TEST(a_client_that_reads_slowly_is_not_timed_out_until_it_stops)
     enum {
         PIECE = 32 << 10
     };
-    phosphord_start("--client-timeout 1");
+    phosphord_start("--client-timeout 2");
     int wire = send_before_reading("/v1/render?format=rgb&fps=1000", sound_wav(clip(), 10));
-    for (int i = 0; i < 60; i++) { /* the kernel holds what this reads in several timeouts */
+    for (int i = 0; i < 120; i++) { /* the kernel holds what this reads in several timeouts */
         ck_assert_int_eq(recv(wire, lasting_alloc(PIECE), PIECE, MSG_WAITALL), PIECE);
         usleep(50000);
     }

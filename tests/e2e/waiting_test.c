@@ -137,14 +137,14 @@ START_TEST(a_new_job_and_a_stop_do_not_wait_for_a_crowd_that_expires)
     phosphord_start("");
     phosphord_stop(SIGTERM);
     sqlite3_close(store_connect(
-        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5000)"
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 20000)"
         " INSERT INTO jobs (id, name, state, settings, warnings, backend, frames, frames_done,"
         " bytes, created_ms, ended_ms)"
         " SELECT printf('%032x', i), '', 'failed', '{}', '[]', 'cpu', 1, 0, 0, 0, 0 FROM n"));
     phosphord_start("");
     ck_assert_str_eq(HTTP("/v1/jobs")->body.data, "{\"jobs\": [], \"next\": null}\n");
     ASSERT_IS_CLIP(job_result(POST_JOB(SMALL_JOB, .body = clip_wav())), "a job among the expired");
-    WAIT_UNTIL(stored_jobs() < 5000);
+    WAIT_UNTIL(stored_jobs() < 20000);
     phosphord_stop(SIGTERM);
     ck_assert_int_gt(stored_jobs(), 1);
 }

@@ -1,5 +1,5 @@
 /* Settings that move, through the routes. */
-#include "tests/e2e/scope.h"
+#include "tests/e2e/scopes/scope.h"
 #include "tests/support/job.h"
 
 #define MOVING "&rotate=(90*t)&intensity=(1%2B3*level)&color=lime@0,lime@0.5,red@0:00.5"

@@ -1,5 +1,5 @@
 /* What a live scope draws: the frames of a render, whatever happens between its chunks. */
-#include "tests/e2e/scope.h"
+#include "tests/e2e/scopes/scope.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

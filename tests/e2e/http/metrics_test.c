@@ -1,5 +1,5 @@
 /* The values of /metrics. .ci/check-metrics has promtool judge their form. */
-#include "tests/e2e/scope.h"
+#include "tests/e2e/scopes/scope.h"
 #include "tests/support/job.h"
 #include "tests/support/media.h"
 

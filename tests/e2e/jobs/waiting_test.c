@@ -1,6 +1,6 @@
 /* No client holds up the rest. Work that waits holds nothing, and says why. */
 #include "tests/e2e/e2e.h"
-#include "tests/e2e/scope.h"
+#include "tests/e2e/scopes/scope.h"
 #include "tests/support/job.h"
 #include "tests/support/media.h"
 

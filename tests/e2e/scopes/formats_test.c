@@ -1,5 +1,5 @@
 /* A live scope's streams for other programs: mjpeg, ts, and what their viewers share. */
-#include "tests/e2e/scope.h"
+#include "tests/e2e/scopes/scope.h"
 #include "tests/support/media.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* The engine alone: samples in memory in, finished packets in host memory out. */
-#include "tests/bench/engine.h"
+#include "tests/bench/sections/engine.h"
 
 #include "gpu/plan.h"
 #include "proto/settings/parse.h"

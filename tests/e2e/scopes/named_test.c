@@ -1,5 +1,5 @@
 /* Live scopes that have a name, and are stored. */
-#include "tests/e2e/scope.h"
+#include "tests/e2e/scopes/scope.h"
 #include "tests/support/saved.h"
 
 #include <dirent.h>

@@ -1,6 +1,7 @@
-/* paced=true. tests/unit/pacer_test.c holds the beats to the clock, and the benchmark times them.
+/* paced=true. tests/unit/daemon/pacer_test.c holds the beats to the clock, and the benchmark times
+ * them.
  */
-#include "tests/e2e/scope.h"
+#include "tests/e2e/scopes/scope.h"
 
 #define PACED LIVE "&paced=true"
 

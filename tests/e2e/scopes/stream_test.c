@@ -1,5 +1,5 @@
 /* Watching a live scope. */
-#include "tests/e2e/scope.h"
+#include "tests/e2e/scopes/scope.h"
 
 START_TEST(each_frame_of_an_endless_upload_is_shown_before_the_next_is_sent)
 {

@@ -1,6 +1,6 @@
 /* The engine's H.264: its speed alone, and its size against x264's for the same frames. */
 #include "gpu/codec/h264/stream.h"
-#include "tests/bench/engine.h"
+#include "tests/bench/sections/engine.h"
 
 #include <endian.h>
 #include <err.h>

@@ -1,4 +1,4 @@
-#include "tests/e2e/scope.h"
+#include "tests/e2e/scopes/scope.h"
 
 #include <stdlib.h>
 

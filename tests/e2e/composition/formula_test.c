@@ -1,5 +1,5 @@
 /* Formulas through the API: in renders, jobs and live scopes. */
-#include "tests/e2e/scope.h"
+#include "tests/e2e/scopes/scope.h"
 #include "tests/support/job.h"
 
 #define SCENE "scene=formula&width=96&height=64"

@@ -1,5 +1,5 @@
 /* Compositions and formulas in a live scope, and patches to them. */
-#include "tests/e2e/scope.h"
+#include "tests/e2e/scopes/scope.h"
 
 #include <stdlib.h>
 

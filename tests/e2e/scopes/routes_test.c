@@ -1,5 +1,5 @@
 /* A live scope's life, its uploads and its limits. */
-#include "tests/e2e/scope.h"
+#include "tests/e2e/scopes/scope.h"
 
 #include <errno.h>
 #include <math.h>

@@ -443,8 +443,10 @@ static bool open_parts(struct receiver *receiver, enum submission_use use, struc
     if (receiver->kind != BODY_JSON &&
         !upload_could_fit(receiver->upload, request_length(receiver->request), problem))
         return false;
-    if (receiver->kind == BODY_FILE)
+    if (receiver->kind == BODY_FILE) {
+        upload_expect(receiver->upload, request_length(receiver->request));
         return begin_file(receiver, NULL, "", problem);
+    }
     if (receiver->kind == BODY_FORM) {
         receiver->form =
             form_open(request_header(receiver->request, "Content-Type"), &receiver->body,

@@ -24,6 +24,7 @@ struct upload {
     int64_t capacity;
     bool on_disk;
     bool will_last;
+    bool will_be_large;
     bool is_summed;
     uint32_t crc32;
     bool kept;  /* the file is no longer scratch */
@@ -105,6 +106,11 @@ bool upload_is_intact(const struct upload *upload, struct problem *problem)
                        "that was already accepted; try again later");
 }
 
+void upload_expect(struct upload *upload, int64_t size)
+{
+    upload->will_be_large = size > MEMORY_EACH;
+}
+
 void upload_will_last(struct upload *upload)
 {
     upload->will_last = true;
@@ -133,7 +139,7 @@ static bool grow_memory(struct upload *upload, int64_t size)
 {
     if (size <= upload->capacity)
         return true;
-    if (size > MEMORY_EACH)
+    if (size > MEMORY_EACH || upload->will_be_large)
         return false;
 
     int64_t capacity = MIN(MAX(size, 2 * upload->capacity), MEMORY_EACH);

@@ -23,6 +23,9 @@ struct tenant *upload_tenant(const struct upload *upload);
 /* Refuses a size that was announced, and that the state folder has no room for now. */
 bool upload_could_fit(const struct upload *upload, int64_t size, struct problem *problem);
 
+/* The size that was announced for it, or -1. One that will outgrow memory then takes none. */
+void upload_expect(struct upload *upload, int64_t size);
+
 /* For a job's file: it heads for the disk as it comes, so that syncing it later is quick. */
 void upload_will_last(struct upload *upload);
 

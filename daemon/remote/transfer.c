@@ -157,6 +157,7 @@ static bool open_sink(struct transfer *transfer)
     if (!upload)
         return false;
     upload_charge(upload, request->tenant);
+    upload_expect(upload, announced);
     if (request->will_last)
         upload_will_last(upload);
     if (!upload_could_fit(upload, announced, problem)) {

@@ -43,6 +43,17 @@ START_TEST(a_large_upload_moves_to_disk_and_reads_back_whole)
 }
 END_TEST
 
+START_TEST(an_upload_that_is_announced_as_large_takes_no_memory)
+{
+    struct upload *upload = fixture_upload(NULL, 0);
+    upload_expect(upload, 8 * MEBIBYTE + _i);
+    ck_assert(append_mebibytes(upload, 1));
+    ck_assert_int_eq(atomic_load(&fixture.state.used), _i ? MEBIBYTE : 0);
+    ck_assert_int_eq(atomic_load(&fixture.ledger.bodies), _i ? 0 : MEBIBYTE);
+    upload_discard(upload);
+}
+END_TEST
+
 START_TEST(a_full_state_folder_refuses_and_recovers)
 {
     fixture.state.limit = 12 * MEBIBYTE;
@@ -87,6 +98,7 @@ SUITE(upload)
 {
     tcase_add_checked_fixture(tests, fixture_open, fixture_close);
     tcase_add_test(tests, a_large_upload_moves_to_disk_and_reads_back_whole);
+    tcase_add_loop_test(tests, an_upload_that_is_announced_as_large_takes_no_memory, 0, 2);
     tcase_add_test(tests, a_full_state_folder_refuses_and_recovers);
     tcase_add_test(tests, one_daemon_at_a_time_holds_the_folder);
     tcase_add_test(tests, a_start_clears_what_a_crash_left_and_nothing_else);

@@ -81,7 +81,13 @@ static bool use_credentials(natsOptions *options, const char *path, char *text, 
                             struct problem *problem)
 {
     static const char FLAG[] = "--farm-credentials";
-    if (strstr(text, "BEGIN NATS USER JWT"))
+    bool is_creds_file = strstr(text, "BEGIN NATS USER JWT");
+    if (is_creds_file && strchr(text, '\r'))
+        return problem_set(problem, PROBLEM_BAD_INPUT, NULL,
+                           "the credentials file %.200s has Windows line ends, which libnats "
+                           "cannot read; convert it with dos2unix",
+                           path);
+    if (is_creds_file)
         return went_well(natsOptions_SetUserCredentialsFromFiles(options, path, NULL), FLAG,
                          problem);
     bool is_text = strlen(text) == size;

@@ -370,6 +370,7 @@ END_TEST
 START_TEST(a_wrong_flag_is_named)
 {
     const char *address = lasting_text("127.0.0.1:%d", farm_free_port());
+    const char *windows_creds = file_of("windows.creds", "-----BEGIN NATS USER JWT-----\r\na\r\n");
     const char *const CASES[][2] = {
         {lasting_text("--farm http://%s", address), "nats://"},
         {lasting_text("--public-url http://%s", address), "needs --farm"},
@@ -378,6 +379,7 @@ START_TEST(a_wrong_flag_is_named)
         {with_broker("--node-name a/b"), "--node-name"},
         {with_broker("--farm-credentials /nowhere"), "cannot read"},
         {with_broker(lasting_text("--farm-credentials %s", file_of("two", "a\nb"))), "one line"},
+        {with_broker(lasting_text("--farm-credentials %s", windows_creds)), "Windows line ends"},
         {with_broker("--farm-ca /nowhere"), "--farm-ca"},
     };
     EACH (words, CASES) {

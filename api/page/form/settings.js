@@ -119,7 +119,8 @@ export class Settings extends EventTarget {
       // A layer may well use what the request as a whole does not.
       this.unused = asked.layers ? {} : unused;
       this.resolved = settings;
-      const applies = (/** @type {string} */ name) => !(name in this.unused || lacksSubject(name, settings, this.files));
+      const applies = (/** @type {string} */ name) =>
+        !(name in this.unused || lacksSubject(name, settings, this.files));
       this.order = Object.fromEntries(Object.entries(asked).filter(([name]) => applies(name)));
       this.problem = null;
     } catch (error) {

@@ -10,6 +10,9 @@
 #define CARD_CAPTIONS_SIZE 58.0
 #define STRIP_HEIGHT 190.0
 
+/* A caption usually has two lines of about 40 letters, which an upright frame must each break. */
+#define UPRIGHT_CAPTION_LINES 4
+
 #define LINE_OF_SIZE 1.3    /* a line's height */
 #define LETTER_OF_SIZE 0.54 /* a letter's width, on average */
 
@@ -123,6 +126,7 @@ static struct layout full_layout(const struct settings *frame, const struct cont
 
     if (contents->has_captions) {
         double size = CAPTIONS_SIZE * unit, lines = frame->width > frame->height ? 2 : 3;
+        lines = is_upright(frame) ? UPRIGHT_CAPTION_LINES : lines;
         layout.captions =
             (struct text_place){rect_of(take_bottom(&room, lines * LINE_OF_SIZE * size)), size,
                                 ALIGN_CENTER, ALIGN_END};
@@ -176,7 +180,7 @@ static void place_under_card(struct layout *layout, const struct contents *conte
     double gap = GAP * unit, width = room.right - room.left, height = room.bottom - room.top;
     double type = height > width ? unit : 0.85 * unit, size = CARD_CAPTIONS_SIZE * type;
     struct heading heading = heading_of(contents, room, type);
-    double lines = height > width || !contents->has_image ? 3 : 2;
+    double lines = height > width ? UPRIGHT_CAPTION_LINES : contents->has_image ? 2 : 3;
     double captions = contents->has_captions ? gap + lines * LINE_OF_SIZE * size : 0;
     double text = heading.height + captions, below_card = text > 0 ? 1.5 * gap : 0;
     double side = fmin(fmax(height - text - below_card, 0.25 * height), 0.8 * width);

@@ -71,21 +71,35 @@ static void place_line(struct lettering *lettering, PangoLayoutLine *line, doubl
     }
 }
 
-static void place_glyphs(struct lettering *lettering, const char *text)
+/* Returns where the layout's lines end. */
+static double place_lines(struct lettering *lettering, double top, double scale)
 {
-    const struct ordered_layer *layer = lettering->layer;
-    double scale = typeset(lettering->layout, layer, text);
-    lettering->was_cut |= pango_layout_is_ellipsized(lettering->layout);
-    int height;
-    pango_layout_get_size(lettering->layout, NULL, &height);
-    double top = aligned(layer->text.valign, layer->box.top, layer->box.height, height);
-    g_array_set_size(lettering->placed, 0);
     PangoLayoutIter *lines = pango_layout_get_iter(lettering->layout);
     do {
         double baseline = round(top + pango_units_to_double(pango_layout_iter_get_baseline(lines)));
         place_line(lettering, pango_layout_iter_get_line_readonly(lines), baseline, scale);
     } while (pango_layout_iter_next_line(lines));
     pango_layout_iter_free(lines);
+    int height;
+    pango_layout_get_size(lettering->layout, NULL, &height);
+    return top + pango_units_to_double(height);
+}
+
+static void place_glyphs(struct lettering *lettering, const char *text)
+{
+    const struct ordered_layer *layer = lettering->layer;
+    struct fit fit = typeset(lettering->layout, layer, text);
+    lettering->was_cut |= fit.is_cut;
+    double top = aligned(layer->text.valign, layer->box.top, layer->box.height, fit.height);
+    g_array_set_size(lettering->placed, 0);
+    if (!fit.needs_balance) {
+        place_lines(lettering, top, fit.scale);
+        return;
+    }
+    while (*text) {
+        text = typeset_paragraph(lettering->layout, layer, text);
+        top = place_lines(lettering, top, fit.scale);
+    }
 }
 
 /* The sprite is as large as its stamps, so an outline or a shadow may reach past the layer's box.

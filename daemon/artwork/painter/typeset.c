@@ -52,7 +52,7 @@ static void set_size(PangoLayout *layout, double size)
 static void balance_lines(PangoLayout *layout, int width)
 {
     int lines = pango_layout_get_line_count(layout), too_narrow = width / 2;
-    for (int step = 0; step < BALANCING_STEPS; step++) {
+    for (int step = 0; lines > 1 && step < BALANCING_STEPS; step++) {
         int tried = (too_narrow + width) / 2;
         pango_layout_set_width(layout, tried);
         if (pango_layout_get_line_count(layout) > lines)
@@ -63,32 +63,51 @@ static void balance_lines(PangoLayout *layout, int width)
     pango_layout_set_width(layout, width);
 }
 
-double typeset(PangoLayout *layout, const struct ordered_layer *layer, const char *text)
+struct fit typeset(PangoLayout *layout, const struct ordered_layer *layer, const char *text)
 {
     int width = layer->box.width * PANGO_SCALE, height = layer->box.height * PANGO_SCALE;
     double length = (double)strlen(text);
-    pango_layout_set_text(layout, text, -1);
-    pango_layout_set_width(layout, width);
-    pango_layout_set_height(layout, height);
+    /* Given a height, Pango would leave out the paragraphs past it, and the rest would fit. */
+    pango_layout_set_height(layout, -1);
     pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_NONE);
+    pango_layout_set_width(layout, width);
+    pango_layout_set_text(layout, text, -1);
     for (int step = 0;; step++) {
-        double scale = pow(SHRINK_STEP, step), size = layer->text.size * scale;
+        struct fit fit = {.scale = pow(SHRINK_STEP, step)};
+        double size = layer->text.size * fit.scale;
         bool is_last = size * SHRINK_STEP < SMALLEST_PX;
-        bool breaks_words = scale < WHOLE_WORDS_TO || is_last;
+        bool breaks_words = fit.scale < WHOLE_WORDS_TO || is_last;
         if ((size > layer->box.height || size * length > LINE_PX_MAX) && !is_last)
             continue;
         set_size(layout, size);
         pango_layout_set_wrap(layout, breaks_words ? PANGO_WRAP_WORD_CHAR : PANGO_WRAP_WORD);
-        int set_width, set_height;
-        pango_layout_get_size(layout, &set_width, &set_height);
-        if (set_width <= width && set_height <= height) {
-            if (!breaks_words && pango_layout_is_wrapped(layout))
-                balance_lines(layout, width);
-            return scale;
+        int set_width;
+        pango_layout_get_size(layout, &set_width, &fit.height);
+        if (set_width <= width && fit.height <= height) {
+            fit.needs_balance = !breaks_words && pango_layout_is_wrapped(layout);
+            return fit;
         }
         if (is_last) {
+            int lines = pango_layout_get_line_count(layout);
+            pango_layout_set_height(layout, height);
             pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_END);
-            return scale;
+            pango_layout_context_changed(
+                layout); /* those two alone may leave the lines as they are */
+            pango_layout_get_size(layout, NULL, &fit.height);
+            fit.is_cut =
+                pango_layout_is_ellipsized(layout) || pango_layout_get_line_count(layout) < lines;
+            return fit;
         }
     }
+}
+
+const char *typeset_paragraph(PangoLayout *layout, const struct ordered_layer *layer,
+                              const char *text)
+{
+    int width = layer->box.width * PANGO_SCALE, size, next;
+    pango_find_paragraph_boundary(text, -1, &size, &next);
+    pango_layout_set_width(layout, width);
+    pango_layout_set_text(layout, text, size);
+    balance_lines(layout, width);
+    return text + next;
 }

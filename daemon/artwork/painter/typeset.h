@@ -9,7 +9,19 @@
 /* For all texts of the layer. */
 PangoLayout *typeset_open(const struct ordered_layer *layer);
 
-/* Returns the share of the layer's size at which the text is set. */
-double typeset(PangoLayout *layout, const struct ordered_layer *layer, const char *text);
+struct fit {
+    double scale; /* of the layer's size */
+    int height;   /* in Pango's units */
+    bool is_cut;
+    bool needs_balance; /* by typeset_paragraph() */
+};
+
+/* Sets the text at the largest size at which all of it fits. */
+struct fit typeset(PangoLayout *layout, const struct ordered_layer *layer, const char *text);
+
+/* After typeset(): sets the text's first paragraph alone, in as many lines as before but of about
+ * equal length. Returns the rest. */
+const char *typeset_paragraph(PangoLayout *layout, const struct ordered_layer *layer,
+                              const char *text);
 
 #endif

@@ -5,6 +5,7 @@
 #include "tests/unit/service_fixture.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* A layer's lengths are those of a 1080-pixel screen, so here they are divided by 3. */
 #define SIZE "width=640&height=360&fps=10&"
@@ -90,6 +91,59 @@ START_TEST(wrapped_lines_are_about_as_long_as_each_other)
     struct lit two = ink_of("so so so so so so so so", BOX BARE ",\"size\":102");
     ck_assert_int_gt(one.right - one.left, RIGHT - LEFT);
     ck_assert_double_eq_tol(two.right - two.left, (one.right - one.left) / 2.0, 8);
+}
+END_TEST
+
+/* The bands of rows that hold ink, and the width of the narrowest. */
+struct lines {
+    int count, narrowest;
+};
+
+static struct lines lines_of(struct still still)
+{
+    struct lines lines = {0, still.width};
+    int left = still.width, right = -1;
+    for (int y = 0; y < still.height; y++) {
+        bool has_ink = false;
+        for (int x = 0; x < still.width; x++)
+            if (pixel_at(still, x, y)[3] > 60) {
+                has_ink = true;
+                left = MIN(left, x);
+                right = MAX(right, x);
+            }
+        if (!has_ink && right >= 0) {
+            lines = (struct lines){lines.count + 1, MIN(lines.narrowest, right - left)};
+            left = still.width;
+            right = -1;
+        }
+    }
+    return lines;
+}
+
+START_TEST(no_line_is_left_out_without_a_warning)
+{
+    for (int count = 1; count <= 12; count++) {
+        struct painted *painted = paint_text(repeated("HH\\n", count), BOX BARE ",\"size\":180");
+        ck_assert_int_eq(lines_of(rig_frame(painted, 0)).count, count);
+        ck_assert_int_eq(painted->warnings.count, 0);
+    }
+    ASSERT_HOLDS(paint_text(repeated("HH\\n", 100), BOX BARE)->warnings.text[0], "does not fit");
+
+    static const char FILE[] = "0:00 --> 0:02\nHE\nHE\n\n0:00 --> 0:02\nEH\nEH\n";
+    struct painted *stacked =
+        PAINT(SIZE "layers=[{\"type\":\"captions\",\"size\":180" BOX BARE "}]",
+              .files = FILES({"captions", "", bytes_of(FILE)}));
+    ck_assert_int_eq(lines_of(rig_frame(stacked, 0)).count, 4);
+}
+END_TEST
+
+START_TEST(a_long_line_does_not_keep_another_from_being_balanced)
+{
+    struct lines lines = lines_of(rig_frame(
+        paint_text("so so so so so so so so\\nsosososososososo", BOX BARE ",\"size\":102"), 0));
+    ck_assert_int_eq(lines.count, 3);
+    struct lit half = ink_of("so so so so", BARE ",\"size\":102");
+    ck_assert_double_eq_tol(lines.narrowest, half.right - half.left, 3);
 }
 END_TEST
 
@@ -242,6 +296,8 @@ SUITE(artwork_text)
     tcase_add_test(tests, text_has_its_size_and_stands_where_it_is_aligned);
     tcase_add_test(tests, any_text_is_made_to_fit_its_box);
     tcase_add_test(tests, wrapped_lines_are_about_as_long_as_each_other);
+    tcase_add_test(tests, no_line_is_left_out_without_a_warning);
+    tcase_add_test(tests, a_long_line_does_not_keep_another_from_being_balanced);
     tcase_add_test(tests, text_is_never_markup);
     tcase_add_test(tests, an_outline_and_a_shadow_contrast_with_the_letters);
     tcase_add_test(tests, a_color_that_moves_is_left_to_the_engine);

@@ -90,18 +90,47 @@ static size_t tag_size(const char *at)
     return end ? end + 1 - at : 0;
 }
 
+/* HTML's names for Latin-1 and for punctuation. Each row names characters that follow each other.
+ */
+static const struct {
+    ucs4_t first;
+    const char *names;
+} ENTITIES[] = {
+    {'"', "quot;"},
+    {'&', "amp;apos;"},
+    {'<', "lt;equals;gt;"},
+    {0xa0, "nbsp;iexcl;cent;pound;curren;yen;brvbar;sect;uml;copy;ordf;laquo;not;shy;reg;macr;"},
+    {0xb0, "deg;plusmn;sup2;sup3;acute;micro;para;middot;cedil;sup1;ordm;raquo;frac14;frac12;"},
+    {0xbe, "frac34;iquest;Agrave;Aacute;Acirc;Atilde;Auml;Aring;AElig;Ccedil;Egrave;Eacute;"},
+    {0xca, "Ecirc;Euml;Igrave;Iacute;Icirc;Iuml;ETH;Ntilde;Ograve;Oacute;Ocirc;Otilde;Ouml;"},
+    {0xd7, "times;Oslash;Ugrave;Uacute;Ucirc;Uuml;Yacute;THORN;szlig;agrave;aacute;acirc;"},
+    {0xe3, "atilde;auml;aring;aelig;ccedil;egrave;eacute;ecirc;euml;igrave;iacute;icirc;iuml;"},
+    {0xf0, "eth;ntilde;ograve;oacute;ocirc;otilde;ouml;divide;oslash;ugrave;uacute;ucirc;uuml;"},
+    {0xfd, "yacute;thorn;yuml;"},
+    {0x152, "OElig;oelig;"},
+    {0x160, "Scaron;scaron;"},
+    {0x200c, "zwnj;zwj;lrm;rlm;"},
+    {0x2013, "ndash;mdash;"},
+    {0x2018, "lsquo;rsquo;sbquo;"},
+    {0x201c, "ldquo;rdquo;bdquo;"},
+    {0x2022, "bull;"},
+    {0x2026, "hellip;"},
+    {0x20ac, "euro;"},
+    {0x2122, "trade;"},
+    {0x266a, "sung;"},
+};
+
 /* The size of the entity at `at`, or 0. It is never shorter than its character. */
 static size_t read_entity(const char *at, ucs4_t *character)
 {
-    static const struct {
-        const char *name;
-        ucs4_t character;
-    } ENTITIES[] = {{"&amp;", '&'},   {"&lt;", '<'},    {"&gt;", '>'},     {"&quot;", '"'},
-                    {"&apos;", '\''}, {"&nbsp;", 0xa0}, {"&lrm;", 0x200e}, {"&rlm;", 0x200f}};
     for (size_t i = 0; i < sizeof ENTITIES / sizeof *ENTITIES; i++) {
-        *character = ENTITIES[i].character;
-        if (strncmp(at, ENTITIES[i].name, strlen(ENTITIES[i].name)) == 0)
-            return strlen(ENTITIES[i].name);
+        *character = ENTITIES[i].first;
+        for (const char *name = ENTITIES[i].names; *name; ++*character) {
+            size_t size = strcspn(name, ";") + 1;
+            if (strncmp(at + 1, name, size) == 0)
+                return 1 + size;
+            name += size;
+        }
     }
     if (at[1] != '#')
         return 0;
@@ -124,8 +153,8 @@ static void drop_markup(char *text)
                 *to++ = '\n';
         } else if (*at == '&' && (size = read_entity(at, &character))) {
             to += u8_uctomb((uint8_t *)to, character, (ptrdiff_t)size);
-        } else if (at[0] == '\\' && at[1] == 'N') { /* left by converters from ASS */
-            *to++ = '\n';
+        } else if (at[0] == '\\' && (at[1] == 'N' || at[1] == 'h')) { /* left over from ASS */
+            *to++ = at[1] == 'N' ? '\n' : ' ';
             size = 2;
         } else {
             *to++ = *at;

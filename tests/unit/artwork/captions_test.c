@@ -76,6 +76,7 @@ START_TEST(every_habit_of_writing_cues_reads_the_same)
         "00:01:03\u00a0->\u00a000:01:04\u00a0\n42\n\n00:00:05,000 --> 00:00:06,000\n\n"
         "00:00:07,000 --> 00:00:07,000\nnever\n\n00:00:01.000000 → 00:00:02.50\nCafé "
         "“one”<br/>more\n",
+        "0:01 --> 0:02.5\nCaf&eacute;\\h&ldquo;one&rdquo;\nmore\n\n1:03 --> 1:04\n42",
     };
     for (int i = 0; i < COUNT(FILES); i++)
         ck_assert_str_eq(read_text(FILES[i]), SHOWN);
@@ -85,9 +86,9 @@ END_TEST
 
 START_TEST(what_only_looks_like_markup_is_shown)
 {
-    ck_assert_str_eq(read_text("0:01 --> 0:02\n<laughs> a < b > c, R&B {sic} <3 &lt;i&gt; &#0;\n"
+    ck_assert_str_eq(read_text("0:01 --> 0:02\n<laughs> a < b > c, R&B; {sic} <3 &lt;i&gt; &#0;\n"
                                "10:30 it is\nleft --> right\nNOTE this"),
-                     "10-20 <laughs> a < b > c, R&B {sic} <3 <i> &#0;\n10:30 it is\n"
+                     "10-20 <laughs> a < b > c, R&B; {sic} <3 <i> &#0;\n10:30 it is\n"
                      "left --> right\nNOTE this|");
 }
 END_TEST

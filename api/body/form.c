@@ -11,7 +11,7 @@
 
 /* A part of one of these names is a field even if it has a file name, which some clients give to
  * every part. The list never grows, since a later setting must not take a name from a client's
- * file. The last three are long, and well kept in files. */
+ * file. The last five can be long, and are well kept in files. */
 static const char *const ALWAYS_FIELDS[] = {
     "name",      "encoding",  "rate",          "channels",   "width",     "height",    "fps",
     "start",     "duration",  "color",         "background", "intensity", "glow",      "sigma",
@@ -19,7 +19,7 @@ static const char *const ALWAYS_FIELDS[] = {
     "rotate",    "swap",      "flip_x",        "flip_y",     "graticule", "auto_gain", "delay_ms",
     "upsample",  "mode",      "map",           "z_min",      "z_max",     "sweep_ms",  "format",
     "png",       "quality",   "trigger_level", "preset",     "scene",     "triangle",  "span",
-    "tolerance", "precision", "layers",        "formula",    "data",
+    "tolerance", "precision", "layers",        "formula",    "data",      "gain",      "opacity",
 };
 
 enum part_kind {

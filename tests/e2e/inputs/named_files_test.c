@@ -97,6 +97,17 @@ START_TEST(a_setting_may_come_from_a_file_of_utf16)
 }
 END_TEST
 
+START_TEST(a_curve_may_come_from_a_file)
+{
+    phosphord_start("");
+    struct bytes curve = bytes_of("0.2@0\r\n1@9\r\n");
+    ck_assert_int_eq(
+        red_of(HTTP(SMALL "&scene=formula&formula=r%3D1",
+                    .files = FILES({"opacity", "o.txt", curve}, {"gain", "g.txt", curve}))),
+        51);
+}
+END_TEST
+
 START_TEST(a_long_formula_and_long_data_arrive_whole)
 {
     phosphord_start("");
@@ -330,6 +341,7 @@ SUITE(named_files)
     phosphord_look_after(tests);
     tcase_add_test(tests, files_and_layers_give_the_same_frames_in_every_body);
     tcase_add_loop_test(tests, a_setting_may_come_from_a_file_of_utf16, 0, 2);
+    tcase_add_test(tests, a_curve_may_come_from_a_file);
     tcase_add_test(tests, a_long_formula_and_long_data_arrive_whole);
     tcase_add_test(tests, the_cover_of_audio_is_found_whether_or_not_that_is_converted);
     tcase_add_test(tests, a_file_that_nothing_uses_is_refused_by_its_name);

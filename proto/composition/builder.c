@@ -139,13 +139,19 @@ struct text_style text_style_of(const struct builder *builder, double size)
         .font = font ? font : "", .size = size, .align = ALIGN_CENTER, .valign = ALIGN_CENTER};
 }
 
+static bool is_light(const uint8_t rgb[3])
+{
+    return 0.2126 * rgb[0] + 0.7152 * rgb[1] + 0.0722 * rgb[2] > 140;
+}
+
+/* What an image holds is not known here, but dark ink is chosen for a light one. */
 const char *builder_text_color(const struct builder *builder)
 {
     const struct composition *composition = builder->composition;
     const struct settings *settings = &composition->settings;
-    const uint8_t *rgb = settings->background.rgb;
     bool is_covered = settings->image || inventory_find(&composition->inventory, "image") >= 0 ||
                       settings->scene == SCENE_FORMULA;
-    bool is_light = 0.2126 * rgb[0] + 0.7152 * rgb[1] + 0.0722 * rgb[2] > 140;
-    return is_light && !is_covered ? "16161a" : "ffffff";
+    bool has_dark_ink = settings->look == LOOK_INK && !settings->color.follows_pitch &&
+                        !is_light(settings->color.rgb);
+    return (is_covered ? has_dark_ink : is_light(settings->background.rgb)) ? "16161a" : "ffffff";
 }

@@ -65,7 +65,9 @@ static const char *unmet_in_all(const struct composition *composition, const str
         if (layer->type == LAYER_SCOPE || !unmet)
             unmet = unmet_in(layer, row);
     }
-    return unmet;
+    return composition->settings.layers && !(row->applies & FOR_TRACE)
+               ? "where no layer is a formula"
+               : unmet;
 }
 
 static void warn_of_request(struct builder *builder)
@@ -82,6 +84,18 @@ static void warn_of_request(struct builder *builder)
     }
     if (settings->split && settings->layers)
         warnings_add(builder->warnings, "split does not apply with layers");
+}
+
+static void warn_of_fades(struct builder *builder)
+{
+    const struct settings *settings = &builder->composition->settings;
+    double frame = (double)settings->fps.denominator / (double)settings->fps.numerator;
+    double length = (double)builder->composition->inventory.result.count * frame;
+    double fading = settings->fade_in + settings->fade_out;
+    if (length > 0 && fading > length + frame && !format_of(settings)->is_still)
+        warnings_add(builder->warnings,
+                     "the fades take %g s and the result only %g s, so it never comes up fully",
+                     fading, length);
 }
 
 static struct features features_of(const struct builder *builder)
@@ -124,6 +138,7 @@ bool builder_check(struct builder *builder)
     }
     settings_warn_of_format(&composition->settings, builder->warnings);
     warn_of_request(builder);
+    warn_of_fades(builder);
     settings_warn_of_lacking(&composition->settings, features_of(builder), builder->warnings);
     return true;
 }

@@ -34,6 +34,11 @@ static bool assign_source(struct inventory *inventory, const json_t *sent, const
         (use == FILE_IMAGE && strcmp(name.text, "embedded") == 0))
         return true;
 
+    if (strcmp(name.text, "audio") == 0)
+        return problem_set(problem, PROBLEM_BAD_INPUT, member,
+                           "%s is audio, but this layer needs %s%s", member, USE_NAMES[use],
+                           use == FILE_IMAGE ? "; the audio file's cover is named embedded" : "");
+
     int index = inventory_find(inventory, name.text);
     for (int i = 0; index < 0 && i < inventory->file_count; i++)
         if (strcmp(word_from(inventory->files[i].label).text, name.text) == 0)

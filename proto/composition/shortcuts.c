@@ -13,6 +13,8 @@
 #define WAVE_ASPECT 3.2     /* of a cell that suits a wave */
 #define CARD_RADIUS 0.045   /* of its side */
 #define MINOR_OPACITY "0.8" /* of a subtitle or a label */
+#define OUTLINE_OF_SIZE 0.07
+#define QUIET_DIM 0.4 /* an image that is dimmed so much stands back from text */
 
 enum {
     NO_FILE = -2
@@ -83,6 +85,14 @@ static bool needs_shadow(const struct expansion *expansion)
            frame->background.transparent || !box_is_auto(&frame->box);
 }
 
+/* Whether what lies behind the text may have the text's own brightness. */
+static bool needs_outline(const struct expansion *expansion)
+{
+    const struct settings *frame = expansion->frame;
+    return (expansion->contents.has_image && frame->image_dim < QUIET_DIM) || frame->layers ||
+           frame->scene == SCENE_FORMULA || frame->background.transparent;
+}
+
 /* `text` is NULL for captions, and must last as long as the composition. */
 static struct layer *add_text(const struct expansion *expansion, const char *origin,
                               const char *text, struct text_place place, bool is_minor)
@@ -101,6 +111,7 @@ static struct layer *add_text(const struct expansion *expansion, const char *ori
     style->valign = place.valign;
     style->is_bold = !is_minor && (text || !expansion->contents.title); /* one voice leads */
     style->shadow = needs_shadow(expansion) ? SHADOW_OF_SIZE * style->size : 0;
+    style->outline = needs_outline(expansion) ? OUTLINE_OF_SIZE * style->size : 0;
     layer->file = text ? 0 : expansion->captions;
     return layer;
 }
@@ -209,8 +220,8 @@ static bool add_label(const struct expansion *expansion, const struct cell *cell
     struct layer *layer =
         text ? add_text(expansion, "labels", text, layout_label(expansion->frame, box), true)
              : NULL;
-    if (layer)
-        layer->text.shadow = SHADOW_OF_SIZE * layer->text.size; /* a loud wave runs through it */
+    if (layer) /* a loud wave runs through it */
+        layer->text.outline = 2 * OUTLINE_OF_SIZE * layer->text.size;
     return layer;
 }
 

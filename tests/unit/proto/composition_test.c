@@ -159,6 +159,31 @@ START_TEST(a_formula_layer_takes_the_requests_precision)
 }
 END_TEST
 
+static const struct {
+    const char *query, *files;
+    bool is_dark, has_outline;
+} GROUNDS[] = {
+    {"title=a", "audio", false, false},
+    {"title=a&background=white", "audio", true, false},
+    {"title=a&background=white", "audio|image", false, false},
+    {"title=a&image_dim=0", "audio|image", false, true},
+    {"title=a&look=ink&color=black", "audio|image", true, true},
+    {"title=a&look=ink&color=white", "audio|image", false, true},
+    {"title=a&scene=formula&formula=r=1", "audio", false, true},
+    {"title=a&background=transparent", "audio", false, true},
+    {"", "stem1", false, true},
+};
+
+START_TEST(text_stands_out_from_whatever_may_lie_behind_it)
+{
+    struct composition *composition = made(GROUNDS[_i].query, GROUNDS[_i].files);
+    const struct layer *text = &composition->layers[composition->layer_count - 1];
+    ck_assert((text->drawing.settings.color.rgb[1] < 128) == GROUNDS[_i].is_dark);
+    ck_assert((text->text.outline > 0) == GROUNDS[_i].has_outline);
+    composition_release(composition);
+}
+END_TEST
+
 START_TEST(fades_reach_the_background_at_both_ends)
 {
     struct composition *composition = made("fade_in=1&fade_out=2", "audio");
@@ -197,6 +222,7 @@ static const struct {
     {LAYER("\"type\":\"scope\",\"from\":9,\"until\":8"), "audio", "layers[1].until", "before from"},
     {LAYER("\"type\":\"scope\",\"from\":\"soon\""), "audio", "layers[1].from", "m:ss"},
     {LAYER("\"type\":\"image\",\"source\":\"stem1\""), "stem1", "layers[1].source", "as audio"},
+    {LAYER("\"type\":\"image\",\"source\":\"audio\""), "audio", "layers[1].source", "embedded"},
     {LAYER("\"type\":\"image\",\"dim\":40"), "audio|image", "layers[1].dim", "from 0 to 1"},
     {LAYER("\"type\":\"image\",\"color\":\"red\""), "audio|image", "layers[1].color", "dim blur"},
     {LAYER("\"type\":\"text\""), "audio", "layers[1].text", "is missing"},
@@ -254,6 +280,11 @@ static const struct {
     {"title=a&data=1", "data does not apply without a formula or an expression"},
     {"gain=(data(frame))&data=1", NULL},
     {"scene=formula&formula=r=data(0)&data=1", NULL},
+    {"scene=formula&formula=r=1&" LAYER("\"type\":\"scope\""),
+     "formula does not apply where no layer is a formula"},
+    {"fade_in=4&fade_out=6", NULL},
+    {"fade_in=5&fade_out=6",
+     "the fades take 11 s and the result only 10 s, so it never comes up fully"},
 };
 
 START_TEST(a_setting_that_no_layer_uses_gets_a_warning)
@@ -334,6 +365,7 @@ SUITE(composition)
     ADD_CASES(a_refusal_names_the_member_and_the_cause, REFUSALS);
     tcase_add_test(tests, layers_have_a_limit);
     ADD_CASES(a_setting_that_no_layer_uses_gets_a_warning, WARNINGS);
+    ADD_CASES(text_stands_out_from_whatever_may_lie_behind_it, GROUNDS);
     tcase_add_loop_test(tests, nothing_that_a_shortcut_places_overlaps, 0, 32);
     tcase_add_test(tests, random_requests_give_layers_within_the_frame);
 }

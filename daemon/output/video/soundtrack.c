@@ -97,7 +97,17 @@ static void fade(const struct fades *fades, struct span samples, int channels, f
     }
 }
 
-/* A grid shows every channel, so all of them are heard. */
+/* A grid shows every channel, so all of them are heard. And surround sound that a layer or the
+ * trigger takes apart is still heard whole. */
+static bool must_fold(const struct drawing *drawing, const struct speakers *speakers)
+{
+    const struct settings *settings = &drawing->settings;
+    if (settings->map.letters[0] || drawing->audio.channels <= 2)
+        return false;
+    return settings->split || ((drawing->composition || settings->trigger_channel > 2) &&
+                               speakers_are_surround(speakers, drawing->audio.channels));
+}
+
 static void fold(struct soundtrack *track, int64_t count)
 {
     int channels = track->source_channels;
@@ -182,10 +192,9 @@ struct soundtrack *soundtrack_open(uv_loop_t *loop, const struct work_spec *spec
     track->context = context;
     track->source_channels = drawing->audio.channels;
     track->channels = find_heard(drawing, track->heard);
-    track->folds =
-        drawing->settings.split && !drawing->settings.map.letters[0] && track->source_channels > 2;
-    if (track->folds)
+    if (track->source_channels > 2)
         track->speakers = source_set_speakers(spec->source);
+    track->folds = must_fold(drawing, &track->speakers);
     track->fades = plan_fades(drawing, rate);
     track->repeats = spec->source ? rate / drawing->audio.rate : 1;
     track->overrun = rate / OVERRUNS_A_SECOND;

@@ -174,8 +174,12 @@ START_TEST(a_split_or_a_layers_map_draws_the_channels_of_surround_sound_as_they_
     phosphord_start("");
     struct bytes file = with_layout(6, "5.1", "-f wav");
     double centre = M_SQRT1_2 / 16;
-    assert_levels(file, "&split=true", 0.25 + centre + M_SQRT1_2 / 64,
-                  0.125 + centre + M_SQRT1_2 / 128);
+    static const char *const PICKS[] = {
+        "&split=true", "&trigger_channel=3",
+        "&layers=%5B%7B%22type%22:%22scope%22,%22map%22:%22--y%22%7D%5D"};
+    EACH (pick, PICKS)
+        assert_levels(file, *pick, 0.25 + centre + M_SQRT1_2 / 64,
+                      0.125 + centre + M_SQRT1_2 / 128);
     ck_assert_str_eq(warning_of(HTTP(SMALL "&split=true&labels=false", .body = file)), "");
 
     const char *warnings = warning_of(

@@ -7,18 +7,26 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unictype.h>
+#include <unistr.h>
 
 #define DIGITS "0123456789"
 #define TIMES_EXAMPLE "00:01:02,500 --> 00:01:04,000"
 
 /* Lines */
 
-/* Text that was copied from a web page has spaces that do not break. */
+/* Text that was copied from a web page has spaces that do not break, and editors for Arabic or
+ * Hebrew put marks of direction before numbers. */
 static const char *skip_spaces(const char *at)
 {
-    while (*at == ' ' || strncmp(at, "\u00a0", 2) == 0)
-        at += *at == ' ' ? 1 : 2;
-    return at;
+    for (;;) {
+        ucs4_t character;
+        const char *next = (const char *)u8_next(&character, (const uint8_t *)at);
+        if (!next ||
+            !(character == ' ' || character == 0xa0 || uc_is_property_bidi_control(character)))
+            return at;
+        at = next;
+    }
 }
 
 static bool is_blank(const char *line)
@@ -78,13 +86,44 @@ static const char *skip_arrow(const char *at)
     return NULL;
 }
 
-/* WebVTT's placement, or SRT's, may follow. */
+/* WebVTT's placement or SRT's, as in align:start or X1:40. */
+static bool is_placement(const char *at)
+{
+    while (isalnum((unsigned char)*at))
+        at++;
+    return *at == ':' && !strchr(" \n", at[1]);
+}
+
+/* Any words after the times begin the cue's text. */
 static bool read_times(const char *line, struct cue *cue)
 {
     const char *at = read_time(skip_spaces(line), &cue->start_ms);
     at = at ? skip_arrow(at) : NULL;
     at = at ? read_time(at, &cue->end_ms) : NULL;
-    return at && (is_blank(at) || skip_spaces(at) > at);
+    if (!at || is_blank(at))
+        return at;
+    if (!is_placement(skip_spaces(at)))
+        cue->text = at;
+    return skip_spaces(at) > at;
+}
+
+/* The end of a time that has hours and a fraction, as none in a sentence would; or NULL. */
+static const char *skip_full_time(const char *at)
+{
+    int64_t unused;
+    const char *end = read_time(at, &unused);
+    return end && (size_t)(end - at) >= strlen("0:00:00,0") ? end : NULL;
+}
+
+static bool has_pair_of_times(const char *line, size_t size)
+{
+    for (const char *at = line; at < line + size; at++) {
+        const char *end = skip_full_time(at);
+        size_t gap = end ? strcspn(end, DIGITS "\n") : 0;
+        if (gap > 0 && gap <= strlen("  —>  ") && skip_full_time(end + gap))
+            return true;
+    }
+    return false;
 }
 
 /* Such a line would else be shown as the text of the cue before it. */
@@ -95,7 +134,8 @@ static bool is_meant_as_times(const char *line)
     bool has_arrow = memmem(line, size, "-->", 3);
     bool is_only_times =
         strspn(line, DIGITS ":,.-> ") == size && size >= strlen("0:00:00,0 0:00:00,0");
-    return memchr(line, ':', lead) && (has_arrow || is_only_times);
+    return (memchr(line, ':', lead) && (has_arrow || is_only_times)) ||
+           has_pair_of_times(line, size);
 }
 
 /* Cues */
@@ -104,7 +144,7 @@ struct parser {
     struct captions *captions;
     size_t capacity;
     bool is_webvtt;
-    bool has_times;
+    bool has_times, is_numbered;        /* as its first cue is */
     struct cue cue;                     /* that is being read, if it has a text */
     char *last_line;                    /* that is not blank */
     bool last_was_alone, follows_blank; /* a blank line came before that one, and before this */
@@ -147,7 +187,7 @@ static bool last_line_names_cue(const struct parser *parser)
         return false;
     bool stands_with_times = parser->last_was_alone && !parser->follows_blank;
     if (is_number(parser->last_line))
-        return parser->last_was_alone || !parser->follows_blank;
+        return parser->last_was_alone || (parser->is_numbered && !parser->follows_blank);
     return stands_with_times && parser->is_webvtt;
 }
 
@@ -155,6 +195,8 @@ static bool read_line(struct parser *parser, char *line, char *next, int number)
 {
     struct cue cue = {.line = number, .text = next};
     if (read_times(line, &cue)) {
+        if (!parser->has_times)
+            parser->is_numbered = parser->last_line && is_number(parser->last_line);
         bool ended = end_cue(parser, last_line_names_cue(parser) ? parser->last_line : line);
         parser->cue = cue;
         parser->has_times = true;

@@ -79,7 +79,14 @@ static bool is_tag_name(const char *name)
     return name[time_size] == '>' && memchr(name, ':', time_size);
 }
 
-/* The size of the tag at `at`, or 0: "<laughs>" and "a < b" are text. */
+/* Only these have words that are no attributes, as in <v Ann Lee>. */
+static bool tag_takes_words(const char *name)
+{
+    return (tolower((unsigned char)*name) == 'v' && strchr(" .", name[1])) ||
+           strncasecmp(name, "lang ", strlen("lang ")) == 0;
+}
+
+/* The size of the tag at `at`, or 0: "<laughs>", "a < b" and "a<b and c>d" are text. */
 static size_t tag_size(const char *at)
 {
     bool is_angled = *at == '<' && is_tag_name(at + 1 + (at[1] == '/'));
@@ -87,7 +94,20 @@ static size_t tag_size(const char *at)
     if (!is_angled && !is_braced)
         return 0;
     const char *end = memchr(at, is_angled ? '>' : '}', strnlen(at, TAG_BYTES_MAX));
-    return end ? end + 1 - at : 0;
+    if (!end || memchr(at, '\n', end - at))
+        return 0;
+    const char *space = memchr(at, ' ', end - at);
+    bool has_words = space && space + strspn(space, " /") < end && !memchr(at, '=', end - at);
+    return is_angled && has_words && !tag_takes_words(at + 1) ? 0 : end + 1 - at;
+}
+
+/* What stands in a tag's place, or 0. Ruby text, which spells a word out, goes in brackets. */
+static char tag_character(const char *tag)
+{
+    return strncasecmp(tag, "<br", 3) == 0    ? '\n'
+           : strncasecmp(tag, "<rt", 3) == 0  ? '('
+           : strncasecmp(tag, "</rt", 4) == 0 ? ')'
+                                              : '\0';
 }
 
 /* HTML's names for Latin-1 and for punctuation. Each row names characters that follow each other.
@@ -149,8 +169,9 @@ static void drop_markup(char *text)
         ucs4_t character;
         size_t size = tag_size(at);
         if (size) {
-            if (strncasecmp(at, "<br", 3) == 0)
-                *to++ = '\n';
+            char replacement = tag_character(at);
+            if (replacement)
+                *to++ = replacement;
         } else if (*at == '&' && (size = read_entity(at, &character))) {
             to += u8_uctomb((uint8_t *)to, character, (ptrdiff_t)size);
         } else if (at[0] == '\\' && (at[1] == 'N' || at[1] == 'h')) { /* left over from ASS */

@@ -77,6 +77,7 @@ START_TEST(every_habit_of_writing_cues_reads_the_same)
         "00:00:07,000 --> 00:00:07,000\nnever\n\n00:00:01.000000 → 00:00:02.50\nCafé "
         "“one”<br/>more\n",
         "0:01 --> 0:02.5\nCaf&eacute;\\h&ldquo;one&rdquo;\nmore\n\n1:03 --> 1:04\n42",
+        "1\n0:01 --> 0:02.5 Café “one”<br />more\n\n\u200f2\n\u200f1:03 --> 1:04\u202c\n42",
     };
     for (int i = 0; i < COUNT(FILES); i++)
         ck_assert_str_eq(read_text(FILES[i]), SHOWN);
@@ -90,6 +91,12 @@ START_TEST(what_only_looks_like_markup_is_shown)
                                "10:30 it is\nleft --> right\nNOTE this"),
                      "10-20 <laughs> a < b > c, R&B; {sic} <3 <i> &#0;\n10:30 it is\n"
                      "left --> right\nNOTE this|");
+    static const char *const TEXTS[] = {"if a<b and c>d", "for i<s.\nx -> y", "The year was\n1984",
+                                        "Open 10:30 – 11:00", "Laps of 1:23.456 / 1:24.001"};
+    for (int i = 0; i < COUNT(TEXTS); i++)
+        ck_assert_str_eq(read_text(lasting_text("0:01 --> 0:02\n%s\n0:02 --> 0:03\nB", TEXTS[i])),
+                         lasting_text("10-20 %s|20-30 B|", TEXTS[i]));
+    ck_assert_str_eq(read_text("0:01 --> 0:02\n<ruby>東<rt>とう</rt></ruby>"), "10-20 東(とう)|");
 }
 END_TEST
 
@@ -115,6 +122,9 @@ START_TEST(a_bad_file_is_refused_with_its_cause_and_line)
         {"[00:12.00]A lyric", "has no line of times"},
         {SRT "\n3\n00:02:0x,000 --> 00:02:09,000\nText", "line 11, \"00:02:0x,000"},
         {SRT "\n3\n00:02:01,000 00:02:09,000\nText", "line 11"},
+        {SRT "\n3\n00:02:01,000 – 00:02:09,000\nText", "line 11"},
+        {SRT "\n3 00:02:01,000 --> 00:02:09,000\nText", "line 10"},
+        {SRT "\n[00:02:01.000 --> 00:02:09.000]  Text", "line 10"},
         {SRT "\n3\n00:02:01,000 --> 00:72:09,000\nText", "line 11"},
         {SRT "\n3\n00:02:09,000 --> 00:02:01,000\nText", "ends before it begins, at line 11"},
         {lasting_text("0:01 --> 0:02\n%0*d", CUE_BYTES_MAX + 1, 0), "2000 bytes at line 1"},

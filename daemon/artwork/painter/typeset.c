@@ -69,6 +69,7 @@ struct fit typeset(PangoLayout *layout, const struct ordered_layer *layer, const
     double length = (double)strlen(text);
     /* Given a height, Pango would leave out the paragraphs past it, and the rest would fit. */
     pango_layout_set_height(layout, -1);
+    pango_context_set_base_dir(pango_layout_get_context(layout), PANGO_DIRECTION_WEAK_LTR);
     pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_NONE);
     pango_layout_set_width(layout, width);
     pango_layout_set_text(layout, text, -1);
@@ -105,6 +106,9 @@ const char *typeset_paragraph(PangoLayout *layout, const struct ordered_layer *l
                               const char *text)
 {
     int width = layer->box.width * PANGO_SCALE, size, next;
+    /* One without letters runs the same way as the one before. */
+    pango_context_set_base_dir(pango_layout_get_context(layout),
+                               pango_layout_get_line_readonly(layout, 0)->resolved_dir);
     pango_find_paragraph_boundary(text, -1, &size, &next);
     pango_layout_set_width(layout, width);
     pango_layout_set_text(layout, text, size);

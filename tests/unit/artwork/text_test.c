@@ -147,6 +147,16 @@ START_TEST(a_long_line_does_not_keep_another_from_being_balanced)
 }
 END_TEST
 
+START_TEST(a_line_without_letters_runs_as_the_one_before)
+{
+#define LEFTWARD "\\u200f"
+#define WRAPPED LEFTWARD "so so so so so so so so\\n"
+    struct still told = rig_frame(paint_text(WRAPPED LEFTWARD "1 - 2!", BOX ",\"size\":102"), 0);
+    struct still untold = rig_frame(paint_text(WRAPPED "1 - 2!", BOX ",\"size\":102"), 0);
+    ck_assert_int_eq(still_difference(untold, told), 0);
+}
+END_TEST
+
 START_TEST(text_is_never_markup)
 {
     struct lit plain = ink_of("x", BARE), tagged = ink_of("<b>x</b>", BARE);
@@ -298,6 +308,7 @@ SUITE(artwork_text)
     tcase_add_test(tests, wrapped_lines_are_about_as_long_as_each_other);
     tcase_add_test(tests, no_line_is_left_out_without_a_warning);
     tcase_add_test(tests, a_long_line_does_not_keep_another_from_being_balanced);
+    tcase_add_test(tests, a_line_without_letters_runs_as_the_one_before);
     tcase_add_test(tests, text_is_never_markup);
     tcase_add_test(tests, an_outline_and_a_shadow_contrast_with_the_letters);
     tcase_add_test(tests, a_color_that_moves_is_left_to_the_engine);

@@ -19,6 +19,7 @@ struct decoding {
     /* From the format's decoder. The colours are not yet multiplied by alpha. */
     struct picture picture;
     bool has_alpha;
+    bool is_gray;
     bool is_cmyk;     /* with 255 for no ink */
     int orientation;  /* as in Exif */
     uint8_t *profile; /* ICC, from malloc(); or NULL */

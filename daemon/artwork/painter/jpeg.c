@@ -19,7 +19,7 @@ static void on_error(j_common_ptr jpeg)
 {
     struct reader *reader = (struct reader *)jpeg;
     char reason[JMSG_LENGTH_MAX] = "it is cut short or damaged";
-    if (jpeg->err->msg_code != JWRN_HIT_MARKER)
+    if (jpeg->err->msg_code != JWRN_HIT_MARKER && jpeg->err->msg_code != JWRN_JPEG_EOF)
         jpeg->err->format_message(jpeg, reason);
     if (jpeg->err->msg_code == JERR_OUT_OF_MEMORY)
         problem_no_memory(reader->decoding->problem);
@@ -28,11 +28,13 @@ static void on_error(j_common_ptr jpeg)
     longjmp(reader->escape, 1);
 }
 
-/* Cameras leave stray bytes, which do no harm. But where data is missing, the rest would be grey.
- */
+/* Cameras leave stray bytes, which do no harm. But where data is missing, the rest would be grey,
+ * or blurred in a progressive file. */
 static void on_message(j_common_ptr jpeg, int level)
 {
-    if (level < 0 && jpeg->err->msg_code == JWRN_HIT_MARKER)
+    bool lacks_scans =
+        jpeg->err->msg_code == JWRN_JPEG_EOF && ((struct reader *)jpeg)->jpeg.progressive_mode;
+    if (level < 0 && (jpeg->err->msg_code == JWRN_HIT_MARKER || lacks_scans))
         on_error(jpeg);
 }
 
@@ -69,6 +71,7 @@ static bool read_pixels(struct jpeg_decompress_struct *jpeg, struct decoding *de
     if (!decoding_allows(decoding, jpeg->image_width, jpeg->image_height, JPEG_MEGAPIXELS_MAX))
         return false;
     read_markers(jpeg, decoding);
+    decoding->is_gray = jpeg->num_components == 1;
     decoding->is_cmyk = jpeg->num_components == 4;
     jpeg->out_color_space = decoding->is_cmyk ? JCS_CMYK : JCS_EXT_RGBA;
     jpeg->scale_num = 1;

@@ -34,12 +34,21 @@ static void read_chunks(png_structp png, png_infop info, struct decoding *decodi
     uint32_t size;
     char *name;
     int compression;
-    if (png_get_eXIf_1(png, info, &size, &bytes))
-        decoding_read_exif(decoding, bytes, size);
     if (png_get_iCCP(png, info, &name, &compression, &bytes, &size))
         decoding_keep_profile(decoding, bytes, size);
+    decoding->is_gray = !(png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR);
     decoding->has_alpha = (png_get_color_type(png, info) & PNG_COLOR_MASK_ALPHA) ||
                           png_get_valid(png, info, PNG_INFO_tRNS);
+}
+
+/* ImageMagick writes it after the pixels. */
+static void read_exif(png_structp png, png_infop info, struct decoding *decoding)
+{
+    uint8_t *bytes;
+    uint32_t size;
+    png_read_end(png, info);
+    if (png_get_eXIf_1(png, info, &size, &bytes))
+        decoding_read_exif(decoding, bytes, size);
 }
 
 /* libpng's simple interface would take 16 bits for linear light, which hardly any file means. */
@@ -61,6 +70,7 @@ static bool read_pixels(png_structp png, png_infop info, struct decoding *decodi
     for (int pass = 0; pass < passes; pass++)
         for (int y = 0; y < height; y++)
             png_read_row(png, decoding->picture.pixels + (size_t)y * width * 4, NULL);
+    read_exif(png, info, decoding);
     return true;
 }
 

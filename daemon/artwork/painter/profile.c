@@ -5,6 +5,16 @@
 #include <lcms2.h>
 #include <stdlib.h>
 
+/* Of four bytes, as all pictures are here. */
+#define TYPE_GRAY_IN_RGBA (COLORSPACE_SH(PT_GRAY) | CHANNELS_SH(1) | EXTRA_SH(3) | BYTES_SH(1))
+
+static cmsUInt32Number pixel_type(const struct decoding *decoding, cmsHPROFILE profile)
+{
+    if (decoding->is_gray && cmsGetColorSpace(profile) == cmsSigGrayData)
+        return TYPE_GRAY_IN_RGBA;
+    return decoding->is_cmyk ? TYPE_CMYK_8_REV : TYPE_RGBA_8;
+}
+
 static cmsHTRANSFORM make_transform(const struct decoding *decoding)
 {
     cmsHPROFILE own =
@@ -13,8 +23,8 @@ static cmsHTRANSFORM make_transform(const struct decoding *decoding)
         return NULL;
     cmsHPROFILE srgb = cmsCreate_sRGBProfile();
     cmsHTRANSFORM transform =
-        cmsCreateTransform(own, decoding->is_cmyk ? TYPE_CMYK_8_REV : TYPE_RGBA_8, srgb,
-                           TYPE_RGBA_8, INTENT_PERCEPTUAL, cmsFLAGS_BLACKPOINTCOMPENSATION);
+        cmsCreateTransform(own, pixel_type(decoding, own), srgb, TYPE_RGBA_8, INTENT_PERCEPTUAL,
+                           cmsFLAGS_BLACKPOINTCOMPENSATION);
     cmsCloseProfile(own);
     cmsCloseProfile(srgb);
     return transform;

@@ -98,14 +98,26 @@ START_TEST(a_picture_stands_as_its_exif_says)
 }
 END_TEST
 
-static struct bytes display_p3(void)
+START_TEST(a_png_s_exif_may_follow_its_pixels)
 {
-    cmsToneCurve *curve = cmsBuildParametricToneCurve(
-        NULL, 4, (double[]){2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045});
-    cmsHPROFILE profile =
-        cmsCreateRGBProfile(&(cmsCIExyY){0.3127, 0.329, 1},
-                            &(cmsCIExyYTRIPLE){{0.68, 0.32, 1}, {0.265, 0.69, 1}, {0.15, 0.06, 1}},
-                            (cmsToneCurve *[]){curve, curve, curve});
+    enum {
+        FRAME = 12 /* a chunk's size, name and checksum, and so all of IEND */
+    };
+    struct bytes file = saved_as_png(still_of_quarters(96, 64), (struct saving){.orientation = 3});
+    const char *chunk = (char *)memmem(file.data, file.size, "eXIf", 4) - 4;
+    const char *after = chunk + FRAME + chunk[3], *last = file.data + file.size - FRAME;
+    struct bytes moved = {0};
+    bytes_add(&moved, file.data, chunk - file.data);
+    bytes_add(&moved, after, last - after);
+    bytes_add(&moved, chunk, after - chunk);
+    bytes_add(&moved, last, FRAME);
+    assert_quarters(shown(moved, ""), "3210");
+}
+END_TEST
+
+/* Takes both over. */
+static struct bytes saved_profile(cmsHPROFILE profile, cmsToneCurve *curve)
+{
     cmsUInt32Number size = 0;
     cmsSaveProfileToMem(profile, NULL, &size);
     struct bytes bytes = {.data = lasting_alloc(size), .size = size};
@@ -114,6 +126,32 @@ static struct bytes display_p3(void)
     cmsFreeToneCurve(curve);
     return bytes;
 }
+
+static struct bytes display_p3(void)
+{
+    cmsToneCurve *curve = cmsBuildParametricToneCurve(
+        NULL, 4, (double[]){2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045});
+    cmsHPROFILE profile =
+        cmsCreateRGBProfile(&(cmsCIExyY){0.3127, 0.329, 1},
+                            &(cmsCIExyYTRIPLE){{0.68, 0.32, 1}, {0.265, 0.69, 1}, {0.15, 0.06, 1}},
+                            (cmsToneCurve *[]){curve, curve, curve});
+    return saved_profile(profile, curve);
+}
+
+START_TEST(a_gray_profile_applies_to_a_gray_picture)
+{
+    static const uint8_t LINEAR[] = {100, 100, 100, 255}, IN_SRGB[] = {168, 168, 168, 255};
+    cmsToneCurve *curve = cmsBuildGamma(NULL, 1);
+    struct saving saving = {.is_gray = true,
+                            .profile =
+                                saved_profile(cmsCreateGrayProfile(cmsD50_xyY(), curve), curve)};
+    struct still gray = still_of_color(16, 16, LINEAR);
+    assert_pixel(shown(saved_as_jpeg(gray, saving), ""), 90, 60, IN_SRGB, 1);
+    assert_pixel(shown(saved_as_png(gray, saving), ""), 90, 60, IN_SRGB, 1);
+    saving.is_gray = false;
+    assert_quarters(shown(saved_as_jpeg(still_of_quarters(96, 64), saving), ""), "0123");
+}
+END_TEST
 
 START_TEST(a_phone_s_wide_colors_become_srgb)
 {
@@ -234,6 +272,12 @@ START_TEST(a_file_that_is_cut_short_is_refused_and_one_with_a_tail_is_not)
         bytes_print(&file, "the film that a phone appends");
         assert_quarters(shown(file, ""), "0123");
     }
+    struct bytes one_scan =
+        saved_as_jpeg(still_of_quarters(300, 200), (struct saving){.is_progressive = true});
+    char *scan = memmem(one_scan.data, one_scan.size, "\xff\xda", 2);
+    char *table = memmem(scan, one_scan.data + one_scan.size - scan, "\xff\xc4", 2);
+    one_scan.size = table - one_scan.data;
+    ASSERT_REFUSED(paint_file(one_scan, ""), PROBLEM_BAD_INPUT, "art", "cut short");
 }
 END_TEST
 
@@ -287,6 +331,8 @@ SUITE(artwork_pictures)
     tcase_add_test(tests, every_kind_of_jpeg_shows_its_colors_at_any_size);
     tcase_add_test(tests, gray_stays_the_same_gray);
     tcase_add_test(tests, a_picture_stands_as_its_exif_says);
+    tcase_add_test(tests, a_png_s_exif_may_follow_its_pixels);
+    tcase_add_test(tests, a_gray_profile_applies_to_a_gray_picture);
     tcase_add_test(tests, a_phone_s_wide_colors_become_srgb);
     tcase_add_test(tests, the_color_of_transparent_pixels_never_shows);
     tcase_add_test(tests, cover_crops_and_contain_leaves_margins);

@@ -139,7 +139,7 @@ struct text_style text_style_of(const struct builder *builder, double size)
         .font = font ? font : "", .size = size, .align = ALIGN_CENTER, .valign = ALIGN_CENTER};
 }
 
-static bool is_light(const uint8_t rgb[3])
+bool rgb_is_light(const uint8_t rgb[3])
 {
     return 0.2126 * rgb[0] + 0.7152 * rgb[1] + 0.0722 * rgb[2] > 140;
 }
@@ -152,6 +152,7 @@ const char *builder_text_color(const struct builder *builder)
     bool is_covered = settings->image || inventory_find(&composition->inventory, "image") >= 0 ||
                       settings->scene == SCENE_FORMULA;
     bool has_dark_ink = settings->look == LOOK_INK && !settings->color.follows_pitch &&
-                        !is_light(settings->color.rgb);
-    return (is_covered ? has_dark_ink : is_light(settings->background.rgb)) ? "16161a" : "ffffff";
+                        !rgb_is_light(settings->color.rgb);
+    return (is_covered ? has_dark_ink : rgb_is_light(settings->background.rgb)) ? "16161a"
+                                                                                : "ffffff";
 }

@@ -40,6 +40,8 @@ struct text_style text_style_of(const struct builder *builder, double size);
 /* Sets a value that is written in the source. */
 void draft_set_constant(struct settings_draft *draft, const char *name, const char *value);
 
+bool rgb_is_light(const uint8_t rgb[3]);
+
 /* Black or white, whichever can be read on the request's ground. */
 const char *builder_text_color(const struct builder *builder);
 

@@ -158,15 +158,18 @@ static void place_beside_card(struct layout *layout, const struct contents *cont
 {
     double inset = MARGIN * unit, gap = GAP * unit;
     room = (struct area){room.left + inset, room.top + inset, room.right - inset, room.bottom};
-    double side = fmin(room.bottom - room.top, 0.38 * (room.right - room.left));
-    room.top += (room.bottom - room.top - side) / 2;
-    room.bottom = room.top + side;
-    layout->card = rect_of((struct area){room.left, room.top, room.left + side, room.bottom});
+    double height = room.bottom - room.top, middle = room.top + height / 2;
+    double side = fmin(height, 0.38 * (room.right - room.left));
+    layout->card =
+        rect_of((struct area){room.left, middle - side / 2, room.left + side, middle + side / 2});
     room.left += side + 3 * gap;
 
+    /* The text is as high as the card, unless a long heading would crowd the captions out. */
     struct heading heading = heading_of(contents, room, unit);
-    if (!contents->has_captions)
-        room.top += (side - heading.height) / 2;
+    double captions = gap + 3 * LINE_OF_SIZE * CARD_CAPTIONS_SIZE * unit;
+    double column = contents->has_captions ? fmax(side, heading.height + captions) : heading.height;
+    room.top = middle - column / 2;
+    room.bottom = middle + column / 2;
     place_heading(layout, heading, take_top(&room, heading.height), ALIGN_START);
     room.top += heading.height > 0 ? gap : 0;
     layout->captions =

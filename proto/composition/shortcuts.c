@@ -85,11 +85,13 @@ static bool needs_shadow(const struct expansion *expansion)
            frame->background.transparent || !box_is_auto(&frame->box);
 }
 
-/* Whether what lies behind the text may have the text's own brightness. */
+/* Whether what lies behind the text may have the text's own brightness. The background can
+ * show through an image, or beside it. */
 static bool needs_outline(const struct expansion *expansion)
 {
     const struct settings *frame = expansion->frame;
-    return (expansion->contents.has_image && frame->image_dim < QUIET_DIM) || frame->layers ||
+    bool is_light = frame->image_dim < QUIET_DIM || rgb_is_light(frame->background.rgb);
+    return (expansion->contents.has_image && is_light) || frame->layers ||
            frame->scene == SCENE_FORMULA || frame->background.transparent;
 }
 

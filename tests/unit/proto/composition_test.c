@@ -165,7 +165,8 @@ static const struct {
 } GROUNDS[] = {
     {"title=a", "audio", false, false},
     {"title=a&background=white", "audio", true, false},
-    {"title=a&background=white", "audio|image", false, false},
+    {"title=a", "audio|image", false, false},
+    {"title=a&background=white", "audio|image", false, true},
     {"title=a&image_dim=0", "audio|image", false, true},
     {"title=a&look=ink&color=black", "audio|image", true, true},
     {"title=a&look=ink&color=white", "audio|image", false, true},
@@ -305,11 +306,14 @@ static bool overlap(struct rect a, struct rect b)
 /* The bits of _i choose what there is. */
 START_TEST(nothing_that_a_shortcut_places_overlaps)
 {
-    static const char *const SIZES[] = {"1080p", "square", "story", "1080x1350", "640x360"};
+    static const char *const SIZES[] = {"1080p",     "square",    "story",
+                                        "1080x1350", "1440x1080", "640x360"};
+    const char *subtitle = "&subtitle=With two guests, whose names and whose many good works and "
+                           "titles take up three lines";
     for (size_t size = 0; size < sizeof SIZES / sizeof *SIZES; size++) {
         char query[256], files[64];
         snprintf(query, sizeof query, "size=%s&mode=wave%s%s%s", SIZES[size],
-                 _i & 1 ? "&layout=card" : "", _i & 2 ? "&subtitle=b" : "",
+                 _i & 1 ? "&layout=card" : "", _i & 2 ? subtitle : "",
                  _i & 4 ? "&title=A title that is too long for one line of any of these" : "");
         snprintf(files, sizeof files, "audio%s%s", _i & 8 ? "|image" : "",
                  _i & 16 ? "|captions" : "");
@@ -319,6 +323,9 @@ START_TEST(nothing_that_a_shortcut_places_overlaps)
             for (int b = a + 1; b < composition->layer_count; b++)
                 ck_assert_msg(!overlap(layers[a].box, layers[b].box), "%s %s: %s and %s", query,
                               files, layers[a].origin, layers[b].origin);
+        const struct layer *last = &layers[composition->layer_count - 1];
+        if (_i & 16)
+            ck_assert_double_ge(last->box.height, 2.5 * last->text.size);
         composition_release(composition);
     }
 }

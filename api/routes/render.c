@@ -39,15 +39,15 @@ static bool take_share(struct render *render, int64_t memory, int64_t videos,
 {
     struct tenant *tenant = request_tenant(render->request);
     const struct limits *limits = service_limits(request_service(render->request));
-    bool lacks_ffmpeg = tenant->video_renders + videos > tenant_part(tenant, limits->max_ffmpeg);
+    bool lacks_ffmpeg = tenant->ffmpeg_turns + videos > tenant_part(tenant, limits->max_ffmpeg);
     if (lacks_ffmpeg || (tenant->render_memory > 0 &&
                          tenant->render_memory + memory > tenant_part(tenant, limits->max_memory)))
         return problem_set(problem, PROBLEM_BUSY, NULL,
-                           "other renders of the tenant %s hold its part of %s (--tenant-share); "
+                           "other requests of the tenant %s hold its part of %s (--tenant-share); "
                            "try again shortly, or send a job",
                            tenant->name, lacks_ffmpeg ? "--max-ffmpeg" : "--max-memory");
     tenant->render_memory += memory;
-    tenant->video_renders += videos;
+    tenant->ffmpeg_turns += videos;
     render->memory += memory;
     render->videos += videos;
     return true;
@@ -92,7 +92,7 @@ static void close_render(void *context)
 {
     struct render *render = context;
     request_tenant(render->request)->render_memory -= render->memory;
-    request_tenant(render->request)->video_renders -= render->videos;
+    request_tenant(render->request)->ffmpeg_turns -= render->videos;
     if (render->pipeline)
         stream_close(&render->pipeline->stream);
     if (render->download)

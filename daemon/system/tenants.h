@@ -30,8 +30,9 @@ struct tenant {
     uint8_t token_digest[SHA256_DIGEST_SIZE];
     struct webhook_secret secret;
 
-    atomic_int_least64_t state_used;      /* bytes of its uploads and its jobs' files */
-    int64_t render_memory, video_renders; /* what its renders hold */
+    atomic_int_least64_t state_used; /* bytes of its uploads and its jobs' files */
+    int64_t render_memory;
+    int64_t ffmpeg_turns; /* of its renders and its scopes' streams */
 
     /* daemon/jobs/ counts these anew in each step. */
     struct job_tally {
@@ -39,6 +40,12 @@ struct tenant {
         bool has_displaced;
     } tally;
     uint64_t last_turn; /* larger for a tenant whose job was started later */
+
+    /* daemon/farm/front/turns.c's, likewise. */
+    struct {
+        int taken, whole_jobs;
+        uint64_t last_turn;
+    } pieces;
 };
 
 /* All zero, there is only the operator. */

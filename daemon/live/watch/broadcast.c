@@ -258,6 +258,7 @@ static void stop(struct broadcast *broadcast, enum stream_state state)
     converter_leave(&broadcast->reader);
     ledger_give_back(&resources->ledger, broadcast->reserved);
     ffmpeg_end_turn(resources->ffmpeg);
+    broadcast->scope->identity.tenant->ffmpeg_turns--;
 }
 
 void broadcast_advance(struct broadcast *broadcast)
@@ -296,6 +297,21 @@ enum stream_state broadcast_state(const struct broadcast *broadcast, struct prob
     return broadcast->state;
 }
 
+/* A viewer may stay for days, so the turn counts against its tenant's share. */
+static bool take_turn(struct scope *scope, struct problem *problem)
+{
+    struct tenant *tenant = scope->identity.tenant;
+    if (tenant->ffmpeg_turns >= tenant_part(tenant, scope->resources->limits.max_ffmpeg))
+        return problem_set(problem, PROBLEM_BUSY, NULL,
+                           "other requests of the tenant %s hold its part of --max-ffmpeg "
+                           "(--tenant-share); close one, or use format=mjpeg",
+                           tenant->name);
+    if (!ffmpeg_take_turn(scope->resources->ffmpeg, problem))
+        return false;
+    tenant->ffmpeg_turns++;
+    return true;
+}
+
 struct broadcast *broadcast_join(struct scope *scope, struct problem *problem)
 {
     struct ffmpeg *ffmpeg = scope->resources->ffmpeg;
@@ -314,7 +330,7 @@ struct broadcast *broadcast_join(struct scope *scope, struct problem *problem)
         problem_no_memory(problem);
         return NULL;
     }
-    if (!ffmpeg_take_turn(ffmpeg, problem)) {
+    if (!take_turn(scope, problem)) {
         free(broadcast);
         return NULL;
     }

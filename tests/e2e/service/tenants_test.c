@@ -322,6 +322,29 @@ START_TEST(renders_that_nobody_reads_leave_room_for_other_tenants)
 }
 END_TEST
 
+START_TEST(streams_that_stay_open_leave_ffmpeg_for_other_tenants)
+{
+    if (!media_installed("a tenant's share of ts streams"))
+        return;
+    start("--max-ffmpeg 2");
+    static const char *const SCOPES[] = {"/v1/scopes/one", "/v1/scopes/two"};
+    EACH (scope, SCOPES)
+        ASSERT_STATUS(HTTP(lasting_text("%s?encoding=u8&rate=8000&size=64x36&paced=true", *scope),
+                           .method = "PUT", .headers = {ANN}),
+                      201);
+    struct answer *first = HTTP_BEGIN("/v1/scopes/one/stream?format=ts", .headers = {ANN});
+    http_read(first, 0);
+    ck_assert_int_eq(first->status, 200);
+    ASSERT_PROBLEM(HTTP("/v1/scopes/two/stream?format=ts", .headers = {ANN}), 429, NULL,
+                   "its part of --max-ffmpeg");
+    const char *video = "/v1/render?width=96&height=64&format=mov";
+    ASSERT_STATUS(HTTP(video, .body = clip_wav(), .headers = {BOB}), 200);
+
+    ASSERT_STATUS(HTTP(SCOPES[0], .method = "DELETE", .headers = {ANN}), 204);
+    WAIT_UNTIL(HTTP(video, .body = clip_wav(), .headers = {ANN})->status == 200);
+}
+END_TEST
+
 START_TEST(sighup_reads_the_file_again_unless_it_is_wrong)
 {
     start("");
@@ -405,6 +428,7 @@ SUITE(tenants)
     tcase_add_test(tests, a_webp_on_its_way_out_counts_against_the_share);
     tcase_add_loop_test(tests, renders_that_nobody_reads_leave_room_for_other_tenants, 0,
                         1 + has_mov);
+    tcase_add_test(tests, streams_that_stay_open_leave_ffmpeg_for_other_tenants);
     tcase_add_test(tests, sighup_reads_the_file_again_unless_it_is_wrong);
     tcase_add_test(tests, the_file_may_be_as_editors_save_it);
     tcase_add_test(tests, a_wrong_file_stops_the_start_with_the_line_and_none_of_its_words);

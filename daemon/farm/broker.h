@@ -20,7 +20,6 @@ enum farm_queue {
 /* For answering the broker about an offer that it has delivered. */
 struct receipt {
     char subject[256];
-    int deliveries; /* of that offer so far */
 };
 
 struct broker_listener {

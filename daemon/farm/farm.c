@@ -58,6 +58,8 @@ static void on_announcement(void *context, const char *text)
                  member_backend(&news), news.version);
         news.heard_ms = farm->clock_ms;
         roster_add(&farm->roster, &news);
+        if (news.is_front) /* perhaps one that was missed, and is back */
+            farm->missed = (struct missed_fronts){0};
     }
     /* A newcomer need not wait to learn of the others. */
     if (!known && !news.is_leaving)
@@ -154,6 +156,8 @@ bool farm_can_offer(const struct farm *farm, enum farm_queue queue, struct probl
     const char *absence = broker_absence(farm->broker);
     if (absence)
         return problem_set(lack, PROBLEM_TRANSIENT, NULL, "%s", absence);
+    if (farm->is_out_of_reach && roster_slots(&farm->roster, queue) > 0)
+        return problem_set(lack, PROBLEM_TRANSIENT, NULL, OUT_OF_REACH);
     return roster_slots(&farm->roster, queue) > 0 ||
            problem_set(lack, PROBLEM_TRANSIENT, NULL,
                        "the farm has no node of version %s with slots", farm->config.version);

@@ -5,16 +5,22 @@
  *   messages.c  what front and node say of a piece; packing.c has the piece's own bytes
  *   nats/       the broker, behind broker.h
  *   front/      split.c cuts a job's run and joins it, with cutting.c's sizes; pieces.c knows who
- *               has each piece, and offers again what is missing
+ *               has each piece, and offers again what is missing; turns.c is fair to tenants,
+ *               and reach.c notices when no node gets through
  *   node/       lease.c takes a piece, from the offer to its delivery; drawing.c makes its file,
- *               and input.c keeps a job's files for its next piece
+ *               input.c keeps a job's files for its next piece, and missed.c the fronts
+ *               that do not answer
  *
  * Only the front's store is sure of anything. Whatever else is lost is noticed by its silence. */
 #ifndef DAEMON_FARM_HUB_H
 #define DAEMON_FARM_HUB_H
 
 #include "daemon/farm/farm.h"
+#include "daemon/farm/node/missed.h"
 #include "daemon/farm/roster.h"
+
+#define OUT_OF_REACH                                                                               \
+    "idle nodes take none of this front's pieces; see that they can reach its --public-url"
 
 enum piece_fate {
     FATE_DELIVERED,
@@ -43,12 +49,17 @@ struct farm {
     /* The front's */
     LIST_HEAD(, split) splits;
     int64_t fates[FATE_COUNT]; /* of its pieces */
+    uint64_t turns;            /* numbers its offers and claims in their order */
+    int64_t displaced_ms;      /* when a job last gave way to another tenant's */
+    int64_t ignored_since_ms, probed_ms;
+    bool is_out_of_reach;
 
     /* The node's */
     LIST_HEAD(, lease) leases;
     LIST_HEAD(, job_input) inputs;
     int lease_count;
     int64_t rest_ms, rest_ends_ms; /* it takes no offer for a while after a setback */
+    struct missed_fronts missed;
     int64_t pieces_drawn;
 };
 

@@ -69,6 +69,15 @@ int roster_slots(const struct roster *roster, enum farm_queue queue)
     return slots;
 }
 
+bool roster_has_free_slot(const struct roster *roster, enum farm_queue queue)
+{
+    const struct member *member;
+    TAILQ_FOREACH (member, &roster->members, link)
+        if (roster_serves(roster, member, queue) && member->busy < member->slots)
+            return true;
+    return false;
+}
+
 const char *member_backend(const struct member *member)
 {
     return member->has_cuda ? "cuda" : "cpu";

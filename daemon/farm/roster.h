@@ -42,6 +42,8 @@ bool roster_serves(const struct roster *roster, const struct member *member, enu
 /* The slots of all that do. */
 int roster_slots(const struct roster *roster, enum farm_queue queue);
 
+bool roster_has_free_slot(const struct roster *roster, enum farm_queue queue);
+
 const char *member_backend(const struct member *member);
 
 /* A new object, as GET /v1/farm shows it. */

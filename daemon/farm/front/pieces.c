@@ -23,7 +23,7 @@ enum {
     LOSSES_MAX = 30,    /* of one piece, which may be what kills its nodes */
 };
 
-static enum farm_queue queue_of(const struct split *split)
+enum farm_queue split_queue(const struct split *split)
 {
     return farm_queue_for(split->farm, &split->request.spec.drawing.settings);
 }
@@ -60,17 +60,21 @@ char *farm_link(const struct farm *farm, const char *path)
     return asprintf(&link, "%.*s%s", length, base, signed_path.text) < 0 ? NULL : link;
 }
 
-static void offer(struct piece *piece)
+void pieces_offer(struct farm *farm, enum farm_queue queue, const char *piece_id, int round)
 {
-    struct farm *farm = piece->split->farm;
-    enum farm_queue queue = queue_of(piece->split);
-    char path[sizeof "/v1/farm/pieces/" + sizeof piece->id], id[sizeof piece->id + 32];
-    snprintf(path, sizeof path, "/v1/farm/pieces/%s", piece->id);
-    snprintf(id, sizeof id, "%s-%d-%d", piece->id, queue, piece->round);
+    char path[sizeof "/v1/farm/pieces/" + RANDOM_ID_SIZE], id[RANDOM_ID_SIZE + 32];
+    snprintf(path, sizeof path, "/v1/farm/pieces/%s", piece_id);
+    snprintf(id, sizeof id, "%s-%d-%d", piece_id, queue, round);
     char *link = farm_link(farm, path);
     if (link && farm->is_running)
         broker_offer(farm->broker, queue, id, link);
     free(link);
+}
+
+static void offer(struct piece *piece)
+{
+    struct farm *farm = piece->split->farm;
+    pieces_offer(farm, split_queue(piece->split), piece->id, piece->round);
     piece->latest_ms = farm->clock_ms;
 }
 
@@ -79,6 +83,8 @@ static void offer_anew(struct piece *piece)
     piece->state = PIECE_OFFERED;
     piece->frames_drawn = 0;
     piece->round++;
+    piece->offered_ms = piece->split->farm->clock_ms;
+    piece->place_in_line = ++piece->split->farm->turns;
     offer(piece);
 }
 
@@ -92,17 +98,17 @@ static bool cut_one(struct split *split, int slots)
     }
     piece->split = split;
     piece->frames =
-        span_between(split->frames_cut,
-                     cutting_piece_end(&split->request, queue_of(split), slots, split->frames_cut));
+        span_between(split->frames_cut, cutting_piece_end(&split->request, split_queue(split),
+                                                          slots, split->frames_cut));
     split->frames_cut = span_end(piece->frames);
     TAILQ_INSERT_TAIL(&split->pieces, piece, link);
-    offer(piece);
+    offer_anew(piece);
     return true;
 }
 
 void pieces_cut_more(struct split *split)
 {
-    int slots = roster_slots(&split->farm->roster, queue_of(split));
+    int slots = roster_slots(&split->farm->roster, split_queue(split));
     int offers = OFFERS_AHEAD + slots / SLOTS_AN_OFFER, room = PIECES_A_SLOT * slots;
     const struct piece *piece;
     TAILQ_FOREACH (piece, &split->pieces, link) {
@@ -140,7 +146,7 @@ static void lose(struct piece *piece, const char *why)
 static void end_if_failed_everywhere(struct piece *piece)
 {
     const struct roster *roster = &piece->split->farm->roster;
-    enum farm_queue queue = queue_of(piece->split);
+    enum farm_queue queue = split_queue(piece->split);
     const struct member *member;
     TAILQ_FOREACH (member, &roster->members, link)
         if (roster_serves(roster, member, queue) &&
@@ -184,6 +190,10 @@ static char *claim(struct piece *piece, const struct report *report)
         return answer_write(VERDICT_DROP, NULL);
     if (json_object_get(piece->failed_on, report->node))
         return answer_write(VERDICT_LEAVE, NULL);
+    if (piece_is_out_of_turn(piece)) {
+        offer_anew(piece);
+        return answer_write(VERDICT_DROP, NULL);
+    }
     struct order order = {split->job,
                           piece->frames,
                           {.frames_after = split->frames - span_end(piece->frames),
@@ -194,6 +204,7 @@ static char *claim(struct piece *piece, const struct report *report)
     piece->state = PIECE_TAKEN;
     piece->latest_ms = split->farm->clock_ms;
     snprintf(piece->node, sizeof piece->node, "%s", report->node);
+    split->request.tenant->pieces.last_turn = ++split->farm->turns;
     if (!split->began_ns)
         split->began_ns = uv_hrtime();
     split->on_taken(split->context, report->node, report->has_cuda ? "cuda" : "cpu");
@@ -203,6 +214,7 @@ static char *claim(struct piece *piece, const struct report *report)
 
 char *farm_hear_report(struct farm *farm, const char *id, const struct report *report)
 {
+    reach_note_report(farm);
     struct piece *piece = find_awaited(farm, id);
     if (!piece)
         return answer_write(VERDICT_DROP, NULL);
@@ -293,8 +305,8 @@ static void end_if_stalled(struct split *split)
     const struct farm *farm = split->farm;
     struct problem lack;
     const struct piece *piece = TAILQ_FIRST(&split->pieces);
-    bool moves =
-        farm_can_offer(farm, queue_of(split), &lack) || (piece && piece->state == PIECE_DELIVERED);
+    bool moves = farm_can_offer(farm, split_queue(split), &lack) ||
+                 (piece && piece->state == PIECE_DELIVERED);
     TAILQ_FOREACH (piece, &split->pieces, link)
         moves |= piece->state == PIECE_TAKEN;
     if (moves)
@@ -315,6 +327,8 @@ void splits_tick(struct farm *farm)
         pieces_cut_more(split);
         end_if_stalled(split);
     }
+    pieces_even_out(farm);
+    reach_tick(farm);
 }
 
 struct piece_counts splits_count(const struct farm *farm)

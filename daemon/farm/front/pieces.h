@@ -1,4 +1,4 @@
-/* What split.c and pieces.c share. */
+/* What the files of this folder share. */
 #ifndef DAEMON_FARM_FRONT_PIECES_H
 #define DAEMON_FARM_FRONT_PIECES_H
 
@@ -14,8 +14,10 @@ struct piece {
         PIECE_TAKEN,
         PIECE_DELIVERED,
     } state;
-    int round;         /* tells an offer from those before it, which the broker would ignore */
-    int64_t latest_ms; /* when it was last offered, or its node was last heard */
+    int round;          /* tells an offer from those before it, which the broker would ignore */
+    int64_t latest_ms;  /* when it was last offered, or its node was last heard */
+    int64_t offered_ms; /* when its round began */
+    uint64_t place_in_line;
     char node[NODE_NAME_SIZE];
     int64_t frames_drawn;
     struct upload *upload; /* once it is delivered, until it is read */
@@ -61,5 +63,24 @@ void split_end(struct split *split, enum stream_state outcome, const struct prob
 void pieces_cut_more(struct split *split);
 
 void piece_free(struct piece *piece);
+
+enum farm_queue split_queue(const struct split *split);
+
+/* The broker ignores a repeat within one round. */
+void pieces_offer(struct farm *farm, enum farm_queue queue, const char *piece_id, int round);
+
+/* turns.c */
+
+/* Whether a tenant whose turn comes first has an offer behind this one's. */
+bool piece_is_out_of_turn(const struct piece *piece);
+
+/* Interrupts a job of a tenant that has two more whole jobs on nodes than one that waits has
+ * pieces. */
+void pieces_even_out(struct farm *farm);
+
+/* reach.c */
+
+void reach_tick(struct farm *farm);
+void reach_note_report(struct farm *farm);
 
 #endif

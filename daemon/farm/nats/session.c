@@ -178,14 +178,12 @@ static bool fetch(struct session *session)
         natsSubscription_Fetch(&list, session->queues[session->next_queue], 1,
                                broker->queues > 1 ? SHARED_FETCH_MS : LONE_FETCH_MS, NULL);
     session->next_queue = (session->next_queue + 1) % broker->queues;
-    jsMsgMetaData *about = NULL;
-    if (list.Count > 0 && natsMsg_GetMetaData(&about, *list.Msgs) == NATS_OK) {
-        struct receipt receipt = {.deliveries = (int)about->NumDelivered};
+    if (list.Count > 0 && natsMsg_GetReply(*list.Msgs)) {
+        struct receipt receipt = {0};
         snprintf(receipt.subject, sizeof receipt.subject, "%s", natsMsg_GetReply(*list.Msgs));
         broker_tell_loop(broker, LETTER_OFFER, natsMsg_GetData(*list.Msgs),
                          natsMsg_GetDataLength(*list.Msgs), &receipt);
     }
-    jsMsgMetaData_Destroy(about);
     natsMsgList_Destroy(&list);
     return status == NATS_OK || status == NATS_TIMEOUT;
 }

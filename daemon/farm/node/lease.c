@@ -18,8 +18,7 @@ enum {
     ORDER_BYTES_MAX = 64 << 20,
     RETRIES = 2,
     FIRST_REST_MS = 250,
-    PROMPT_DELIVERIES = 4, /* after so many, it is likely the front that is gone */
-    TIMEOUTS_UNHEARD = 2,  /* by when the piece is long with another node */
+    TIMEOUTS_UNHEARD = 2, /* by when the piece is long with another node */
     STATUS_CONFLICT = 409,
 };
 
@@ -38,7 +37,7 @@ struct lease {
     struct job_input *input;
     struct piece_drawing *drawing;
     struct transfer *report, *delivery; /* that are under way */
-    int64_t beat_ms, answered_ms;
+    int64_t began_ms, beat_ms, answered_ms;
     LIST_ENTRY(lease) link_in_farm;
 };
 
@@ -233,8 +232,9 @@ static void miss_front(struct lease *lease, const char *why)
 {
     struct farm *farm = lease->farm;
     log_line("farm: cannot claim a piece at its front's --public-url: %s", why);
-    rest(farm);
-    give_back(lease, lease->receipt.deliveries > PROMPT_DELIVERIES ? farm->config.timeout_ms : 0);
+    missed_add(&farm->missed, lease->link, lease->began_ms, farm->clock_ms,
+               farm->config.timeout_ms);
+    give_back(lease, FIRST_REST_MS);
 }
 
 static void on_claim_answered(void *context, const struct transfer_result *result)
@@ -245,9 +245,14 @@ static void on_claim_answered(void *context, const struct transfer_result *resul
     if (result->problem) {
         struct problem why = without_link(*result->problem);
         miss_front(lease, why.detail);
-    } else if (!answer_read(result->answer, result->answer_size, &verdict, &lease->order)) {
+        return;
+    }
+    if (!answer_read(result->answer, result->answer_size, &verdict, &lease->order)) {
         miss_front(lease, "the answer is not that of a front");
-    } else if (verdict == VERDICT_DROP) {
+        return;
+    }
+    missed_remove(&lease->farm->missed, lease->link);
+    if (verdict == VERDICT_DROP) {
         acknowledge(lease);
     } else if (verdict == VERDICT_LEAVE) {
         give_back(lease, FIRST_REST_MS);
@@ -264,13 +269,17 @@ static void on_claim_answered(void *context, const struct transfer_result *resul
 
 void lease_begin(struct farm *farm, const char *link, const struct receipt *receipt)
 {
-    struct lease *lease = malloc(sizeof *lease);
+    bool is_left = missed_holds(&farm->missed, link, farm->clock_ms);
+    struct lease *lease = is_left ? NULL : malloc(sizeof *lease);
     if (!lease) {
         broker_give_back(farm->broker, receipt, FIRST_REST_MS);
         return;
     }
-    *lease = (struct lease){
-        .farm = farm, .link = strdup(link), .receipt = *receipt, .beat_ms = farm->clock_ms};
+    *lease = (struct lease){.farm = farm,
+                            .link = strdup(link),
+                            .receipt = *receipt,
+                            .began_ms = farm->clock_ms,
+                            .beat_ms = farm->clock_ms};
     LIST_INSERT_HEAD(&farm->leases, lease, link_in_farm);
     farm->lease_count++;
     if (!lease->link || !send_report(lease, REPORT_CLAIM, NULL, on_claim_answered))

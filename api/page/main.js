@@ -3,7 +3,7 @@ import { request } from './api.js';
 import { SAMPLES } from './audio/samples.js';
 import { find, say } from './dom.js';
 import { blame, buildControls } from './form/controls.js';
-import { buildEditor } from './form/editor.js';
+import { buildEditor, mayReplaceFormula } from './form/editor.js';
 import { Files } from './form/files.js';
 import { Settings, frameRate } from './form/settings.js';
 import { loadStyles } from './form/styles.js';
@@ -18,7 +18,7 @@ import { orderOf } from './result/order.js';
 import { closePlayer, playerEvents } from './result/player.js';
 import { startRender } from './result/render.js';
 import { pause } from './timing.js';
-import { reason } from './words.js';
+import { clock, reason, secondsOf } from './words.js';
 
 /** @typedef {import('./api.js').Info} Info */
 
@@ -63,12 +63,24 @@ function offerToSave({ song }) {
   if (song?.sample) Object.assign(link, { href: URL.createObjectURL(song.file), download: song.file.name });
 }
 
+/**
+ * A start or a length may be left from the last song, in a fold that is closed.
+ * @param {Settings} settings
+ */
+function renderLabel({ order, resolved }) {
+  const product = PRODUCTS[String(resolved.format)] ?? 'video';
+  const [start, length] = [order?.start, order?.duration].map((time) => secondsOf(time ?? 0) || 0);
+  const [from, to] = [start, start + length].map((seconds) => clock(seconds).replace(/\.00$/, ''));
+  const span = length ? `, ${from} to ${to}` : start ? `, from ${from}` : '';
+  return `Make the ${product}${product === 'picture' ? '' : span}`;
+}
+
 /** @param {Settings} settings @param {Info} info */
 function offerRender(settings, info) {
   const button = find('render', HTMLButtonElement);
   settings.addEventListener('change', () => {
     showCurlLine(orderOf(settings));
-    say(button, `Make the ${PRODUCTS[String(settings.resolved.format)] ?? 'video'}`);
+    say(button, renderLabel(settings));
     blame('render-error', null);
     button.disabled = false;
   });
@@ -76,8 +88,11 @@ function offerRender(settings, info) {
     await settings.files.turn;
     await settings.judged;
     const order = orderOf(settings);
-    if (order) startRender(order, info.limits.max_body);
-    else blame('render-error', settings.problem);
+    const { song, stems } = settings.files;
+    const needsSound = settings.resolved.scene === 'scope' && !order?.values.layers;
+    if (!order) blame('render-error', settings.problem);
+    else if (needsSound && !song && !stems.length) blame('render-error', new Error('Add a song first.'));
+    else startRender(order, info.limits.max_body);
   };
 }
 
@@ -102,6 +117,7 @@ function assemble(info) {
   const files = new Files();
   const settings = new Settings(info, files);
   files.onText = (name, text) => {
+    if (name === 'formula' && !mayReplaceFormula(settings, text)) return;
     if (name === 'formula') settings.pick('formula');
     settings.set({ [name]: text });
   };

@@ -137,10 +137,45 @@ class FromFilesToVideo(PageCase):
         page.set(format="png", **SMALL)
         page.click("#render")
         until(lambda: page.run("return document.querySelector('#result img')?.naturalWidth == 240"), "a result")
-        page.drop({"notes.doc": b"These are not the samples you are looking for."})
+        page.drop({"notes.bin": b"These are not the samples you are looking for."})
         page.click("#render")
         page.await_text("#render-error", "audio")
         self.expect_complaints("415")
+
+    def test_a_folder_gives_its_stems_and_their_mix_and_nothing_else(self):
+        folder = daemon.folder / "export"
+        folder.mkdir()
+        kinds = {"My Song - Mix.wav": "Song", "My Song - Bass.wav": "Stem", "My Song - Lead.wav": "Stem"}
+        for name in kinds:
+            (folder / name).write_bytes(wav_bytes(tones(1), RATE))
+        others = "booklet.pdf", "lyrics.txt", "peaks.xyz", "transcript.json"
+        for name in *others, ".DS_Store":
+            (folder / name).write_text('{"text": "la la"}')
+        page.drop_paths([folder])
+        page.await_text("#files-note", ", ".join(others))
+        self.assertEqual(page.files(), kinds)
+
+    def test_a_long_mp3_has_a_preview_of_its_beginning(self):
+        mp3 = daemon.folder / "episode.mp3"
+        ffmpeg("-y", "-f", "lavfi", "-i", "sine=200:d=1320:r=8000", "-b:a", "8k", mp3)
+        page.drop({mp3.name: mp3.read_bytes()})
+        page.await_text("#files-note", "the first 5 minutes")
+        self.assertIn("22:00", page.text("#files"))
+        self.assertGreater(min(pixels.std() for pixels in page.thumbnails()), 1)
+
+    def test_making_says_what_stands_in_the_way_and_what_is_cut(self):
+        page.drop({"take.wav": wav_bytes(tones(3), RATE)})
+        page.set(start=1, duration=1.5)
+        page.await_text("#render", "Make the video, 0:01 to 0:02.50")
+        page.thumbnails()
+        (daemon.folder / "take.wav").unlink()
+        page.click("#render")
+        page.await_text("#render-error", "take.wav has changed or moved")
+        page.click("#files .remove")
+        until(lambda: page.find("#invitation").is_displayed(), "the invitation")
+        page.click("#render")
+        page.await_text("#render-error", "Add a song first")
+        self.expect_complaints("ERR_")  # of the file that is gone
 
     def test_a_running_job_shows_its_progress_and_can_be_cancelled(self):
         page.drop({"hours.wav": wav_bytes(np.zeros((50000, 2)), 1)})
@@ -357,6 +392,18 @@ class Controls(PageCase):
         until(lambda: not page.text("#formula-error") and not page.find_all("mark"), "no mark")
         self.assertEqual(page.style(), "formula")
         self.expect_complaints("400")
+
+    def test_a_written_formula_is_not_replaced_unasked(self):
+        page.pick("formula")
+        page.set(formula="r = 0.25")
+        page.pick("aurora")
+        page.run("window.confirm = (question) => { window.asked = question; return false; }")
+        until(lambda: page.find("#set-formula").get_property("value") != "r = 0.25", "the style's formula")
+        page.find("#set-formula").send_keys(" ")
+        self.assertIn("Replace", page.run("return window.asked"))
+        page.pick("formula")
+        until(lambda: page.find("#set-formula").get_property("value") == "r = 0.25", "the written formula")
+        self.expect_complaints("400")  # of formulas that were half typed
 
     def test_every_setting_has_a_plain_label_and_the_preview_stays_in_view(self):
         labels = dict(page.run("return [...document.querySelectorAll('main label')].map("

@@ -167,14 +167,18 @@ class Page:
         until(lambda: is_right(self.picture()), "the right picture")
 
     def drop(self, files):
-        """Contents under their names, all at once from a file manager, as only the browser itself can do it."""
+        """Contents under their names, all at once."""
         for name, content in files.items():
             (self.daemon.folder / name).write_bytes(content)
-        data = {"items": [], "files": [str(self.daemon.folder / name) for name in files], "dragOperationsMask": 1}
+        self.drop_paths([self.daemon.folder / name for name in files])
+        until(lambda: set(files) <= set(self.files()), f"{list(files)} in the list")
+
+    def drop_paths(self, paths):
+        """From a file manager, as only the browser itself can do it."""
+        data = {"items": [], "files": [str(path) for path in paths], "dragOperationsMask": 1}
         for kind in "dragEnter", "dragOver", "drop":
             event = {"type": kind, "x": 200, "y": 200, "data": data}
             self.browser.execute_cdp_cmd("Input.dispatchDragEvent", event)
-        until(lambda: set(files) <= set(self.files()), f"{list(files)} in the list")
 
     def files(self):
         """The kind of each file in the list, under its name."""

@@ -24,6 +24,8 @@ export class Clip {
     this.hasOwnRate = true;
     /** @type {number | null} a WAV's channel mask */
     this.speakers = null;
+    /** @type {{file: Blob, of: number} | null} where this is only the beginning of so many seconds */
+    this.part = null;
     this.seconds = this.samples / format.rate;
   }
 

@@ -5,6 +5,7 @@ import { bytesAt, readWav, tagAt } from './wav.js';
 // The decoder holds the whole file, and all of its samples, in memory.
 const MOST_BYTES = 500e6;
 const MOST_SAMPLES = 60e6;
+const PART_SAMPLES = 15e6; // of a file that has more
 
 const LOSSY_RATE = 48000; // holds all that MP3, AAC or Opus keep
 
@@ -48,14 +49,17 @@ export async function decode(file) {
   if (wav) return wav;
   const ownRate = await flacRate(file);
   const rate = ownRate || LOSSY_RATE;
-  if (file.size > MOST_BYTES || (await secondsOf(file)) * rate > MOST_SAMPLES)
-    throw new Error('The file is too long to decode in a browser, which a WAV never is');
+  const seconds = await secondsOf(file);
+  const isLong = file.size > MOST_BYTES || seconds * rate > MOST_SAMPLES;
+  const size = Math.min((file.size * PART_SAMPLES) / (seconds * rate || Infinity), MOST_BYTES);
+  const decoded = isLong ? file.slice(0, size, file.type) : file;
   try {
     const decoder = new OfflineAudioContext(1, 1, rate);
-    const clip = interleave(await decoder.decodeAudioData(await file.arrayBuffer()));
+    const clip = interleave(await decoder.decodeAudioData(await decoded.arrayBuffer()));
     clip.hasOwnRate = ownRate > 0;
+    if (isLong) clip.part = { file: decoded, of: seconds };
     return clip;
   } catch {
-    throw new Error('This browser cannot decode the file');
+    throw new Error(isLong ? 'The file is too long for this browser to decode' : 'This browser cannot decode the file');
   }
 }

@@ -105,6 +105,7 @@ function widgetsFor(settings, name) {
 function applies({ unused, resolved, files, problem }, name) {
   if (problem instanceof Problem && problem.field === name) return true;
   if (name in unused || lacksSubject(name, resolved, files)) return false;
+  if (name.startsWith('image_')) return resolved.scene === 'scope'; // a formula usually hides the cover
   return name !== 'split' || files.stems.length === 0 || resolved.split === true;
 }
 

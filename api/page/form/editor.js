@@ -31,20 +31,31 @@ export function markFormula(error) {
   showCopy(mistake);
 }
 
+let example = ''; // the last that was taken from the menu
+
+/**
+ * Asks, if the user has written one.
+ * @param {import('./settings.js').Settings} settings @param {string} next
+ */
+export function mayReplaceFormula({ given: { formula = '' } }, next = '') {
+  return ['', example.trim(), next.trim()].includes(String(formula).trim()) || confirm('Replace your own formula?');
+}
+
 /** @param {import('./settings.js').Settings} settings */
 export function buildEditor(settings) {
-  let example = '';
   let { picked } = settings;
   field.oninput = () => {
+    // Editing a style's formula makes it the user's own.
+    const isRefused = settings.style().example && !mayReplaceFormula(settings);
+    if (isRefused) field.value = String(settings.asked().formula);
     showCopy('');
-    settings.set({ formula: field.value || ' ' });
+    if (!isRefused) settings.set({ formula: field.value || ' ' });
   };
   examples.append(...Object.keys(EXAMPLES).map((name) => new Option(name)));
   examples.onchange = async () => {
     const name = examples.value;
     examples.selectedIndex = 0;
-    const { formula = example } = settings.given;
-    if (formula !== example && !confirm('Replace your formula with this example?')) return;
+    if (!mayReplaceFormula(settings)) return;
     example = await exampleText(name);
     settings.set({ formula: example, data: '', precision: '', ...EXAMPLES[name] });
   };

@@ -3,12 +3,13 @@ import { decode } from '../audio/decode.js';
 import { mix } from '../audio/mix.js';
 import { synthesise } from '../audio/samples.js';
 import { survey } from '../audio/survey.js';
-import { reason, withoutEnding } from '../words.js';
+import { reason } from '../words.js';
 import { embeddedCover, openCover } from './cover.js';
+import { kindOf, mixAmong } from './kinds.js';
 
 /**
  * @typedef {import('../audio/samples.js').Sample} Sample
- * @typedef {'song' | 'stems' | 'cover' | 'captions' | 'formula' | 'layers'} Kind
+ * @typedef {'song' | 'stems' | 'cover' | 'captions'} Kind
  *
  * @typedef {object} Track
  * @property {File} file
@@ -19,18 +20,6 @@ import { embeddedCover, openCover } from './cover.js';
  * @property {string} style the one that suits it
  * @property {Sample} [sample]
  */
-
-const PICTURE_ENDING = /\.(jpe?g|png|webp|gif|heic|heif|avif|tiff?|bmp|svg)$/i;
-const NAME_OF_A_MIX = /(^|[^a-z])(mix|mixdown|master|song)([^a-z]|$)/i;
-
-/** @param {File} file @returns {Promise<Kind>} whatever is not known may be audio, which the server decides */
-async function kindOf(file) {
-  if (file.type.startsWith('image/') || PICTURE_ENDING.test(file.name)) return 'cover';
-  if (/\.(srt|vtt)$/i.test(file.name)) return 'captions';
-  if (/\.json$/i.test(file.name)) return 'layers';
-  if (!/\.txt$/i.test(file.name)) return 'song';
-  return (await file.slice(0, 4096).text()).replaceAll('\0', '').includes('-->') ? 'captions' : 'formula';
-}
 
 /** @param {File} file @returns {Promise<Track>} */
 async function openTrack(file) {
@@ -59,6 +48,8 @@ export class Files extends EventTarget {
     /** @type {Track[]} */
     this.summed = [];
     this.error = '';
+    /** @type {string[]} the names of those in the last change that are of no use */
+    this.skipped = [];
     /** @type {symbol | null} new after each change, and null during one */
     this.edition = null;
     this.turn = Promise.resolve();
@@ -72,6 +63,7 @@ export class Files extends EventTarget {
       this.edition = null;
       this.dispatchEvent(new Event('busy'));
       this.error = '';
+      this.skipped = [];
       try {
         await alter();
         await this.findSound();
@@ -95,9 +87,12 @@ export class Files extends EventTarget {
     const inOrder = [...files].sort((a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }));
     this.change(async () => {
       const audio = [];
-      for (const file of inOrder) {
-        const kind = await kindOf(file);
-        if (kind === 'song') audio.push(file);
+      const kinds = await Promise.all(inOrder.map(kindOf));
+      const takesUnknown = slot === 'stems' || !kinds.includes('song');
+      for (const [i, file] of inOrder.entries()) {
+        const kind = kinds[i];
+        if (kind === 'song' || (kind === 'unknown' && takesUnknown)) audio.push(file);
+        else if (kind === 'other' || kind === 'unknown') this.skipped.push(file.name);
         else if (kind === 'cover') this.cover = await openCover(file);
         else if (kind === 'captions') this.captions = file;
         else this.onText(kind, await file.text());
@@ -109,8 +104,7 @@ export class Files extends EventTarget {
   /** @param {File[]} audio @param {boolean} areStems except for one that is named like their mix */
   async addAudio(audio, areStems) {
     if (!audio.length) return;
-    const mixes = audio.filter(({ name }) => NAME_OF_A_MIX.test(withoutEnding(name)));
-    const song = !areStems ? audio[0] : audio.length > 1 && mixes.length === 1 ? mixes[0] : null;
+    const song = !areStems ? audio[0] : audio.length > 1 ? mixAmong(audio) : null;
     if (song) await this.setSong(await openTrack(song));
     else if (this.song?.sample) await this.setSong(null);
     for (const file of audio.filter((other) => other !== song))

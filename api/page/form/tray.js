@@ -1,7 +1,7 @@
 // The list of files, and the ways to add to it: dropping, picking, and the samples.
 import { SAMPLES } from '../audio/samples.js';
 import { find, make, say } from '../dom.js';
-import { bytes, clock } from '../words.js';
+import { bytes, clock, reason } from '../words.js';
 
 /**
  * @typedef {import('./files.js').Files} Files
@@ -24,7 +24,7 @@ function factsOf({ file, clip, sample }) {
   const { rate, channels } = clip.format;
   const layout = ['mono', 'stereo'][channels - 1] ?? `${channels} channels`;
   const origin = sample ? ['a sample'] : clip.hasOwnRate ? [`${rate / 1000} kHz`] : [];
-  return [clock(Math.round(clip.seconds)).slice(0, -3), layout, ...origin];
+  return [clock(Math.round(clip.part?.of ?? clip.seconds)).slice(0, -3), layout, ...origin];
 }
 
 /**
@@ -51,6 +51,15 @@ function trackRow(files, track) {
   return row(files, track, track.file.name, [isSong ? 'Song' : 'Stem', ...factsOf(track)], extras);
 }
 
+/** @param {Files} files @param {Track[]} tracks */
+function notesOn({ skipped }, tracks) {
+  const part = tracks.find(({ clip }) => clip?.part)?.clip;
+  return [
+    ...(skipped.length ? [`Left out, as no sound, cover, captions, formula or layers: ${skipped.join(', ')}`] : []),
+    ...(part ? [`The preview has the first ${Math.round(part.seconds / 60)} minutes, and the video all of it.`] : []),
+  ];
+}
+
 /** @param {Files} files */
 function show(files) {
   const { song, stems, cover, captions } = files;
@@ -69,10 +78,30 @@ function show(files) {
   const unread = tracks.find(({ fault }) => fault);
   const fault = unread && `${unread.file.name}: ${unread.fault}, so there is no preview. The server may still read it.`;
   say('files-error', files.error || fault || '');
-  say('files-note', '');
+  say('files-note', notesOn(files, tracks).join('\n'));
   find('samples', HTMLElement).hidden = tracks.some(({ sample }) => !sample);
   for (const key of document.querySelectorAll('#samples button'))
     key.setAttribute('aria-pressed', String(key.textContent === song?.sample?.name));
+}
+
+/** @param {FileSystemDirectoryEntry} folder @returns {Promise<File[]>} without those of its own folders */
+async function filesIn(folder) {
+  const reader = folder.createReader();
+  /** @type {Promise<File>[]} */
+  const files = [];
+  for (;;) {
+    /** @type {FileSystemEntry[]} */
+    const entries = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
+    if (!entries.length) return Promise.all(files);
+    for (const entry of entries.filter(({ isFile, name }) => isFile && !name.startsWith('.')))
+      files.push(new Promise((resolve, reject) => /** @type {FileSystemFileEntry} */ (entry).file(resolve, reject)));
+  }
+}
+
+/** @param {DataTransferItem} item @returns {Promise<File[]>} */
+async function filesOf(item) {
+  const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
+  return entry?.isDirectory ? filesIn(/** @type {FileSystemDirectoryEntry} */ (entry)) : file ? [file] : [];
 }
 
 /** @param {Files} files */
@@ -87,7 +116,10 @@ function acceptDrops(files) {
     document.body.classList.remove('dragging');
     if (!event.dataTransfer?.files.length) return;
     event.preventDefault();
-    files.add([...event.dataTransfer.files]);
+    Promise.all([...event.dataTransfer.items].map(filesOf)).then(
+      (found) => files.add(found.flat()),
+      (error) => say('files-error', `A folder could not be read: ${reason(error)}`),
+    );
   };
 }
 

@@ -49,7 +49,8 @@ export function screenValues({ order, resolved, table }, sharpness = 1) {
  */
 export function fadeAt({ order, resolved, files }, seconds) {
   const start = secondsOf(resolved.start);
-  const end = Math.min(start + (secondsOf(resolved.duration) || Infinity), files.sound?.clip?.seconds ?? Infinity);
+  const clip = files.sound?.clip;
+  const end = Math.min(start + (secondsOf(resolved.duration) || Infinity), clip?.part?.of ?? clip?.seconds ?? Infinity);
   /** @param {number} distance @param {number} length */
   const ramp = (distance, length) => (length > 0 && distance >= 0 ? Math.min(distance / length, 1) : 1);
   return ramp(seconds - start, secondsOf(order?.fade_in ?? 0)) * ramp(end - seconds, secondsOf(order?.fade_out ?? 0));

@@ -1,5 +1,5 @@
 // The styles to choose from, each drawn from the user's own audio and cover.
-import { request } from '../api.js';
+import { isRefusal, request } from '../api.js';
 import { find, make, penOf } from '../dom.js';
 import { coalesce } from '../timing.js';
 import { canPreview, excerpt, frameAt } from './excerpt.js';
@@ -9,6 +9,7 @@ import { canPreview, excerpt, frameAt } from './excerpt.js';
  * @typedef {import('../form/styles.js').Style} Style
  */
 
+const RETRY_MS = 2000;
 const WIDTH = 288;
 const HEIGHT = 162;
 const BOLDER = { sigma: 4, labels: false }; // at this size a line of the true width is hardly seen
@@ -35,15 +36,20 @@ export function offerStyles(settings) {
   const shelf = find('styles', HTMLElement);
   /** @type {{style: Style, canvas: HTMLCanvasElement, key: HTMLButtonElement}[]} */
   let cards = [];
+  let retry = 0;
 
   // One at a time, so that the preview and the controls always find a free connection.
   const paintAll = coalesce(async () => {
     const these = cards;
+    let mayPass = false;
+    clearTimeout(retry);
     await settings.judged;
     for (const { style, canvas } of these) {
       if (these !== cards) return;
-      await paint(settings, style, canvas).catch(() => null); // the preview says what is wrong
+      // The preview says what is wrong.
+      await paint(settings, style, canvas).catch((error) => (mayPass ||= !isRefusal(error)));
     }
+    if (mayPass) retry = setTimeout(paintAll, RETRY_MS);
     shelf.setAttribute('aria-busy', String(these !== cards));
   });
 

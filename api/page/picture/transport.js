@@ -61,7 +61,7 @@ export class Transport extends EventTarget {
     const { file, clip, levels, moment } = sound ?? { file: null, clip: null, levels: [], moment: 0 };
     this.audio.pause();
     URL.revokeObjectURL(this.audio.src);
-    if (file) this.audio.src = URL.createObjectURL(file);
+    if (file) this.audio.src = URL.createObjectURL(clip?.part?.file ?? file);
     this.seconds = clip?.seconds ?? 0;
     this.levels = levels;
     this.rest = moment;

@@ -35,7 +35,10 @@ function settingOption([name, value]) {
 export function showCurlLine(order) {
   button.disabled = !order;
   say(button, 'Copy command');
-  if (!order) return;
+  if (!order) {
+    say(line, '');
+    return;
+  }
   const words = [
     `curl -fg ${quote(address('v1/render'))}`,
     ...(hasToken() ? ['-H "Authorization: Bearer $PHOSPHORD_TOKEN"'] : []),

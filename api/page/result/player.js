@@ -30,6 +30,7 @@ export function showResult({ id, name, settings }) {
   find('result-download', HTMLAnchorElement).href = src;
   shown = id;
   player.hidden = false;
+  player.scrollIntoView({ block: 'nearest' });
   playerEvents.dispatchEvent(new Event('open'));
 }
 

@@ -1,5 +1,5 @@
 // Starting a job from the current files and settings.
-import { formOf, upload } from '../api.js';
+import { formOf, request, upload } from '../api.js';
 import { blame } from '../form/controls.js';
 import { find, say } from '../dom.js';
 import { awaitJob, refreshJobs } from './jobs.js';
@@ -33,6 +33,17 @@ function showUpload(name) {
 }
 
 /**
+ * A browser reads no file that was saved again after it was dropped.
+ * @param {File} file
+ */
+async function checkFile(file) {
+  await file.slice(0, 1).arrayBuffer().catch(() => {
+    throw new Error(`${file.name} has changed or moved. Drop it again.`);
+  });
+  if (!file.size) throw new Error(`${file.name} is empty.`);
+}
+
+/**
  * Does nothing while another upload is under way.
  * @param {import('./order.js').Order} order
  * @param {number} mostBytes the server's limit, past which it would just hang up
@@ -48,7 +59,11 @@ export async function startRender({ parts, values, name: title }, mostBytes) {
   try {
     if (size > mostBytes)
       throw new Error(`The files have ${bytes(size)}, and this server takes ${bytes(mostBytes)} at most.`);
-    const job = await upload('v1/jobs', formOf(parts, { ...values, name }), showUpload(name), cancel.signal);
+    const onProgress = showUpload(name);
+    await Promise.all(parts.map(([, file]) => checkFile(file)));
+    await request('v1/info'); // which asks for the token, should that have changed
+    cancel.signal.throwIfAborted();
+    const job = await upload('v1/jobs', formOf(parts, { ...values, name }), onProgress, cancel.signal);
     awaitJob(JSON.parse(job).id);
     say('news', `${name} was sent.`);
   } catch (error) {

@@ -55,8 +55,8 @@ function trackRow(files, track) {
 function notesOn({ skipped }, tracks) {
   const part = tracks.find(({ clip }) => clip?.part)?.clip;
   return [
-    ...(skipped.length ? [`Left out, as no sound, cover, captions, formula or layers: ${skipped.join(', ')}`] : []),
-    ...(part ? [`The preview has the first ${Math.round(part.seconds / 60)} minutes, and the video all of it.`] : []),
+    ...(skipped.length ? [`Of no use for a video, and left out: ${skipped.join(', ')}`] : []),
+    ...(part ? [`Only the first ${Math.round(part.seconds / 60)} minutes can be previewed.`] : []),
   ];
 }
 

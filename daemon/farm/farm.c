@@ -8,7 +8,6 @@
 #include <sys/param.h>
 
 enum {
-    TICK_MS = 250,
     BEAT_MS = 1000,
     LEAST_BEATS_A_TIMEOUT = 4,
 };
@@ -92,6 +91,7 @@ void farm_review_load(struct farm *farm)
     farm->roster.self.busy = farm->lease_count + farm->home_runs;
     broker_want(farm->broker, farm->is_running && farm_free_slots(farm) > 0 &&
                                   farm->clock_ms >= farm->rest_ends_ms &&
+                                  !missed_are_all(&farm->missed, &farm->roster, farm->clock_ms) &&
                                   queue_ready(farm->resources->queue));
 }
 
@@ -115,7 +115,7 @@ static void on_broker_state(void *context)
 static void on_tick(uv_timer_t *tick)
 {
     struct farm *farm = tick->data;
-    farm->clock_ms += TICK_MS;
+    farm->clock_ms += FARM_TICK_MS;
     forget_silent_members(farm);
     splits_tick(farm);
     leases_tick(farm);
@@ -241,6 +241,7 @@ bool farm_start(struct farm *farm, struct resources *resources, void (*on_room)(
     snprintf(self->device, sizeof self->device, "%s", engine->device);
     self->has_cuda = engine->backend == BACKEND_CUDA;
     self->is_front = config->public_url;
+    self->address = self->is_front ? front_address(config->public_url) : 0;
     self->slots = config->slots;
     farm->resources = resources;
     farm->on_room = on_room;
@@ -254,7 +255,7 @@ bool farm_start(struct farm *farm, struct resources *resources, void (*on_room)(
     farm->is_running = true;
     uv_timer_init(resources->loop, &farm->tick);
     farm->tick.data = farm;
-    uv_timer_start(&farm->tick, on_tick, TICK_MS, TICK_MS);
+    uv_timer_start(&farm->tick, on_tick, FARM_TICK_MS, FARM_TICK_MS);
     farm_review_load(farm);
     return true;
 }

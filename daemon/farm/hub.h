@@ -22,6 +22,10 @@
 #define OUT_OF_REACH                                                                               \
     "idle nodes take none of this front's pieces; see that they can reach its --public-url"
 
+enum {
+    FARM_TICK_MS = 250
+};
+
 enum piece_fate {
     FATE_DELIVERED,
     FATE_LOST, /* its node fell silent or left */
@@ -49,9 +53,10 @@ struct farm {
     /* The front's */
     LIST_HEAD(, split) splits;
     int64_t fates[FATE_COUNT]; /* of its pieces */
-    uint64_t turns;            /* numbers its offers and claims in their order */
+    uint64_t turns;            /* claims that it has granted */
     int64_t displaced_ms;      /* when a job last gave way to another tenant's */
-    int64_t ignored_since_ms, probed_ms;
+    int64_t ignored_ms;        /* for how long idle nodes have claimed nothing */
+    int64_t probed_ms;
     bool is_out_of_reach;
 
     /* The node's */

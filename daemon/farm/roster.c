@@ -101,6 +101,7 @@ char *member_announcement(const struct member *member)
 {
     json_t *object = member_describe(member);
     bool is_whole = json_object_set_new(object, "life", json_string(member->life)) == 0 &&
+                    json_object_set_new(object, "address", json_integer(member->address)) == 0 &&
                     json_object_set_new(object, "leaving", json_boolean(member->is_leaving)) == 0;
     char *text = is_whole ? json_dumps(object, JSON_COMPACT) : NULL;
     json_decref(object);
@@ -131,6 +132,7 @@ bool member_from_announcement(const char *text, struct member *member)
         copy_text(member->device, sizeof member->device, device);
         member->has_cuda = strcmp(backend, "cuda") == 0;
         member->is_front = is_front;
+        member->address = (uint32_t)json_integer_value(json_object_get(object, "address"));
         member->is_leaving = is_leaving;
     }
     json_decref(object);

@@ -14,6 +14,7 @@ struct member {
     char life[RANDOM_ID_SIZE]; /* is another after each start */
     char version[32], device[DEVICE_NAME_SIZE];
     bool has_cuda, is_front;
+    uint32_t address; /* a front's, by front_address() */
     bool is_leaving;
     int slots, busy;
     int64_t heard_ms;

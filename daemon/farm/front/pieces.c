@@ -84,7 +84,6 @@ static void offer_anew(struct piece *piece)
     piece->frames_drawn = 0;
     piece->round++;
     piece->offered_ms = piece->split->farm->clock_ms;
-    piece->place_in_line = ++piece->split->farm->turns;
     offer(piece);
 }
 
@@ -191,6 +190,7 @@ static char *claim(struct piece *piece, const struct report *report)
     if (json_object_get(piece->failed_on, report->node))
         return answer_write(VERDICT_LEAVE, NULL);
     if (piece_is_out_of_turn(piece)) {
+        piece->keeps_place_until_ms = split->farm->clock_ms + split->farm->beat_ms;
         offer_anew(piece);
         return answer_write(VERDICT_DROP, NULL);
     }
@@ -205,6 +205,7 @@ static char *claim(struct piece *piece, const struct report *report)
     piece->latest_ms = split->farm->clock_ms;
     snprintf(piece->node, sizeof piece->node, "%s", report->node);
     split->request.tenant->pieces.last_turn = ++split->farm->turns;
+    split->has_displaced = false;
     if (!split->began_ns)
         split->began_ns = uv_hrtime();
     split->on_taken(split->context, report->node, report->has_cuda ? "cuda" : "cpu");

@@ -17,7 +17,7 @@ struct piece {
     int round;          /* tells an offer from those before it, which the broker would ignore */
     int64_t latest_ms;  /* when it was last offered, or its node was last heard */
     int64_t offered_ms; /* when its round began */
-    uint64_t place_in_line;
+    int64_t keeps_place_until_ms; /* after it was sent to the back of the line */
     char node[NODE_NAME_SIZE];
     int64_t frames_drawn;
     struct upload *upload; /* once it is delivered, until it is read */
@@ -47,6 +47,7 @@ struct split {
 
     uint64_t began_ns;  /* when the first piece was taken */
     int64_t stalled_ms; /* since when no piece could be drawn, or -1 */
+    bool has_displaced; /* another job gave way to it, and it has had no piece taken since */
     enum stream_state outcome;
     struct problem problem;
     LIST_ENTRY(split) link;
@@ -71,7 +72,7 @@ void pieces_offer(struct farm *farm, enum farm_queue queue, const char *piece_id
 
 /* turns.c */
 
-/* Whether a tenant whose turn comes first has an offer behind this one's. */
+/* Whether a tenant whose turn comes first waits, so that this one should go to the back. */
 bool piece_is_out_of_turn(const struct piece *piece);
 
 /* Interrupts a job of a tenant that has two more whole jobs on nodes than one that waits has

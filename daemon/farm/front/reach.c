@@ -23,10 +23,11 @@ static bool is_ignored(const struct farm *farm)
 
 void reach_tick(struct farm *farm)
 {
-    if (!is_ignored(farm))
-        farm->ignored_since_ms = farm->clock_ms;
-    int64_t ignored_ms = farm->clock_ms - farm->ignored_since_ms;
-    if (!farm->is_out_of_reach && ignored_ms > TIMEOUTS_IGNORED * farm->config.timeout_ms) {
+    if (is_ignored(farm))
+        farm->ignored_ms += FARM_TICK_MS;
+    else if (LIST_EMPTY(&farm->splits))
+        farm->ignored_ms = 0;
+    if (!farm->is_out_of_reach && farm->ignored_ms > TIMEOUTS_IGNORED * farm->config.timeout_ms) {
         log_line("farm: " OUT_OF_REACH);
         farm->is_out_of_reach = true;
     }
@@ -40,7 +41,7 @@ void reach_tick(struct farm *farm)
 
 void reach_note_report(struct farm *farm)
 {
-    farm->ignored_since_ms = farm->clock_ms;
+    farm->ignored_ms = 0;
     if (!farm->is_out_of_reach)
         return;
     log_line("farm: nodes reach this front again");

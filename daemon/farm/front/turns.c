@@ -33,16 +33,19 @@ static bool goes_before(const struct tenant *one, const struct tenant *other)
                : one->pieces.last_turn < other->pieces.last_turn;
 }
 
-/* Only a later offer counts, so one that the broker has lost holds nobody up. */
+/* A piece that comes round again at once is let through, so an offer that the broker has lost, or
+ * that only other nodes can take, holds nobody up. */
 bool piece_is_out_of_turn(const struct piece *piece)
 {
     struct farm *farm = piece->split->farm;
+    if (farm->clock_ms < piece->keeps_place_until_ms)
+        return false;
     tally(farm);
     const struct split *split;
     const struct piece *other;
     LIST_FOREACH (split, &farm->splits, link)
         TAILQ_FOREACH (other, &split->pieces, link)
-            if (other->state == PIECE_OFFERED && other->place_in_line > piece->place_in_line &&
+            if (other->state == PIECE_OFFERED &&
                 goes_before(split->request.tenant, piece->split->request.tenant))
                 return true;
     return false;
@@ -73,27 +76,36 @@ static const struct piece *piece_to_displace(const struct piece *waiting)
     return least;
 }
 
+/* A node that stays idle for long cannot take it. And since the slot that a job gives up may go to
+ * another front, only one does so for each that waits. */
+static bool is_held_up(const struct piece *piece)
+{
+    const struct farm *farm = piece->split->farm;
+    bool may_be_taken = roster_has_free_slot(&farm->roster, split_queue(piece->split));
+    int64_t patience_ms =
+        may_be_taken ? farm->config.timeout_ms : BEATS_OF_PATIENCE * farm->beat_ms;
+    return piece->state == PIECE_OFFERED && !piece->split->has_displaced &&
+           farm->clock_ms - piece->offered_ms >= patience_ms;
+}
+
 /* Pieces of split jobs end soon, and are left alone. A node needs a while to hear that its job has
  * given way, so no second one does meanwhile. */
 void pieces_even_out(struct farm *farm)
 {
-    int64_t patience_ms = BEATS_OF_PATIENCE * farm->beat_ms;
-    if (farm->clock_ms - farm->displaced_ms < 2 * patience_ms)
+    if (farm->clock_ms - farm->displaced_ms < farm->beat_ms * 2 * BEATS_OF_PATIENCE)
         return;
     tally(farm);
-    const struct split *split;
+    struct split *split;
     const struct piece *piece;
     LIST_FOREACH (split, &farm->splits, link)
         TAILQ_FOREACH (piece, &split->pieces, link) {
-            bool is_held_up = piece->state == PIECE_OFFERED &&
-                              farm->clock_ms - piece->offered_ms >= patience_ms &&
-                              !roster_has_free_slot(&farm->roster, split_queue(split));
-            const struct piece *displaced = is_held_up ? piece_to_displace(piece) : NULL;
+            const struct piece *displaced = is_held_up(piece) ? piece_to_displace(piece) : NULL;
             if (!displaced)
                 continue;
             struct problem why;
             problem_set(&why, PROBLEM_TRANSIENT, NULL, "it is another tenant's turn");
             split_end(displaced->split, STREAM_INTERRUPTED, &why);
+            split->has_displaced = true;
             farm->displaced_ms = farm->clock_ms;
             return;
         }

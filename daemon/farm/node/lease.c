@@ -228,13 +228,23 @@ void leases_review(struct farm *farm)
 
 /* Claiming */
 
+/* The broker delivers a returned offer before any new one, so a node that goes on fetching must not
+ * meet the same again and again. */
+static int64_t delay_of_missed(struct farm *farm, const char *link)
+{
+    if (missed_are_all(&farm->missed, &farm->roster, farm->clock_ms))
+        return FIRST_REST_MS;
+    int64_t left_ms = missed_pause_left(&farm->missed, front_address(link), farm->clock_ms);
+    return MIN(MAX(left_ms, FIRST_REST_MS), farm->config.timeout_ms);
+}
+
 static void miss_front(struct lease *lease, const char *why)
 {
     struct farm *farm = lease->farm;
     log_line("farm: cannot claim a piece at its front's --public-url: %s", why);
-    missed_add(&farm->missed, lease->link, lease->began_ms, farm->clock_ms,
+    missed_add(&farm->missed, front_address(lease->link), lease->began_ms, farm->clock_ms,
                farm->config.timeout_ms);
-    give_back(lease, FIRST_REST_MS);
+    give_back(lease, delay_of_missed(farm, lease->link));
 }
 
 static void on_claim_answered(void *context, const struct transfer_result *result)
@@ -251,7 +261,7 @@ static void on_claim_answered(void *context, const struct transfer_result *resul
         miss_front(lease, "the answer is not that of a front");
         return;
     }
-    missed_remove(&lease->farm->missed, lease->link);
+    missed_remove(&lease->farm->missed, front_address(lease->link));
     if (verdict == VERDICT_DROP) {
         acknowledge(lease);
     } else if (verdict == VERDICT_LEAVE) {
@@ -269,8 +279,11 @@ static void on_claim_answered(void *context, const struct transfer_result *resul
 
 void lease_begin(struct farm *farm, const char *link, const struct receipt *receipt)
 {
-    bool is_left = missed_holds(&farm->missed, link, farm->clock_ms);
-    struct lease *lease = is_left ? NULL : malloc(sizeof *lease);
+    if (missed_pause_left(&farm->missed, front_address(link), farm->clock_ms) > 0) {
+        broker_give_back(farm->broker, receipt, delay_of_missed(farm, link));
+        return;
+    }
+    struct lease *lease = malloc(sizeof *lease);
     if (!lease) {
         broker_give_back(farm->broker, receipt, FIRST_REST_MS);
         return;

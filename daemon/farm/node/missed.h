@@ -3,27 +3,33 @@
 #ifndef DAEMON_FARM_NODE_MISSED_H
 #define DAEMON_FARM_NODE_MISSED_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "daemon/farm/roster.h"
 
 enum {
     MISSED_FRONTS_MAX = 16
 };
 
-/* All zero, there is none. A front is known by any of its links. */
+/* A checksum of a front's --public-url, from that or from any of its links. */
+uint32_t front_address(const char *link);
+
+/* All zero, there is none. */
 struct missed_fronts {
     struct missed_front {
-        unsigned long address; /* a checksum of its --public-url */
+        uint32_t address;
         int64_t pause_ms, until_ms;
     } fronts[MISSED_FRONTS_MAX];
 };
 
 /* After a claim that has failed. Each pause is longer than the last, up to `longest_ms`. */
-void missed_add(struct missed_fronts *missed, const char *link, int64_t began_ms, int64_t now_ms,
+void missed_add(struct missed_fronts *missed, uint32_t address, int64_t began_ms, int64_t now_ms,
                 int64_t longest_ms);
 
-void missed_remove(struct missed_fronts *missed, const char *link);
+void missed_remove(struct missed_fronts *missed, uint32_t address);
 
-bool missed_holds(struct missed_fronts *missed, const char *link, int64_t now_ms);
+/* 0 for a front that may be asked. */
+int64_t missed_pause_left(struct missed_fronts *missed, uint32_t address, int64_t now_ms);
+
+/* Whether there are fronts, and none may be asked. To fetch offers would then only delay them. */
+bool missed_are_all(struct missed_fronts *missed, const struct roster *roster, int64_t now_ms);
 
 #endif

@@ -301,6 +301,7 @@ START_TEST(what_does_not_apply_gets_one_warning)
     ck_assert_int_eq(warnings.count, WARNINGS[_i].says ? 1 : 0);
     if (WARNINGS[_i].says)
         ck_assert_msg(strstr(warnings.text[0], WARNINGS[_i].says), "%s", warnings.text[0]);
+    settings_release(&settings);
 }
 END_TEST
 

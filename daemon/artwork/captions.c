@@ -117,7 +117,7 @@ static const char *skip_full_time(const char *at)
 
 static bool has_pair_of_times(const char *line, size_t size)
 {
-    for (const char *at = line; at < line + size; at++) {
+    for (const char *at = line; at < line + size; at += strspn(at, DIGITS) + 1) {
         const char *end = skip_full_time(at);
         size_t gap = end ? strcspn(end, DIGITS "\n") : 0;
         if (gap > 0 && gap <= strlen("  —>  ") && skip_full_time(end + gap))

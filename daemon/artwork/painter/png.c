@@ -41,7 +41,7 @@ static void read_chunks(png_structp png, png_infop info, struct decoding *decodi
                           png_get_valid(png, info, PNG_INFO_tRNS);
 }
 
-/* ImageMagick writes it after the pixels. */
+/* It may follow the pixels. */
 static void read_exif(png_structp png, png_infop info, struct decoding *decoding)
 {
     uint8_t *bytes;

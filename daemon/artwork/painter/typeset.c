@@ -92,8 +92,8 @@ struct fit typeset(PangoLayout *layout, const struct ordered_layer *layer, const
             int lines = pango_layout_get_line_count(layout);
             pango_layout_set_height(layout, height);
             pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_END);
-            pango_layout_context_changed(
-                layout); /* those two alone may leave the lines as they are */
+            /* Those two alone may leave the lines as they are. */
+            pango_layout_context_changed(layout);
             pango_layout_get_size(layout, NULL, &fit.height);
             fit.is_cut =
                 pango_layout_is_ellipsized(layout) || pango_layout_get_line_count(layout) < lines;

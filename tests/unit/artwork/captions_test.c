@@ -128,6 +128,7 @@ START_TEST(a_bad_file_is_refused_with_its_cause_and_line)
         {SRT "\n3\n00:02:01,000 --> 00:72:09,000\nText", "line 11"},
         {SRT "\n3\n00:02:09,000 --> 00:02:01,000\nText", "ends before it begins, at line 11"},
         {lasting_text("0:01 --> 0:02\n%0*d", CUE_BYTES_MAX + 1, 0), "2000 bytes at line 1"},
+        {lasting_text("0:01 --> 0:02\n%0*d", 4 << 20, 0), "2000 bytes at line 1"},
         {crowd.data, "more than 8 captions at once, at line 25"},
     };
     for (int i = 0; i < COUNT(FILES_AND_WORDS); i++)

@@ -145,11 +145,11 @@ class FromFilesToVideo(PageCase):
     def test_a_folder_gives_its_stems_and_their_mix_and_nothing_else(self):
         folder = daemon.folder / "export"
         folder.mkdir()
-        kinds = {"My Song - Mix.wav": "Song", "My Song - Bass.wav": "Stem", "My Song - Lead.wav": "Stem"}
+        kinds = {"My Song - Mix.wav": "Song", "My Song - Bass.wav": "Stem", "...My Song - Lead.wav": "Stem"}
         for name in kinds:
             (folder / name).write_bytes(wav_bytes(tones(1), RATE))
         others = "booklet.pdf", "lyrics.txt", "peaks.xyz", "transcript.json"
-        for name in *others, ".DS_Store":
+        for name in *others, ".DS_Store", "._My Song - Bass.wav":
             (folder / name).write_text('{"text": "la la"}')
         page.drop_paths([folder])
         page.await_text("#files-note", ", ".join(others))

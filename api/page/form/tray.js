@@ -2,6 +2,7 @@
 import { SAMPLES } from '../audio/samples.js';
 import { find, make, say } from '../dom.js';
 import { bytes, clock, reason } from '../words.js';
+import { isHidden } from './kinds.js';
 
 /**
  * @typedef {import('./files.js').Files} Files
@@ -93,7 +94,7 @@ async function filesIn(folder) {
     /** @type {FileSystemEntry[]} */
     const entries = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
     if (!entries.length) return Promise.all(files);
-    for (const entry of entries.filter(({ isFile, name }) => isFile && !name.startsWith('.')))
+    for (const entry of entries.filter(({ isFile, name }) => isFile && !isHidden(name)))
       files.push(new Promise((resolve, reject) => /** @type {FileSystemFileEntry} */ (entry).file(resolve, reject)));
   }
 }

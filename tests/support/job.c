@@ -1,9 +1,11 @@
 #include "tests/support/job.h"
 
 #include "tests/support/phosphord.h"
+#include "tests/support/proc.h"
 #include "tests/support/wait.h"
 
 #include <glob.h>
+#include <signal.h>
 #include <sqlite3.h>
 #include <string.h>
 
@@ -117,4 +119,12 @@ int64_t job_safe_frames(void)
     sqlite3_finalize(query);
     sqlite3_close(store);
     return frames;
+}
+
+void job_crash_once_hung(void)
+{
+    WAIT_UNTIL(proc_is_stopped(phosphord_worker()) && job_safe_frames() > 0);
+    pid_t worker = phosphord_worker();
+    phosphord_stop(SIGKILL);
+    kill(worker, SIGKILL);
 }

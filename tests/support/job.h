@@ -40,6 +40,9 @@ void job_discard(const char *id);
 /* "" if it is no string. */
 const char *text_of(const json_t *object, const char *member);
 
+/* Under FAULT=hang: waits until the worker hangs and some frames are safe, and kills the daemon. */
+void job_crash_once_hung(void);
+
 /* The path of one of its files, such as "audio". */
 const char *job_file_path(const char *id, const char *kind);
 

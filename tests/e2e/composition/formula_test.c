@@ -151,10 +151,7 @@ START_TEST(a_job_has_its_last_frame_after_a_restart_of_the_daemon)
     phosphord_use_faulty();
     phosphord_start("FAULT=hang FAULT_FRAME=600");
     const char *id = POST_JOB(lasting_text("/v1/jobs?%s", query), .form = {formula});
-    WAIT_UNTIL(proc_is_stopped(phosphord_worker()) && job_safe_frames() > 0);
-    pid_t worker = phosphord_worker();
-    phosphord_stop(SIGKILL);
-    kill(worker, SIGKILL);
+    job_crash_once_hung();
 
     phosphord_start("");
     struct film film = film_of(job_result(id));

@@ -279,10 +279,7 @@ START_TEST(a_job_shows_its_files_and_resumes_with_them_after_a_kill)
         {"image", "cover.png", red_png()}, {"stem", "lead.wav", sound_wav(lead, 1)},
         {"stem", "C:\\takes\\bäss.flac", sound_file(bass, SF_FORMAT_FLAC | SF_FORMAT_PCM_16)});
     const char *id = POST_JOB(lasting_text(SMALL_JOB "%s", query), .files = files);
-    WAIT_UNTIL(proc_is_stopped(phosphord_worker()) && job_safe_frames() > 0);
-    pid_t worker = phosphord_worker();
-    phosphord_stop(SIGKILL);
-    kill(worker, SIGKILL);
+    job_crash_once_hung();
 
     phosphord_start("");
     struct film film = film_of(job_result(id));

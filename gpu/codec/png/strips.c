@@ -1,24 +1,16 @@
 #include "gpu/codec/png/strips.h"
 
 #include "gpu/codec/png/chunks.h"
+#include "gpu/codec/png/deflater.h"
 #include "gpu/codec/png/stream.h"
 
 #include <endian.h>
-#include <isa-l/crc.h>
-#include <isa-l/igzip_lib.h>
-#include <stdlib.h>
 #include <sys/param.h>
 #include <zlib.h>
 
-enum {
-    STREAM_PLACES = 4,
-    PLACE_STEP = 1 << 16,
-};
-
 /* What a thread works in. `rows` holds a filtered strip, and then two rows of pixels. */
-struct deflater {
-    uint8_t stream_places[sizeof(struct isal_zstream) + (STREAM_PLACES - 1) * PLACE_STEP];
-    uint8_t level_memory[ISAL_DEF_LVL1_DEFAULT];
+struct strip_workspace {
+    struct deflater deflater;
     uint8_t rows[];
 };
 
@@ -27,10 +19,10 @@ struct deflated_strip {
     uint8_t bytes[];
 };
 
-/* The encoder's scratch: a deflater for each thread, and then each strip of each frame. */
+/* The encoder's scratch: a workspace for each thread, and then each strip of each frame. */
 struct strip_memory {
-    uint8_t *deflaters, *strips;
-    size_t deflater_size, strip_size, size;
+    uint8_t *workspaces, *strips;
+    size_t workspace_size, strip_size, size;
     int strips_a_frame;
 };
 
@@ -39,13 +31,13 @@ static struct strip_memory lay_out(const struct look *look, int frames, int thre
     const size_t line = 64;
     size_t filtered = filtered_bytes(look, STRIP_ROWS);
     struct strip_memory memory = {
-        .deflater_size =
-            roundup(sizeof(struct deflater) + filtered_bytes(look, STRIP_ROWS + 2), line),
+        .workspace_size =
+            roundup(sizeof(struct strip_workspace) + filtered_bytes(look, STRIP_ROWS + 2), line),
         .strip_size = roundup(sizeof(struct deflated_strip) + deflate_bound(filtered), line),
         .strips_a_frame = (look->height + STRIP_ROWS - 1) / STRIP_ROWS,
     };
     struct layout layout = {base, 0};
-    memory.deflaters = layout_take(&layout, threads * memory.deflater_size);
+    memory.workspaces = layout_take(&layout, threads * memory.workspace_size);
     memory.strips = layout_take(&layout, memory.strip_size * frames * memory.strips_a_frame);
     memory.size = layout.size;
     return memory;
@@ -56,69 +48,14 @@ static struct deflated_strip *strip_at(const struct strip_memory *memory, int fr
     return (void *)(memory->strips + (frame * memory->strips_a_frame + strip) * memory->strip_size);
 }
 
-/* Whether one of the first three bytes of any window is filed under `hash`. The table holds offsets
- * within a window, so an entry that is never replaced stands for those bytes in each. */
-static bool meets_start_of_window(unsigned hash, uint8_t *rows, size_t size)
-{
-    /* A short input gets a smaller table. */
-    unsigned compared = size > ISAL_DEF_HIST_SIZE ? IGZIP_LVL1_HASH_SIZE - 1 : 0xff;
-    for (size_t window = 0; window < size; window += ISAL_DEF_HIST_SIZE)
-        for (size_t at = window; at < window + 3 && at + sizeof(uint32_t) <= size; at++)
-            if (((hash ^ crc32_iscsi(rows + at, sizeof(uint32_t), 0)) & compared) == 0)
-                return true;
-    return false;
-}
-
-/* ISA-L's x86 code files the third byte under a hash of the stream's own address from bit 16 up,
- * in place of a hash of the data. If that meets the true hash of one of the first three bytes,
- * other matches are found, and the output would depend on the thread. So the stream lies where it
- * does not. */
-static struct isal_zstream *place_stream(struct deflater *deflater, size_t size)
-{
-    uint8_t *place = deflater->stream_places;
-    for (int tried = 1; tried < STREAM_PLACES; tried++) {
-        uint32_t address = (uint32_t)((uintptr_t)place / PLACE_STEP);
-        unsigned hash = crc32_iscsi((uint8_t *)&address, sizeof address, 0);
-        if (!meets_start_of_window(hash, deflater->rows, size))
-            break;
-        place += PLACE_STEP;
-    }
-    return (struct isal_zstream *)place;
-}
-
-static void deflate_rows(struct deflater *deflater, size_t size, bool is_last,
-                         struct deflated_strip *strip)
-{
-    struct isal_zstream *stream = place_stream(deflater, size);
-    isal_deflate_stateless_init(stream);
-    /* ISA-L 2.30 leaves this as it finds it. 2 would save up to 9% of the bytes, for 5% more work.
-     */
-    stream->hist_bits = ISAL_DEF_MAX_HIST_BITS;
-    stream->level = 1;
-    stream->level_buf = deflater->level_memory;
-    stream->level_buf_size = sizeof deflater->level_memory;
-    stream->next_in = deflater->rows;
-    stream->avail_in = size;
-    stream->next_out = strip->bytes;
-    stream->avail_out = deflate_bound(size);
-    /* A full flush ends on a byte and refers to nothing before it, so strips can be joined. */
-    stream->flush = is_last ? NO_FLUSH : FULL_FLUSH;
-    stream->end_of_stream = is_last;
-    if (isal_deflate_stateless(stream) != COMP_OK)
-        abort(); /* it stores what it cannot shrink, and there is room for that */
-
-    strip->size = stream->total_out;
-    strip->plain_size = size;
-    strip->adler = isal_adler32(1, deflater->rows, size);
-}
-
 static void encode_strip(const struct strip *strip, void *context)
 {
     const struct strip_memory *memory = context;
     const struct look *look = strip->frames->pass->look;
-    struct deflater *deflater = (void *)(memory->deflaters + strip->thread * memory->deflater_size);
+    struct strip_workspace *work =
+        (void *)(memory->workspaces + strip->thread * memory->workspace_size);
     int row_bytes = look_row_bytes(look);
-    uint8_t *even_row = deflater->rows + filtered_bytes(look, STRIP_ROWS);
+    uint8_t *even_row = work->rows + filtered_bytes(look, STRIP_ROWS);
     uint8_t *rows[2] = {even_row, even_row + row_bytes};
 
     /* A strip begins on an even row. */
@@ -127,14 +64,17 @@ static void encode_strip(const struct strip *strip, void *context)
     else
         memset(rows[1], 0, row_bytes);
     for (int y = strip->top; y < strip->bottom; y++) {
-        uint8_t *filtered = deflater->rows + filtered_bytes(look, y - strip->top);
+        uint8_t *filtered = work->rows + filtered_bytes(look, y - strip->top);
         strip_paint_row(strip, y, rows[y % 2]);
         filtered[0] = PNG_ROW_FILTER_UP;
         strip->frames->kernels->subtract_row(rows[y % 2], rows[1 - y % 2], row_bytes, filtered + 1);
     }
-    deflate_rows(deflater, filtered_bytes(look, strip->bottom - strip->top),
-                 strip->bottom == look->height,
-                 strip_at(memory, strip->frame, strip->top / STRIP_ROWS));
+
+    struct deflated_strip *done = strip_at(memory, strip->frame, strip->top / STRIP_ROWS);
+    done->plain_size = filtered_bytes(look, strip->bottom - strip->top);
+    done->adler = isal_adler32(1, work->rows, done->plain_size);
+    done->size = deflater_run(&work->deflater, work->rows, done->plain_size,
+                              strip->bottom == look->height, done->bytes);
 }
 
 /* Returns the stream's size. */

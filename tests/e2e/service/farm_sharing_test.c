@@ -5,6 +5,8 @@
 #include "tests/support/job.h"
 #include "tests/support/media.h"
 
+#include <stdlib.h>
+
 #define ANN "Authorization: Bearer a"
 #define BOB "Authorization: Bearer b"
 #define TINY "/v1/jobs?width=48&height=32"
@@ -113,6 +115,26 @@ START_TEST(a_front_out_of_reach_draws_its_jobs_itself)
 }
 END_TEST
 
+START_TEST(a_front_that_was_out_of_reach_uses_the_farm_again)
+{
+    /* The first node's way to the front is a proxy that is not there. */
+    setenv("http_proxy", lasting_text("http://127.0.0.1:%d", farm_free_port()), true);
+    setenv("no_proxy", "", true);
+    unsetenv("NO_PROXY");
+    node_start("a", in_farm("--farm-slots 1 --farm-timeout 1"));
+    unsetenv("http_proxy");
+    front_start(in_farm("--farm-slots 0 --farm-timeout 1"));
+    farm_await_nodes(1);
+    const char *id = POST_JOB(SMALL_JOB, .body = clip_wav());
+    WAIT_UNTIL(strstr(text_of(job_json(id), "waiting"), "reach its --public-url"));
+
+    node_start("b", in_farm("--farm-timeout 1"));
+    ck_assert_int_eq(film_of(job_result(id)).count, 6);
+    ck_assert_str_eq(job_nodes(id), "b");
+    ck_assert(phosphord_has_logged("nodes reach this front again"));
+}
+END_TEST
+
 SUITE(farm_sharing)
 {
     phosphord_look_after(tests);
@@ -120,6 +142,7 @@ SUITE(farm_sharing)
         return;
     tcase_add_test(tests, a_front_out_of_reach_says_so_and_its_offers_hold_up_no_other);
     tcase_add_test(tests, a_front_out_of_reach_draws_its_jobs_itself);
+    tcase_add_test(tests, a_front_that_was_out_of_reach_uses_the_farm_again);
     if (!media_installed("tenants' turns in a farm"))
         return;
     tcase_add_test(tests, a_free_slot_goes_to_the_tenant_whose_turn_it_is);

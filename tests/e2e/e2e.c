@@ -33,6 +33,12 @@ struct film film_of(const struct answer *answer)
     return film;
 }
 
+const char *warning_of(const struct answer *answer)
+{
+    ASSERT_STATUS(answer, 200);
+    return http_header(answer, "Phosphor-Warning");
+}
+
 const char *judge_against_clip(const struct answer *answer, const char *what)
 {
     static struct film due;

@@ -48,6 +48,9 @@ struct bytes large_wav(void);
 /* The frames of an answer that must be a whole tar. */
 struct film film_of(const struct answer *answer);
 
+/* The warnings of an answer that must be a 200; "" if there are none. */
+const char *warning_of(const struct answer *answer);
+
 /* The answer is what SMALL makes of the clip as a plain WAV, pixel for pixel, without a warning. */
 #define ASSERT_IS_CLIP(answer, what) ASSERT_NO_COMPLAINT(judge_against_clip(answer, what))
 const char *judge_against_clip(const struct answer *answer, const char *what);

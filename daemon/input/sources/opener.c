@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 enum {
-    TASKS_MAX = TASK_THREADS / 2 /* so that one request never fills the pool */
+    TASKS_MAX = TASK_THREADS / 2, /* so that one request never fills the pool */
+    UNMISSED_SECONDS = 1,         /* an export's tail, or an encoder's padding */
 };
 
 enum stage {
@@ -197,6 +198,28 @@ static void convert(struct entry *entry)
     }
 }
 
+static double seconds_of(const struct clip *clip)
+{
+    return (double)clip->source.samples / clip->format.rate;
+}
+
+/* Once, for the longest file. */
+static void warn_of_cut(struct opener *opener)
+{
+    const struct opener_request *request = &opener->request;
+    const struct clip *audio = request->clips[0], *longest = audio;
+    if (!audio)
+        return;
+    for (int i = 1; i < request->count; i++)
+        if (request->clips[i] && seconds_of(request->clips[i]) > seconds_of(longest))
+            longest = request->clips[i];
+    if (fmin(seconds_of(longest), request->until_s) <= seconds_of(audio) + UNMISSED_SECONDS)
+        return;
+    struct warnings found = {0};
+    warnings_add(&found, "it is longer than audio, which sets the length, so its end is left out");
+    file_warn(clip_file(longest), &found, &opener->opened.warnings);
+}
+
 static void finish(struct opener *opener)
 {
     for (int i = 0; i < opener->request.count; i++) {
@@ -204,6 +227,8 @@ static void finish(struct opener *opener)
         if (entry->clip)
             file_warn(clip_file(entry->clip), &entry->warnings, &opener->opened.warnings);
     }
+    if (!opener->problem.kind)
+        warn_of_cut(opener);
     opener->on_done(opener->context, &opener->opened,
                     opener->problem.kind ? &opener->problem : NULL);
     free(opener);

@@ -12,7 +12,7 @@ struct opener_request {
     bool may_downmix[SOURCES_MAX];
 
     struct conversion_order order; /* `waits`, `is_accepted` and `verbatim` */
-    double from_s, until_s;        /* where all but the first are searched for NaN and infinity */
+    double from_s, until_s;        /* what is asked for; all but the first are inspected there */
 };
 
 struct opened {

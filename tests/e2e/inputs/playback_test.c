@@ -8,12 +8,6 @@
 #define TINY "/v1/render?width=32&height=32&tau_ms=0&glow=0&intensity=20"
 #define PICTURES "-f lavfi -i color=s=16x16:r=10:d=2"
 
-static const char *warning_of(const struct answer *answer)
-{
-    ASSERT_STATUS(answer, 200);
-    return http_header(answer, "Phosphor-Warning");
-}
-
 /* A circle from `from_s` to `to_s`, in a second and a half of silence. */
 static struct bytes beep(double from_s, double to_s)
 {

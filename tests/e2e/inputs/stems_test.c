@@ -193,6 +193,26 @@ START_TEST(a_stems_faults_are_told_under_its_name)
 }
 END_TEST
 
+static const char *warning_with_stem_of(double seconds, const char *query)
+{
+    struct bytes second = sound_wav(tone(8000, 1, 1, 200, 0.5), 1);
+    struct bytes stem = sound_wav(tone(16000, 1, seconds, 200, 0.5), 1);
+    struct answer *answer =
+        HTTP(lasting_text(GRID "%s", query),
+             .files = FILES({"audio", "mix.wav", second}, {"stem", "a.wav", second},
+                            {"stem", "b.wav", stem}));
+    return warning_of(answer);
+}
+
+START_TEST(a_stem_that_audio_cuts_short_gets_a_warning)
+{
+    phosphord_start("");
+    ASSERT_HOLDS(warning_with_stem_of(2.5, ""), "stem2 (b.wav): it is longer than audio");
+    ck_assert_str_eq(warning_with_stem_of(1.9, ""), "");
+    ck_assert_str_eq(warning_with_stem_of(2.5, "&duration=0.5"), "");
+}
+END_TEST
+
 START_TEST(the_sound_fades_at_the_ends_of_the_result)
 {
     static const char *const FORMATS[] = {"mov", "mp4", "webm"};
@@ -222,5 +242,6 @@ SUITE(stems)
     tcase_add_test(tests, more_stems_are_converted_than_ffmpeg_has_turns);
     tcase_add_test(tests, sixty_four_stems_are_taken_and_no_more);
     tcase_add_test(tests, a_stems_faults_are_told_under_its_name);
+    tcase_add_test(tests, a_stem_that_audio_cuts_short_gets_a_warning);
     tcase_add_loop_test(tests, the_sound_fades_at_the_ends_of_the_result, 0, 3);
 }

@@ -66,8 +66,8 @@ static bool refuse_as_text(const char *name, struct problem *problem)
 {
     return problem_set(problem, PROBLEM_BAD_INPUT, name,
                        "the part %.64s is not the text of a setting, which is UTF-8 of up to "
-                       "%d bytes; a file needs a file name, and the sound must be in the part "
-                       "named audio, as in curl -F audio=@song.wav -F image=@cover.jpg",
+                       "%d bytes; the sound goes in the part named audio and a picture in image, "
+                       "each with a file name, as in curl -F audio=@song.wav -F image=@cover.jpg",
                        name, LIST_BYTES_MAX);
 }
 
@@ -142,6 +142,11 @@ static bool begin_part(void *context, const struct form_part *part, struct probl
                            "the part %.64s has Content-Transfer-Encoding %.64s; send its bytes as "
                            "they are",
                            part->name, coding);
+    if (part->has_parts && form->kind == PART_FIELD && !field_is(part->name, "stem"))
+        return problem_set(problem, PROBLEM_BAD_INPUT, part->name,
+                           "the part %.64s holds further parts, which is what curl -F makes of a "
+                           "value that begins with (; send it with --form-string '%.64s=(...)'",
+                           part->name, part->name);
     return form->kind != PART_AUDIO || begin_audio(form, problem);
 }
 

@@ -98,6 +98,8 @@ static bool begin_part(struct form_reader *reader, struct problem *problem)
             part.is_file = find_file_name(value, part.file_name);
         } else if ((value = value_of(line, "Content-Transfer-Encoding"))) {
             read_value(value, part.coding);
+        } else if ((value = value_of(line, "Content-Type"))) {
+            part.has_parts = strncasecmp(value, "multipart/", strlen("multipart/")) == 0;
         }
     }
     if (!has_name)

@@ -17,6 +17,7 @@ struct form_part {
     bool is_file;
     char file_name[FORM_TEXT_SIZE];
     char coding[FORM_TEXT_SIZE]; /* its Content-Transfer-Encoding, or empty */
+    bool has_parts;              /* its Content-Type is multipart too */
 };
 
 /* Either ends the reading by failing. */

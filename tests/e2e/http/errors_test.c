@@ -119,6 +119,8 @@ START_TEST(a_bad_form_names_its_part)
         {PART("") "--cut--\r\n", 400, NULL, "no name"},
         {PART("; name=\"audio\"\r\nContent-Transfer-Encoding: base64") "--cut--\r\n", 415, "audio",
          "base64"},
+        {PART("; name=\"title\"\r\nContent-Type: multipart/mixed; boundary=in") "--cut--\r\n", 400,
+         "title", "--form-string 'title=(...)'"},
     };
     phosphord_start("");
     EACH (form, FORMS)

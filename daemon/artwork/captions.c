@@ -69,6 +69,9 @@ static const char *read_time(const char *at, int64_t *ms)
         at += size;
     } while (*at == ':' && parts < 3);
     *ms = seconds * 1000;
+    /* A script that rounds the milliseconds alone writes 1.9996 s so. */
+    if (strncmp(at, ",1000", strlen(",1000")) == 0 && strspn(at + 1, DIGITS) == 4)
+        *ms += 900;
     if (*at == ',' || *at == '.' || (*at == ':' && strspn(at + 1, DIGITS) == 3))
         for (int worth = 100; isdigit((unsigned char)*++at); worth /= 10)
             *ms += (int64_t)(*at - '0') * worth;
@@ -94,7 +97,16 @@ static bool is_placement(const char *at)
     return *at == ':' && !strchr(" \n", at[1]);
 }
 
-/* Any words after the times begin the cue's text. */
+/* The end of a time that has hours and a fraction, as none in a sentence would; or NULL. */
+static const char *skip_full_time(const char *at)
+{
+    int64_t unused;
+    const char *end = read_time(at, &unused);
+    return end && (size_t)(end - at) >= strlen("0:00:00,0") ? end : NULL;
+}
+
+/* Any words after the times begin the cue's text, unless all of it reads as a sentence, as in
+ * "9:00 -> 10:30 is the slot". */
 static bool read_times(const char *line, struct cue *cue)
 {
     const char *at = read_time(skip_spaces(line), &cue->start_ms);
@@ -102,17 +114,12 @@ static bool read_times(const char *line, struct cue *cue)
     at = at ? read_time(at, &cue->end_ms) : NULL;
     if (!at || is_blank(at))
         return at;
-    if (!is_placement(skip_spaces(at)))
+    if (!is_placement(skip_spaces(at))) {
+        if (!memmem(line, at - line, "-->", 3) && !skip_full_time(skip_spaces(line)))
+            return false;
         cue->text = at;
+    }
     return skip_spaces(at) > at;
-}
-
-/* The end of a time that has hours and a fraction, as none in a sentence would; or NULL. */
-static const char *skip_full_time(const char *at)
-{
-    int64_t unused;
-    const char *end = read_time(at, &unused);
-    return end && (size_t)(end - at) >= strlen("0:00:00,0") ? end : NULL;
 }
 
 static bool has_pair_of_times(const char *line, size_t size)

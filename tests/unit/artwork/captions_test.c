@@ -76,6 +76,7 @@ START_TEST(every_habit_of_writing_cues_reads_the_same)
         "00:01:03\u00a0->\u00a000:01:04\u00a0\n42\n\n00:00:05,000 --> 00:00:06,000\n\n"
         "00:00:07,000 --> 00:00:07,000\nnever\n\n00:00:01.000000 → 00:00:02.50\nCafé "
         "“one”<br/>more\n",
+        "0:00:00,1000 → 0:00:02,500 Café “one”\nmore\n\n0:01:03,000 --> 0:01:03,1000\n42",
         "0:01 --> 0:02.5\nCaf&eacute;\\h&ldquo;one&rdquo;\nmore\n\n1:03 --> 1:04\n42",
         "1\n0:01 --> 0:02.5 Café “one”<br />more\n\n\u200f2\n\u200f1:03 --> 1:04\u202c\n42",
     };
@@ -91,8 +92,12 @@ START_TEST(what_only_looks_like_markup_is_shown)
                                "10:30 it is\nleft --> right\nNOTE this"),
                      "10-20 <laughs> a < b > c, R&B; {sic} <3 <i> &#0;\n10:30 it is\n"
                      "left --> right\nNOTE this|");
-    static const char *const TEXTS[] = {"if a<b and c>d", "for i<s.\nx -> y", "The year was\n1984",
-                                        "Open 10:30 – 11:00", "Laps of 1:23.456 / 1:24.001"};
+    static const char *const TEXTS[] = {"if a<b and c>d",
+                                        "for i<s.\nx -> y",
+                                        "The year was\n1984",
+                                        "Open 10:30 – 11:00",
+                                        "Laps of 1:23.456 / 1:24.001",
+                                        "9:00 -> 10:30 is the slot"};
     for (int i = 0; i < COUNT(TEXTS); i++)
         ck_assert_str_eq(read_text(lasting_text("0:01 --> 0:02\n%s\n0:02 --> 0:03\nB", TEXTS[i])),
                          lasting_text("10-20 %s|20-30 B|", TEXTS[i]));

@@ -140,6 +140,10 @@ bool setup_patch(const struct setup *setup, const struct fields *patch, struct s
 {
     *changed = (struct setup){.asked = setup->asked};
     settings_retain(&changed->asked.settings.values);
+    /* An earlier width or height would win over the new size. */
+    if (patch->settings.given[ROW_size] && patch->settings.values.size.width > 0)
+        changed->asked.settings.given[ROW_width] = changed->asked.settings.given[ROW_height] =
+            false;
     fields_overlay(&changed->asked, patch);
     if (!check_pcm(&setup->asked.pcm, &changed->asked.pcm, problem) || !resolve(changed, problem))
         return false;

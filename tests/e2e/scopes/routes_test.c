@@ -107,6 +107,11 @@ START_TEST(a_patch_may_repeat_what_is_fixed_bring_a_preset_or_withdraw_a_setting
     ck_assert_str_eq(setting_of(scope, "fps"), "60");
     ck_assert_str_eq(setting_of(scope, "glow"), "2");
 
+    const char *resized = scope_make(LIVE);
+    ASSERT_STATUS(scope_patch(resized, "{\"size\": \"48x32\", \"height\": 20}"), 200);
+    ck_assert_str_eq(setting_of(resized, "width"), "48");
+    ck_assert_str_eq(setting_of(resized, "height"), "20");
+
     ASSERT_STATUS(scope_patch(AT(scope, "?sigma=5"), "{\"glow\": null, \"sigma\": 4}"), 200);
     ck_assert_str_eq(setting_of(scope, "glow"), "0");
     ck_assert_str_eq(setting_of(scope, "sigma"), "5");

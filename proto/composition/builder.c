@@ -144,7 +144,8 @@ bool rgb_is_light(const uint8_t rgb[3])
     return 0.2126 * rgb[0] + 0.7152 * rgb[1] + 0.0722 * rgb[2] > 140;
 }
 
-/* What an image holds is not known here, but dark ink is chosen for a light one. */
+/* What an image holds is not known here, but dark ink is chosen for a light one, unless that is
+ * dimmed. */
 const char *builder_text_color(const struct builder *builder)
 {
     const struct composition *composition = builder->composition;
@@ -152,7 +153,7 @@ const char *builder_text_color(const struct builder *builder)
     bool is_covered = settings->image || inventory_find(&composition->inventory, "image") >= 0 ||
                       settings->scene == SCENE_FORMULA;
     bool has_dark_ink = settings->look == LOOK_INK && !settings->color.follows_pitch &&
-                        !rgb_is_light(settings->color.rgb);
+                        !rgb_is_light(settings->color.rgb) && settings->image_dim < QUIET_DIM;
     return (is_covered ? has_dark_ink : rgb_is_light(settings->background.rgb)) ? "16161a"
                                                                                 : "ffffff";
 }

@@ -10,6 +10,8 @@
 #include "proto/composition/composition.h"
 #include "proto/settings/parse.h"
 
+#define QUIET_DIM 0.4 /* an image that is dimmed so much stands back from white text */
+
 struct builder {
     struct composition *composition; /* with room for LAYERS_MAX */
     struct settings_draft request;   /* what the request named, for scopes and formulas */

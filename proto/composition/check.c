@@ -56,18 +56,22 @@ static const char *unmet_in_all(const struct composition *composition, const str
                                             composition->inventory.sources[0].channels);
     if (!(row->applies & (FOR_TRACE | FOR_FORMULA | FOR_ARITHMETIC)))
         return unmet;
+    bool has_scope = false;
     for (int i = 0; i < composition->layer_count; i++) {
         const struct layer *layer = &composition->layers[i];
         if (layer_has_artwork(layer))
             continue;
+        has_scope |= layer->type == LAYER_SCOPE;
         if (!unmet_in(layer, row))
             return NULL;
         if (layer->type == LAYER_SCOPE || !unmet)
             unmet = unmet_in(layer, row);
     }
-    return composition->settings.layers && !(row->applies & FOR_TRACE)
-               ? "where no layer is a formula"
-               : unmet;
+    if (!composition->settings.layers)
+        return unmet;
+    if (!(row->applies & FOR_TRACE))
+        return "where no layer is a formula";
+    return has_scope ? unmet : "where no layer is a scope";
 }
 
 static void warn_of_request(struct builder *builder)

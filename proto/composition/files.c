@@ -63,7 +63,8 @@ static bool assign_source(struct inventory *inventory, const json_t *sent, const
     return true;
 }
 
-static bool assign_layer(struct inventory *inventory, const json_t *sent, struct problem *problem)
+static bool assign_layer(const struct settings *settings, struct inventory *inventory,
+                         const json_t *sent, struct problem *problem)
 {
     switch (sent_layer_type(sent)) {
     case LAYER_SCOPE:
@@ -72,7 +73,9 @@ static bool assign_layer(struct inventory *inventory, const json_t *sent, struct
     case LAYER_FORMULA:
         return assign_source(inventory, sent, "source", FILE_AUDIO, problem);
     case LAYER_IMAGE:
-        return assign_source(inventory, sent, "source", FILE_IMAGE, problem);
+        /* With image=embedded, that name stands for the cover. */
+        return (settings->image && strcmp(sent_layer_source(sent, "source").text, "image") == 0) ||
+               assign_source(inventory, sent, "source", FILE_IMAGE, problem);
     case LAYER_CAPTIONS:
         return assign_source(inventory, sent, "source", FILE_CAPTIONS, problem);
     case LAYER_TEXT:
@@ -134,7 +137,7 @@ bool composition_assign_files(const struct settings *settings, struct inventory 
         inventory->files[i].use = FILE_UNUSED;
     bool is_assigned = true;
     for (int i = 0; is_assigned && i < (int)json_array_size(layers); i++)
-        is_assigned = assign_layer(inventory, json_array_get(layers, i), problem) ||
+        is_assigned = assign_layer(settings, inventory, json_array_get(layers, i), problem) ||
                       sent_layer_blame(problem, i);
     json_decref(layers);
 

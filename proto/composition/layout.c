@@ -144,7 +144,8 @@ static struct layout full_layout(const struct settings *frame, const struct cont
         trace.bottom = room.bottom - gap;
         trace.top = fmax(trace.bottom - frame->width, gap);
     }
-    if (is_upright(frame) && (has_heading || contents->has_captions)) {
+    bool has_labels = contents->is_grid && frame->labels;
+    if (is_upright(frame) && (has_heading || contents->has_captions || has_labels)) {
         trace.top = fmax(trace.top, safe_area(frame).top);
         trace.bottom = fmin(trace.bottom, safe_area(frame).bottom + 2 * gap);
     }

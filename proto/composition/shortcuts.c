@@ -14,7 +14,6 @@
 #define CARD_RADIUS 0.045   /* of its side */
 #define MINOR_OPACITY "0.8" /* of a subtitle or a label */
 #define OUTLINE_OF_SIZE 0.07
-#define QUIET_DIM 0.4 /* an image that is dimmed so much stands back from text */
 
 enum {
     NO_FILE = -2
@@ -30,17 +29,30 @@ struct expansion {
     struct layout layout;
 };
 
-/* A file that a sent layer names is shown there alone. */
-static int shortcut_file(const struct builder *builder, const char *name)
+static bool is_named_by_layer(const struct builder *builder, const char *name)
 {
     size_t i;
     json_t *sent;
     json_array_foreach (builder->sent, i, sent)
         if (strcmp(sent_layer_source(sent, "source").text, name) == 0 ||
             strcmp(sent_layer_source(sent, "trigger_source").text, name) == 0)
-            return NO_FILE;
+            return true;
+    return false;
+}
+
+/* A file that a sent layer names is shown there alone. */
+static int shortcut_file(const struct builder *builder, const char *name)
+{
     int file = inventory_find(&builder->composition->inventory, name);
-    return file < 0 ? NO_FILE : file;
+    return file < 0 || is_named_by_layer(builder, name) ? NO_FILE : file;
+}
+
+static int shortcut_image(const struct builder *builder)
+{
+    if (!builder->composition->settings.image)
+        return shortcut_file(builder, "image");
+    bool is_taken = is_named_by_layer(builder, "image") || is_named_by_layer(builder, "embedded");
+    return is_taken ? NO_FILE : FILE_OF_AUDIO;
 }
 
 static struct layer *add(const struct expansion *expansion, enum layer_type type,
@@ -62,19 +74,25 @@ static bool add_image(const struct expansion *expansion, struct rect box, struct
     return layer;
 }
 
-static bool add_images(const struct expansion *expansion)
+static bool add_ground(const struct expansion *expansion)
 {
     const struct settings *frame = expansion->frame;
-    bool is_card = frame->layout == LAYOUT_CARD, contains = frame->image_fit == FIT_CONTAIN;
-    struct image_style ground = {.contains = contains && !is_card,
-                                 .dim = frame->image_dim,
-                                 .blur = frame->image_blur * layout_unit(frame)};
+    struct image_style style = {.contains =
+                                    frame->image_fit == FIT_CONTAIN && frame->layout != LAYOUT_CARD,
+                                .dim = frame->image_dim,
+                                .blur = frame->image_blur * layout_unit(frame)};
+    return !expansion->contents.has_image ||
+           add_image(expansion, (struct rect){0, 0, frame->width, frame->height}, style);
+}
+
+static bool add_card(const struct expansion *expansion)
+{
+    const struct settings *frame = expansion->frame;
     struct rect card = expansion->layout.card;
-    return add_image(expansion, (struct rect){0, 0, frame->width, frame->height}, ground) &&
-           (!is_card ||
-            add_image(expansion, card,
-                      (struct image_style){.contains = contains,
-                                           .radius = CARD_RADIUS * MAX(card.width, 0)}));
+    struct image_style style = {.contains = frame->image_fit == FIT_CONTAIN,
+                                .radius = CARD_RADIUS * MAX(card.width, 0)};
+    return !expansion->contents.has_image || frame->layout != LAYOUT_CARD ||
+           add_image(expansion, card, style);
 }
 
 /* Whether anything but the bare background may come to lie behind the text. */
@@ -120,10 +138,11 @@ static struct layer *add_text(const struct expansion *expansion, const char *ori
 
 /* The trace */
 
-static bool is_placed_still(const struct settings *settings)
+static void remap(struct drawing *drawing, enum row_number row, double *value, double factor,
+                  double shift)
 {
-    return !settings_text(settings, "scale") && !settings_text(settings, "offset_x") &&
-           !settings_text(settings, "offset_y");
+    *value = *value * factor + shift;
+    motion_remap(drawing->motion, row, factor, shift);
 }
 
 /* A box would cut the halo off along a straight line. So a figure that only makes room for text
@@ -133,14 +152,14 @@ static void spread_over_frame(struct layer *layer, const struct settings *frame)
     struct settings *settings = &layer->drawing.settings;
     struct rect box = layer->box;
     if (mode_draws_time(settings_mode(settings, layer->drawing.audio.channels)) ||
-        settings->graticule || !is_placed_still(settings))
+        settings->graticule)
         return;
     double side = MIN(frame->width, frame->height), shrink = MIN(box.width, box.height) / side;
-    settings->scale *= shrink;
-    settings->offset_x =
-        settings->offset_x * shrink + (2 * box.left + box.width - frame->width) / side;
-    settings->offset_y =
-        settings->offset_y * shrink - (2 * box.top + box.height - frame->height) / side;
+    remap(&layer->drawing, ROW_scale, &settings->scale, shrink, 0);
+    remap(&layer->drawing, ROW_offset_x, &settings->offset_x, shrink,
+          (2 * box.left + box.width - frame->width) / side);
+    remap(&layer->drawing, ROW_offset_y, &settings->offset_y, shrink,
+          (frame->height - 2 * box.top - box.height) / side);
     layer_place(layer, frame, (struct rect){0, 0, frame->width, frame->height});
 }
 
@@ -270,7 +289,7 @@ bool shortcuts_expand(struct builder *builder)
         .builder = builder,
         .frame = frame,
         .inventory = &builder->composition->inventory,
-        .image = frame->image ? FILE_OF_AUDIO : shortcut_file(builder, "image"),
+        .image = shortcut_image(builder),
         .captions = shortcut_file(builder, "captions"),
     };
     for (int i = 0; i < expansion.inventory->file_count; i++)
@@ -284,7 +303,10 @@ bool shortcuts_expand(struct builder *builder)
     };
     const struct layout layout = expansion.layout = layout_make(frame, &contents);
 
-    return (!contents.has_image || add_images(&expansion)) && add_subject(&expansion) &&
+    /* A formula fills the frame, and would hide the card. */
+    bool is_card_on_top = frame->scene == SCENE_FORMULA && !builder->sent;
+    return add_ground(&expansion) && (is_card_on_top || add_card(&expansion)) &&
+           add_subject(&expansion) && (!is_card_on_top || add_card(&expansion)) &&
            (!contents.title ||
             add_text(&expansion, "title", contents.title, layout.title, false)) &&
            (!contents.subtitle ||

@@ -212,6 +212,15 @@ const struct track *motion_track(const struct motion *motion, enum row_number ro
     return NULL;
 }
 
+void motion_remap(struct motion *motion, enum row_number row, double factor, double shift)
+{
+    struct track *track = (struct track *)motion_track(motion, row);
+    if (track) {
+        track->factor = factor;
+        track->shift = shift;
+    }
+}
+
 bool motion_reads_sound(const struct motion *motion)
 {
     for (int i = 0; motion && i < motion->count; i++)
@@ -224,7 +233,7 @@ void moment_set(struct moment *moment, const struct track *track, double number)
 {
     double *member = number_in(moment, track->row);
     if (member)
-        *member = track_hold(track, number);
+        *member = track_hold(track, number) * track->factor + track->shift;
 }
 
 struct moment motion_at(const struct motion *motion, const struct settings *settings, int64_t frame)

@@ -58,6 +58,10 @@ static inline bool motion_moves(const struct motion *motion, enum row_number row
     return motion_track(motion, row) != NULL;
 }
 
+/* Has a number that moves come out as so many times itself, plus `shift`, once it has been held to
+ * its range. */
+void motion_remap(struct motion *motion, enum row_number row, double factor, double shift);
+
 /* Whether any value depends on the audio. */
 bool motion_reads_sound(const struct motion *motion);
 

@@ -55,7 +55,7 @@ REAL(trigger_level, "0", -1, 1, FOR_SCOPE | FOR_SWEEP, "The level through which 
 WHOLE(trigger_channel, "0", 0, CHANNELS_MAX, FOR_SCOPE | FOR_WAVE, "The channel that holds a wave still, counted from 1; 0 is the one that is drawn.")
 REAL(opacity, "1", 0, 1, FOR_LAYERS, "How much of the trace, or of a formula, covers what is behind it.")
 CUSTOM(box, struct placement, "auto", "auto, or left,top,width,height from 0 to 1", FOR_LAYERS, "Where the trace or the grid is drawn, in shares of the frame. auto leaves room for any text.")
-CHOICE(layout, "full", FOR_SCOPE, "full fills the frame with the trace. card shows the image as a card, above a strip of trace.",
+CHOICE(layout, "full", FOR_LAYERS, "full fills the frame with the trace. card shows the image as a card, above a strip of trace.",
        OPTION(LAYOUT_FULL, "full") OPTION(LAYOUT_CARD, "card"))
 CUSTOM(image, bool, "auto", "a file, embedded, or auto", FOR_LAYERS, "The picture behind the trace. embedded takes the audio file's cover, and auto the file named image, if one is sent.")
 CHOICE(image_fit, "cover", FOR_LAYERS, "cover fills the frame with the image, and contain shows all of it.",

@@ -80,7 +80,7 @@ static bool read_expression(struct track *track, const char *text, struct proble
 bool track_read(struct track *track, const struct row *row, const char *text,
                 struct problem *problem)
 {
-    *track = (struct track){.row = row};
+    *track = (struct track){.row = row, .factor = 1};
     return (text_is_expression(text) ? read_expression : read_curve)(track, text, problem);
 }
 

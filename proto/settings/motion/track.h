@@ -15,6 +15,7 @@ struct track {
     struct formula *expression; /* or NULL for a curve */
     double lowest, highest;     /* that a number can be, in any frame */
     double standard;            /* which stands in for NaN; motion_make() sets it */
+    double factor, shift;       /* see motion_remap() */
 };
 
 bool text_is_expression(const char *text);

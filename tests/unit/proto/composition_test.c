@@ -1,5 +1,6 @@
 #include "proto/composition/layout.h"
 #include "proto/formula/formula.h"
+#include "proto/settings/motion.h"
 #include "tests/laws/compositions.h"
 #include "tests/laws/laws.h"
 #include "tests/laws/query.h"
@@ -63,6 +64,9 @@ static const struct {
     {"layers=[{\"type\":\"captions\"},{\"type\":\"image\"}]", "audio|image|captions",
      "layers[0] layers[1]"},
     {"layers=[]", "audio", ""},
+    {"image=embedded&layers=[{\"type\":\"image\"}]", "audio", "layers[0]"},
+    {"image=embedded&layers=[{\"type\":\"image\",\"source\":\"embedded\"}]", "audio", "layers[0]"},
+    {"scene=formula&formula=r=1&layout=card&title=a", "image", "image formula image title"},
 };
 
 START_TEST(shortcuts_go_under_and_over_the_subject)
@@ -121,6 +125,37 @@ START_TEST(a_grid_suits_the_shape_of_the_frame)
 }
 END_TEST
 
+START_TEST(an_upright_grids_labels_keep_clear_of_an_apps_buttons)
+{
+    struct composition *composition =
+        made("size=story", "stem1|stem2|stem3|stem4|stem5|stem6|stem7|stem8");
+    ck_assert_int_eq(composition->layer_count, 16);
+    for (int i = 8; i < 16; i++) {
+        struct rect box = composition->layers[i].box;
+        ck_assert(box.top >= 0.11 * 1920 && box.top + box.height <= 0.84 * 1920);
+    }
+    composition_release(composition);
+}
+END_TEST
+
+START_TEST(a_figure_that_moves_makes_room_for_a_title_as_a_still_one_does)
+{
+    struct composition *still = made("title=a&scale=1.5&offset_x=0.2&offset_y=-0.1", "audio");
+    struct composition *moving =
+        made("title=a&scale=1@0,2@2&offset_x=0.4@0,0@2&offset_y=-0.1@0,-0.1@2", "audio");
+    assert_box(moving->layers[0].box, (struct rect){0, 0, 1920, 1080});
+    const struct settings *due = &still->layers[0].drawing.settings;
+    const struct drawing *drawing = &moving->layers[0].drawing;
+    struct moment got = motion_at(drawing->motion, &drawing->settings, 60);
+    ck_assert(due->scale < 1.4 && due->offset_y > 0);
+    ck_assert_double_eq_tol(got.scale, due->scale, 1e-9);
+    ck_assert_double_eq_tol(got.offset_x, due->offset_x, 1e-9);
+    ck_assert_double_eq_tol(got.offset_y, due->offset_y, 1e-9);
+    composition_release(still);
+    composition_release(moving);
+}
+END_TEST
+
 START_TEST(a_layer_takes_the_requests_settings_as_defaults)
 {
     struct composition *composition = made(
@@ -169,6 +204,7 @@ static const struct {
     {"title=a&background=white", "audio|image", false, true},
     {"title=a&image_dim=0", "audio|image", false, true},
     {"title=a&look=ink&color=black", "audio|image", true, true},
+    {"title=a&look=ink&color=black&image_dim=0.8", "audio|image", false, false},
     {"title=a&look=ink&color=white", "audio|image", false, true},
     {"title=a&scene=formula&formula=r=1", "audio", false, true},
     {"title=a&background=transparent", "audio", false, true},
@@ -283,6 +319,8 @@ static const struct {
     {"scene=formula&formula=r=data(0)&data=1", NULL},
     {"scene=formula&formula=r=1&" LAYER("\"type\":\"scope\""),
      "formula does not apply where no layer is a formula"},
+    {"color=red&layers=[{\"type\":\"formula\",\"formula\":\"r=1\"}]",
+     "color does not apply where no layer is a scope"},
     {"fade_in=4&fade_out=6", NULL},
     {"fade_in=5&fade_out=6",
      "the fades take 11 s and the result only 10 s, so it never comes up fully"},
@@ -366,6 +404,8 @@ SUITE(composition)
     tcase_add_test(tests, stems_are_waves_row_by_row_under_their_file_names);
     tcase_add_test(tests, each_cell_of_a_split_reads_one_channel);
     tcase_add_test(tests, a_grid_suits_the_shape_of_the_frame);
+    tcase_add_test(tests, an_upright_grids_labels_keep_clear_of_an_apps_buttons);
+    tcase_add_test(tests, a_figure_that_moves_makes_room_for_a_title_as_a_still_one_does);
     tcase_add_test(tests, a_layer_takes_the_requests_settings_as_defaults);
     tcase_add_test(tests, a_formula_layer_takes_the_requests_precision);
     tcase_add_test(tests, fades_reach_the_background_at_both_ends);

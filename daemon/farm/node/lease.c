@@ -79,9 +79,12 @@ static void give_back(struct lease *lease, int64_t delay_ms)
     free_lease(lease);
 }
 
-/* A node that fails quickly would otherwise take every offer from those that do not. */
-static void rest(struct farm *farm)
+/* A node that fails quickly would otherwise take every offer from those that do not. But
+ * a row of jobs that it must refuse says nothing of the node, and shall not keep others from it. */
+static void rest(struct farm *farm, enum problem_kind cause)
 {
+    if (cause == PROBLEM_TOO_LARGE || cause == PROBLEM_BAD_INPUT)
+        farm->rest_ms = 0;
     farm->rest_ms = MIN(MAX(2 * farm->rest_ms, FIRST_REST_MS), farm->config.timeout_ms);
     farm->rest_ends_ms = farm->clock_ms + farm->rest_ms;
 }
@@ -135,7 +138,7 @@ static void give_up(struct lease *lease, const struct problem *problem)
     struct problem why = without_link(*problem);
     log_line("farm: giving up a piece: %s", why.detail);
     stop_work(lease, why.kind == PROBLEM_BUSY);
-    rest(lease->farm);
+    rest(lease->farm, why.kind);
     lease->state = LEASE_GIVING_UP;
     if (!send_report(lease, REPORT_GIVE_UP, &why, on_given_up))
         acknowledge(lease);

@@ -135,6 +135,20 @@ START_TEST(a_front_that_was_out_of_reach_uses_the_farm_again)
 }
 END_TEST
 
+/* Were its rest to double with each, the last would take longer than any test. */
+START_TEST(jobs_that_a_node_must_refuse_do_not_wear_it_out)
+{
+    node_start("a", in_farm("--farm-slots 1 --farm-timeout 1000 --max-audio-seconds 1"));
+    front_start(in_farm("--farm-slots 0"));
+    const char *ids[12];
+    EACH (id, ids)
+        *id = POST_JOB(TINY "&fps=1", .body = sound_wav(sound_silence(8000, 1, 2), 1));
+    EACH (id, ids)
+        job_await(*id, "failed");
+    ck_assert_int_eq(film_of(job_result(POST_JOB(SMALL_JOB, .body = clip_wav()))).count, 6);
+}
+END_TEST
+
 SUITE(farm_sharing)
 {
     phosphord_look_after(tests);
@@ -143,6 +157,7 @@ SUITE(farm_sharing)
     tcase_add_test(tests, a_front_out_of_reach_says_so_and_its_offers_hold_up_no_other);
     tcase_add_test(tests, a_front_out_of_reach_draws_its_jobs_itself);
     tcase_add_test(tests, a_front_that_was_out_of_reach_uses_the_farm_again);
+    tcase_add_test(tests, jobs_that_a_node_must_refuse_do_not_wear_it_out);
     if (!media_installed("tenants' turns in a farm"))
         return;
     tcase_add_test(tests, a_free_slot_goes_to_the_tenant_whose_turn_it_is);

@@ -1,6 +1,7 @@
 /* phosphor-render, the script for the command line. */
 #include "tests/e2e/e2e.h"
 #include "tests/support/job.h"
+#include "tests/support/remote.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -9,17 +10,25 @@
 
 #define SCRIPT(...) begin_script((const char *[]){"phosphor-render", __VA_ARGS__, NULL})
 
-/* The test goes on in the state folder, where the audio is saved as `name`. */
-static bool prepare(const char *name, struct bytes audio)
+/* The test goes on in the state folder of a daemon with these flags. */
+static bool prepare_with(const char *words)
 {
     if (access(phosphord_neighbour("phosphor-render"), X_OK) != 0) {
         suite_skip("a test of phosphor-render", "it is not beside this program");
         return false;
     }
-    phosphord_start("");
+    phosphord_start(words);
     ck_assert_int_eq(chdir(phosphord_state_dir()), 0);
     setenv("PHOSPHORD_URL", lasting_text("http://127.0.0.1:%d/", phosphord_port()), true);
     setenv("no_proxy", "*", true);
+    return true;
+}
+
+/* The audio is saved there as `name`. */
+static bool prepare(const char *name, struct bytes audio)
+{
+    if (!prepare_with(""))
+        return false;
     bytes_to_file(audio, name);
     return true;
 }
@@ -195,6 +204,23 @@ START_TEST(it_follows_a_job_through_a_restart_and_ctrl_c_cancels_it)
 }
 END_TEST
 
+START_TEST(it_waits_for_a_url_and_tells_of_a_result_url_that_failed)
+{
+    struct remote *remote = remote_start();
+    static atomic_bool is_watched;
+    REMOTE_PLAN(remote, "/song.wav", .body = clip_wav(), .until = &is_watched);
+    if (!prepare_with(lasting_text("--allow-url %s", remote_url(remote, "/"))))
+        return;
+    pid_t script =
+        SCRIPT("o.rgb", "size=96x64", lasting_text("audio_url=%s", remote_url(remote, "/song.wav")),
+               lasting_text("result_url=%s", remote_url(remote, "/missing")));
+    WAIT_UNTIL(strstr(said(), "waiting for its files"));
+    is_watched = true;
+    assert_ends(script, 1, "saved o.rgb, but result_url did not take it");
+    assert_saved("o.rgb", HTTP(SMALL "&format=rgb", .body = clip_wav()));
+}
+END_TEST
+
 SUITE(script)
 {
     phosphord_look_after(tests);
@@ -204,5 +230,6 @@ SUITE(script)
     tcase_add_test(tests, stems_repeat_in_their_order_and_need_no_other_audio);
     tcase_add_test(tests, a_formula_needs_no_audio_and_may_be_a_file_or_long);
     tcase_add_test(tests, it_gives_the_reason_for_a_failure_and_keeps_the_old_file);
+    tcase_add_test(tests, it_waits_for_a_url_and_tells_of_a_result_url_that_failed);
     tcase_add_test(tests, it_follows_a_job_through_a_restart_and_ctrl_c_cancels_it);
 }

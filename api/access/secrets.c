@@ -75,7 +75,8 @@ static const char *find_clash(const struct secrets *secrets, const struct tenant
 static const char *take_tenant_line(struct secrets *secrets, char *const words[], int count)
 {
     if (count < 2 || count > WORDS_MAX)
-        return "must be a name, a token and perhaps a webhook secret, with spaces between them";
+        return "must be a name, a token and perhaps a webhook secret, with spaces between them; # "
+               "begins a comment";
     if (!is_name(words[0]))
         return "has a name that is not 1 to 64 of the letters A to Z, digits, and - _ . @";
     if (!is_token(words[1]))
@@ -96,7 +97,6 @@ static const char *take_tenant_line(struct secrets *secrets, char *const words[]
     return fault ? fault : find_clash(secrets, line);
 }
 
-/* A token may begin with '#', but no other word does. */
 static const char *take_line(struct secrets *secrets, char *text, size_t size, line_taker *take)
 {
     if (strlen(text) != size)
@@ -108,7 +108,7 @@ static const char *take_line(struct secrets *secrets, char *text, size_t size, l
     char *words[WORDS_MAX + 1];
     int count = 0;
     for (char *word; count <= WORDS_MAX && (word = strsep(&text, SPACES));) {
-        if (*word == '#' && (count != 1 || !word[1] || take == take_secret_line))
+        if (*word == '#')
             break;
         if (*word)
             words[count++] = word;

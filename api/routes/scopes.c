@@ -133,13 +133,36 @@ void route_scope_state(struct request *request)
         reply_scope(request, HTTP_OK, scope);
 }
 
+static bool take_owner(void *owner, const char *name, const char *value, struct problem *problem)
+{
+    if (field_is(name, "tenant"))
+        *(const char **)owner = value ? value : "";
+    else if (!field_is(name, "name"))
+        return problem_set(problem, PROBLEM_BAD_INPUT, name,
+                           "this route's query takes tenant and name, and no %.64s", name);
+    return true;
+}
+
+/* The operator may have to say whose, as for a tenant that is no longer listed. */
+static struct scope *find_to_delete(struct request *request, struct problem *problem)
+{
+    const char *owner = NULL;
+    struct problem of_query;
+    bool is_read = request_read_query(request, take_owner, &owner, &of_query);
+    struct scope *scope =
+        owner ? scope_find_owned(&request_service(request)->scopes, request_tenant(request), owner,
+                                 request_path_value(request, "id"), problem)
+              : scope_of_path(request, problem);
+    if (scope && !is_read)
+        *problem = of_query;
+    return is_read ? scope : NULL;
+}
+
 void route_scope_delete(struct request *request)
 {
-    struct scope *scope = scope_of_request(request, NULL);
-    if (!scope)
-        return;
     struct problem problem;
-    struct scope_order *order = open_order(request, &problem);
+    struct scope *scope = find_to_delete(request, &problem);
+    struct scope_order *order = scope ? open_order(request, &problem) : NULL;
     if (order)
         scope_remove(scope, order);
     else

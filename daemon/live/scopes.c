@@ -50,7 +50,7 @@ struct scope *scope_find(struct scopes *scopes, const struct tenant *tenant, con
     if (count > 1)
         problem_set(problem, PROBLEM_NOT_FOUND, NULL,
                     "%d tenants have a scope %s, and the operator has none; use that tenant's "
-                    "token, or the share path that GET /v1/scopes gives",
+                    "token or the scope's share path, or DELETE it with ?tenant=NAME",
                     count, id);
     else
         problem_set(problem, PROBLEM_NOT_FOUND, NULL,
@@ -58,6 +58,18 @@ struct scope *scope_find(struct scopes *scopes, const struct tenant *tenant, con
                     " s without use, and with the server. POST /v1/scopes makes a new one, and PUT "
                     "/v1/scopes/NAME one that lasts",
                     id, scopes->resources->limits.scope_timeout);
+    return NULL;
+}
+
+struct scope *scope_find_owned(struct scopes *scopes, const struct tenant *tenant,
+                               const char *owner, const char *id, struct problem *problem)
+{
+    struct scope *scope;
+    LIST_FOREACH (scope, &scopes->all, link)
+        if (is_seen_by(scope, tenant) && strcmp(scope->identity.tenant->name, owner) == 0 &&
+            strcmp(scope->identity.id, id) == 0)
+            return scope;
+    problem_set(problem, PROBLEM_NOT_FOUND, NULL, "the tenant %.64s has no scope %s", owner, id);
     return NULL;
 }
 

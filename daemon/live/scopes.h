@@ -97,6 +97,10 @@ void scope_order_abandon(struct scope_order *order);
 /* Each counts as a use, and so puts off the scope's idle end. */
 struct scope *scope_find(struct scopes *scopes, const struct tenant *tenant, const char *id,
                          struct problem *problem);
+
+/* The same, among those of the tenant whose name is `owner`. */
+struct scope *scope_find_owned(struct scopes *scopes, const struct tenant *tenant,
+                               const char *owner, const char *id, struct problem *problem);
 struct scope *scope_find_shared(struct scopes *scopes, const char *share_id,
                                 struct problem *problem);
 

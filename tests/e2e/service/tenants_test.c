@@ -162,6 +162,23 @@ START_TEST(anothers_scope_is_not_there_and_each_has_a_share_of_them)
 }
 END_TEST
 
+START_TEST(the_operator_deletes_the_scope_of_a_tenant_that_is_gone)
+{
+    const char *put = "/v1/scopes/main?encoding=s16le&rate=48000&width=96&height=64";
+    start("");
+    ASSERT_STATUS(HTTP(put, .method = "PUT", .headers = {ANN}), 201);
+    ASSERT_STATUS(HTTP(put, .method = "PUT", .headers = {BOB}), 201);
+    ASSERT_STATUS(HTTP("/v1/scopes/main?tenant=ann", .method = "DELETE", .headers = {BOB}), 404);
+    reload("bob bobs-token\n");
+    ASSERT_PROBLEM(HTTP("/v1/scopes/main", .method = "DELETE", .headers = {OPERATOR}), 404, NULL,
+                   "?tenant=NAME");
+    ASSERT_STATUS(HTTP("/v1/scopes/main?tenant=ann", .method = "DELETE", .headers = {OPERATOR}),
+                  204);
+    json_t *left = http_json(HTTP("/v1/scopes/main", .headers = {OPERATOR}));
+    ck_assert_str_eq(text_of(left, "tenant"), "bob");
+}
+END_TEST
+
 START_TEST(a_share_reads_one_result_until_that_is_gone)
 {
     start("");
@@ -365,13 +382,13 @@ START_TEST(the_file_may_be_as_editors_save_it)
 {
     const char *words = write_tenants(bytes_of("\xEF\xBB\xBF"
                                                "ann\tanns-token \r\n\r\n# name token\r\n"
-                                               "cy #1 # paid\n  bob\xC2\xA0"
+                                               "cy no#1 #paid\n  bob\xC2\xA0"
                                                "bobs-token whsec_YWJj"));
     phosphord_start(strstr(words, "--tenants-file"));
     ck_assert_str_eq(
         text_of(http_json(HTTP(SMALL_JOB, .body = clip_wav(), .headers = {ANN})), "tenant"), "ann");
     ck_assert_str_eq(listed(BOB, ""), "");
-    ck_assert_str_eq(listed("Authorization: Bearer #1", ""), "");
+    ck_assert_str_eq(listed("Authorization: Bearer no#1", ""), "");
     ASSERT_STATUS(HTTP("/v1/info"), 401);
     ASSERT_STATUS(HTTP("/v1/info", .headers = {"Authorization: Bearer "}), 401);
     ASSERT_STATUS(HTTP("/healthz"), 200);
@@ -382,6 +399,7 @@ START_TEST(a_wrong_file_stops_the_start_with_the_line_and_none_of_its_words)
 {
     static const char *const WRONG[][2] = {
         {"hush-hush", "must be a name, a token"},
+        {"cy #hush-hush", "# begins a comment"},
         {"ann hush-hush", "name of an earlier line"},
         {"hush-hush anns-token", "token of an earlier line"},
         {"hush-hush operators-token", "the operator's token"},
@@ -416,6 +434,7 @@ SUITE(tenants)
     tcase_add_test(tests, anothers_job_is_not_there_even_after_a_restart);
     tcase_add_test(tests, each_has_idempotency_keys_of_its_own);
     tcase_add_test(tests, anothers_scope_is_not_there_and_each_has_a_share_of_them);
+    tcase_add_test(tests, the_operator_deletes_the_scope_of_a_tenant_that_is_gone);
     tcase_add_test(tests, a_share_reads_one_result_until_that_is_gone);
     tcase_add_test(tests, the_list_filters_by_named_and_never_by_name);
     tcase_add_test(tests, tenants_take_turns_at_a_single_slot);

@@ -33,12 +33,28 @@ static bool names_file_of_text(const char *name, const char *value)
            (ending && isalpha((unsigned char)ending[1]) && isalpha((unsigned char)ending[2]));
 }
 
+static bool is_url(const char *text)
+{
+    return strncasecmp(text, "http://", strlen("http://")) == 0 ||
+           strncasecmp(text, "https://", strlen("https://")) == 0;
+}
+
+static bool names_url_of_file(const char *name, const char *value)
+{
+    return value && is_url(value) &&
+           (field_is(name, "image") || field_is(name, "stem") || field_is(name, "captions"));
+}
+
 bool curl_hints_set_field(void *fields, const char *name, const char *value,
                           struct problem *problem)
 {
     bool is_named = names_file_of_text(name, value);
     if (!is_named && fields_set(fields, name, value, problem))
         return true;
+    if (names_url_of_file(name, value))
+        return problem_set(problem, PROBLEM_BAD_INPUT, word_from(name).text,
+                           "%.64s holds a URL, not a file; send that as %s_url", name,
+                           word_from(name).text);
     is_named |= value && is_file_name(value);
     if (!is_named && !field_is(name, "stem") && !field_is(name, "captions"))
         return false;
@@ -100,6 +116,9 @@ bool curl_hints_check(const struct curl_hints *hints, enum audio_origin origin,
     if (hints->size == 0 || hints->intact || encoding != PCM_NONE)
         return true;
 
+    if (origin == ORIGIN_FORM_TEXT && is_url(hints->head))
+        return problem_set(problem, PROBLEM_UNREADABLE, "audio",
+                           "the part audio holds a URL, not a file; send that as audio_url");
     if (origin == ORIGIN_FORM_TEXT)
         return problem_set(problem, PROBLEM_UNREADABLE, "audio",
                            "the part audio holds text, not a file; with curl, put @ before the "

@@ -4,6 +4,7 @@
  *   schedule.c   which jobs run, and which wait or fail when something goes wrong
  *   placement.c  whether one runs here or in the farm
  *   turns.c      whose job is next, and how much a tenant may hold
+ *   scratch.c    whether its converted audio has room beside that of the others
  *   run.c        one stretch of drawing, from a pipeline into a file
  *   errands/     its URLs: fetching before its runs, delivering after them, and its webhook
  *   job.c        a job's changes of state, and its watchers
@@ -182,8 +183,24 @@ void job_settle(struct job *job);
 /* It neither runs nor begins an errand for so long, and says why. */
 void job_wait(struct job *job, const struct problem *why, uint64_t pause_ms);
 
-/* Returns whether the job is to try again. `has_files`: a run had opened them. */
+/* Returns whether the job is to try again. `has_files`: it had got as far as its files. */
 bool job_put_off(struct job *job, const struct problem *problem, bool has_files);
+
+/* scratch.c */
+
+static inline bool scratch_is_shortage(enum problem_kind kind)
+{
+    return kind == PROBLEM_DISK_FULL || kind == PROBLEM_SHARE_FULL;
+}
+
+/* Whether other jobs may hold the room that it lacks, and give it back by themselves. */
+bool scratch_has_rivals(const struct job *job, enum problem_kind shortage);
+
+/* Its audio did not fit the room that there is now. */
+void scratch_note_shortage(struct job *job, enum problem_kind shortage);
+
+/* False while its audio is known not to fit, and other jobs may yet free some room. */
+bool scratch_is_worth_trying(const struct job *job, struct problem *lack);
 
 /* turns.c */
 

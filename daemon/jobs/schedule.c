@@ -60,8 +60,17 @@ const char *job_waits_for(const struct job *job)
     return is_full ? "other jobs are running (--max-running-jobs)" : NULL;
 }
 
+/* For audio that may be too large even alone. Two conversions can fill the room together and end
+ * together, so it is tried once more when no other is left. */
+static bool may_get_room(struct job *job, enum problem_kind shortage)
+{
+    if (job->record.stage == STAGE_FETCH)
+        return ++job->faults < REREADS_MAX;
+    return scratch_has_rivals(job, shortage) || job->lone_shortages++ == 0;
+}
+
 /* Returns whether a job that has met this kind of problem may try again. `has_files` tells whether
- * its run got as far as opening them. */
+ * it got as far as fetching or opening them. */
 static bool has_patience(struct job *job, enum problem_kind kind, bool has_files)
 {
     const struct resources *resources = job->jobs->resources;
@@ -71,7 +80,11 @@ static bool has_patience(struct job *job, enum problem_kind kind, bool has_files
         return true;
     case PROBLEM_NO_MEMORY:
         return others_draw || ++job->lone_shortages < LONE_SHORTAGES_MAX;
+    case PROBLEM_SHARE_FULL:
+        return job->record.state == JOB_QUEUED && may_get_room(job, kind);
     case PROBLEM_DISK_FULL:
+        if (has_files && job->record.stage != STAGE_DRAW)
+            return may_get_room(job, kind);
         /* If no job has taken the room, failing one after another would not bring it back. */
         return !has_files || others_draw || ++job->lone_shortages < LONE_SHORTAGES_MAX;
     case PROBLEM_UNREADABLE: /* it was read before, and a library says no more of a failed
@@ -87,9 +100,12 @@ static bool has_patience(struct job *job, enum problem_kind kind, bool has_files
 
 bool job_put_off(struct job *job, const struct problem *problem, bool has_files)
 {
-    const struct state *state = &job->jobs->resources->state;
-    if (problem->kind == PROBLEM_DISK_FULL && !uploads_evict_one(job->jobs->resources) && has_files)
-        job->scratch_need = MAX(job->scratch_need, state->limit - state->used + 1);
+    /* Nothing gives way to files that are not yet known to fit. */
+    bool is_proven = !has_files || job->record.stage == STAGE_DRAW;
+    bool gets_room =
+        problem->kind == PROBLEM_DISK_FULL && is_proven && uploads_evict_one(job->jobs->resources);
+    if (scratch_is_shortage(problem->kind) && !gets_room && has_files)
+        scratch_note_shortage(job, problem->kind);
     if (!has_patience(job, problem->kind, has_files))
         return false;
     /* What is busy needs no pause of its own: is_ready() sees when there is room. */
@@ -161,19 +177,7 @@ static void make_room(struct jobs *jobs)
         run_end(largest->run, RUN_FAILED, &short_run->shortage);
 }
 
-/* What the runs that are still converting their audio will take, at most. */
-static int64_t scratch_to_come(const struct jobs *jobs)
-{
-    int64_t bytes = 0;
-    const struct job *job;
-    TAILQ_FOREACH (job, &jobs->unfinished, unfinished_link)
-        if (job->run && job->record.state == JOB_QUEUED)
-            bytes += job->scratch_need;
-    return bytes;
-}
-
-/* What is known to be lacking is not tried for, since a try may mean converting the audio. Room on
- * the disk is waited for only while another job has a run, and so may free some. */
+/* What is known to be lacking is not tried for, since a try may mean converting the audio. */
 static bool has_all_it_needs(const struct job *job, struct problem *lack)
 {
     const struct resources *resources = job->jobs->resources;
@@ -185,8 +189,7 @@ static bool has_all_it_needs(const struct job *job, struct problem *lack)
     if (place == PLACE_HOME && format_of(&job->record.settings)->is_video &&
         !ffmpeg_has_room(resources->ffmpeg, lack))
         return false;
-    if (job->jobs->runs > 0 && job->scratch_need > 0 &&
-        !state_has_room(&resources->state, job->scratch_need + scratch_to_come(job->jobs), lack))
+    if (!scratch_is_worth_trying(job, lack))
         return false;
     return place == PLACE_FARM || queue_has_room(resources->queue, job->need, lack) ||
            lack->kind != PROBLEM_BUSY;

@@ -33,6 +33,7 @@ struct tenant {
     atomic_int_least64_t state_used; /* bytes of its uploads and its jobs' files */
     int64_t render_memory;
     int64_t ffmpeg_turns; /* of its renders and its scopes' streams */
+    int64_t webhooks_under_way;
 
     /* daemon/jobs/ counts these anew in each step. */
     struct job_tally {

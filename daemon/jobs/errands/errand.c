@@ -33,9 +33,16 @@ void job_close_errand(struct job *job)
     jobs_wake(job->jobs);
 }
 
-/* A full disk is not waited for, just as it refuses an upload: a server may send without end. */
+static bool is_taking_in(const struct job *job)
+{
+    return job->record.stage != STAGE_DELIVER && !job->is_unrecorded;
+}
+
+/* A server may send without end, so a fetch waits only for room that other jobs may hold. */
 static bool may_pass(const struct job *job, enum problem_kind kind)
 {
+    if (is_taking_in(job) && scratch_is_shortage(kind))
+        return job->record.stage == STAGE_CHECK || scratch_has_rivals(job, kind);
     return kind == PROBLEM_BUSY || kind == PROBLEM_NO_MEMORY || kind == PROBLEM_TRANSIENT ||
            kind == PROBLEM_SYSTEM || (kind == PROBLEM_DISK_FULL && job->is_unrecorded);
 }
@@ -51,7 +58,7 @@ void errand_end(struct errand *errand, const struct problem *problem)
         job_settle(job);
     else if (is_delivered)
         job_end(job, NULL);
-    else if (why.kind && !(may_pass(job, why.kind) && job_put_off(job, &why, false)))
+    else if (why.kind && !(may_pass(job, why.kind) && job_put_off(job, &why, is_taking_in(job))))
         job_end(job, &why);
 }
 
@@ -108,8 +115,9 @@ static bool is_due(const struct job *job, uint64_t now_ms)
         return false;
     if (job->is_unrecorded || job->jobs->stopping)
         return job->is_unrecorded;
-    return job->record.stage == STAGE_CHECK ? tally->checks < CHECKS_MAX
-                                            : tally->new_transfers < NEW_TRANSFERS_MAX;
+    bool has_turn = job->record.stage == STAGE_CHECK ? tally->checks < CHECKS_MAX
+                                                     : tally->new_transfers < NEW_TRANSFERS_MAX;
+    return has_turn && (!is_taking_in(job) || scratch_is_worth_trying(job, &(struct problem){0}));
 }
 
 void errands_advance(struct jobs *jobs)

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #define ID_PREFIX "msg_" /* before the job's id, since a job ends only once */
 
@@ -16,6 +17,7 @@ enum {
     HOUR_S = 3600,
     PATIENCE_MS = 30000,
     SPACING_MS = 5, /* between those that are overdue at a start */
+    CROWDED_MS = 250,
     STATUS_GONE = 410,
     HEADER_SIZE = 80,
 };
@@ -94,6 +96,7 @@ static void on_tried(void *context, const struct transfer_result *result)
     struct webhook *webhook = context;
     struct webhook_record *record = &webhook->record;
     struct jobs *jobs = webhook->jobs;
+    record->tenant->webhooks_under_way--;
     webhook->transfer = NULL;
     if (result->problem && result->status != STATUS_GONE && record->tries < PAUSE_COUNT) {
         int pause_s = PAUSES_S[record->tries++];
@@ -154,8 +157,17 @@ static bool post(struct webhook *webhook, struct problem *problem)
 static void try_once(uv_timer_t *timer)
 {
     struct webhook *webhook = timer->data;
+    struct tenant *tenant = webhook->record.tenant;
+    if (webhook->jobs->stopping)
+        return;
+    /* Each holds a socket, so a receiver that never answers could take all descriptors. */
+    if (tenant->webhooks_under_way >= sysconf(_SC_OPEN_MAX) / 8) {
+        await_turn(webhook, CROWDED_MS);
+        return;
+    }
+    tenant->webhooks_under_way++;
     struct problem problem;
-    if (!webhook->jobs->stopping && !post(webhook, &problem))
+    if (!post(webhook, &problem))
         on_tried(webhook, &(struct transfer_result){.problem = &problem});
 }
 

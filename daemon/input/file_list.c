@@ -135,9 +135,11 @@ bool file_blame(const struct named_file *file, struct problem *problem)
 {
     if (!*file->name)
         return false;
+    int64_t refused_bytes = problem->refused_bytes;
     reader_reword_for_file(problem);
-    return problem_set(problem, problem->kind, file->name, "%s%s", title_of(file).text,
-                       problem->detail);
+    problem_set(problem, problem->kind, file->name, "%s%s", title_of(file).text, problem->detail);
+    problem->refused_bytes = refused_bytes;
+    return false;
 }
 
 void file_warn(const struct named_file *file, const struct warnings *found,

@@ -86,12 +86,19 @@ static int64_t stop_counting(struct upload *upload)
     return counted;
 }
 
+static bool note_refused(int64_t size, struct problem *problem)
+{
+    problem->refused_bytes = size;
+    return false;
+}
+
 bool upload_could_fit(const struct upload *upload, int64_t size, struct problem *problem)
 {
     const struct state *state = &upload->resources->state;
     return (size <= MEMORY_EACH && !upload->will_last) ||
            (tenant_has_room(upload->tenant, state->limit, size, problem) &&
-            state_has_room(state, size, problem));
+            state_has_room(state, size, problem)) ||
+           note_refused(size, problem);
 }
 
 bool upload_is_intact(const struct upload *upload, struct problem *problem)
@@ -162,7 +169,7 @@ static bool write_to_file(struct upload *upload, const uint8_t *bytes, size_t si
     struct state *state = &upload->resources->state;
     if (!tenant_has_room(upload->tenant, state->limit, (int64_t)size, problem) ||
         !state_reserve(state, (int64_t)size, problem))
-        return false;
+        return note_refused(upload->size + (int64_t)size, problem);
     for (size_t done = 0; done < size;) {
         ssize_t written = TEMP_FAILURE_RETRY(
             pwrite(upload->file.descriptor, bytes + done, size - done, upload->size + done));

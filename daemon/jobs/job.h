@@ -4,7 +4,7 @@
  *   schedule.c   which jobs run, and which wait or fail when something goes wrong
  *   placement.c  whether one runs here or in the farm
  *   turns.c      whose job is next, and how much a tenant may hold
- *   scratch.c    whether its converted audio has room beside that of the others
+ *   scratch.c    whether what it fetches or converts has room beside the others
  *   run.c        one stretch of drawing, from a pipeline into a file
  *   errands/     its URLs: fetching before its runs, delivering after them, and its webhook
  *   job.c        a job's changes of state, and its watchers
@@ -50,7 +50,7 @@ struct job {
     int faults, lone_shortages; /* that its runs have met since it last gained a frame */
     int64_t furthest;           /* the most frames that it ever had; a video's go back to 0 */
     struct memory_need need;    /* as far as it is known */
-    int64_t scratch_need;       /* bytes for its converted audio, likewise */
+    int64_t scratch_need;       /* bytes for what it converts or fetches, likewise */
 
     /* turns.c's */
     bool has_displaced; /* a run was paused for it, and it has not drawn since */
@@ -183,21 +183,14 @@ void job_settle(struct job *job);
 /* It neither runs nor begins an errand for so long, and says why. */
 void job_wait(struct job *job, const struct problem *why, uint64_t pause_ms);
 
-/* Returns whether the job is to try again. `has_files`: it had got as far as its files. */
+/* Returns whether the job is to try again. `has_files`: a run had opened them. */
 bool job_put_off(struct job *job, const struct problem *problem, bool has_files);
 
 /* scratch.c */
 
-static inline bool scratch_is_shortage(enum problem_kind kind)
-{
-    return kind == PROBLEM_DISK_FULL || kind == PROBLEM_SHARE_FULL;
-}
-
-/* Whether other jobs may hold the room that it lacks, and give it back by themselves. */
-bool scratch_has_rivals(const struct job *job, enum problem_kind shortage);
-
-/* Its audio did not fit the room that there is now. */
-void scratch_note_shortage(struct job *job, enum problem_kind shortage);
+/* After a full state folder or share has refused its files or its converted audio. Notes how much
+ * it needs, and returns whether waiting may help. */
+bool scratch_may_wait(struct job *job, const struct problem *shortage);
 
 /* False while its audio is known not to fit, and other jobs may yet free some room. */
 bool scratch_is_worth_trying(const struct job *job, struct problem *lack);

@@ -25,7 +25,8 @@ static uint64_t now_ms(const struct jobs *jobs)
 static void note_waiting(struct job *job, const struct problem *why)
 {
     struct problem reason = *why;
-    char *advice = strstr(reason.detail, "; try again");
+    char *advice =
+        strstr(reason.detail, why->kind == PROBLEM_SHARE_FULL ? "; delete" : "; try again");
     if (advice)
         *advice = '\0';
     if (job->waiting.kind && strcmp(job->waiting.detail, reason.detail) == 0)
@@ -60,17 +61,8 @@ const char *job_waits_for(const struct job *job)
     return is_full ? "other jobs are running (--max-running-jobs)" : NULL;
 }
 
-/* For audio that may be too large even alone. Two conversions can fill the room together and end
- * together, so it is tried once more when no other is left. */
-static bool may_get_room(struct job *job, enum problem_kind shortage)
-{
-    if (job->record.stage == STAGE_FETCH)
-        return ++job->faults < REREADS_MAX;
-    return scratch_has_rivals(job, shortage) || job->lone_shortages++ == 0;
-}
-
 /* Returns whether a job that has met this kind of problem may try again. `has_files` tells whether
- * it got as far as fetching or opening them. */
+ * its run got as far as opening them. */
 static bool has_patience(struct job *job, enum problem_kind kind, bool has_files)
 {
     const struct resources *resources = job->jobs->resources;
@@ -80,11 +72,7 @@ static bool has_patience(struct job *job, enum problem_kind kind, bool has_files
         return true;
     case PROBLEM_NO_MEMORY:
         return others_draw || ++job->lone_shortages < LONE_SHORTAGES_MAX;
-    case PROBLEM_SHARE_FULL:
-        return job->record.state == JOB_QUEUED && may_get_room(job, kind);
     case PROBLEM_DISK_FULL:
-        if (has_files && job->record.stage != STAGE_DRAW)
-            return may_get_room(job, kind);
         /* If no job has taken the room, failing one after another would not bring it back. */
         return !has_files || others_draw || ++job->lone_shortages < LONE_SHORTAGES_MAX;
     case PROBLEM_UNREADABLE: /* it was read before, and a library says no more of a failed
@@ -98,15 +86,21 @@ static bool has_patience(struct job *job, enum problem_kind kind, bool has_files
     }
 }
 
+/* Nothing gives way to files that are not yet known to fit, nor for a tenant past its share. */
+static bool may_try_again(struct job *job, const struct problem *problem, bool has_files)
+{
+    const struct state *state = &job->jobs->resources->state;
+    if (problem->kind == PROBLEM_SHARE_FULL ||
+        (problem->kind == PROBLEM_DISK_FULL && job_is_taking_in(job)))
+        return job->record.state == JOB_QUEUED && scratch_may_wait(job, problem);
+    if (problem->kind == PROBLEM_DISK_FULL && !uploads_evict_one(job->jobs->resources) && has_files)
+        job->scratch_need = MAX(job->scratch_need, state->limit - state->used + 1);
+    return has_patience(job, problem->kind, has_files);
+}
+
 bool job_put_off(struct job *job, const struct problem *problem, bool has_files)
 {
-    /* Nothing gives way to files that are not yet known to fit. */
-    bool is_proven = !has_files || job->record.stage == STAGE_DRAW;
-    bool gets_room =
-        problem->kind == PROBLEM_DISK_FULL && is_proven && uploads_evict_one(job->jobs->resources);
-    if (scratch_is_shortage(problem->kind) && !gets_room && has_files)
-        scratch_note_shortage(job, problem->kind);
-    if (!has_patience(job, problem->kind, has_files))
+    if (!may_try_again(job, problem, has_files))
         return false;
     /* What is busy needs no pause of its own: is_ready() sees when there is room. */
     job->pause_ms = problem->kind == PROBLEM_BUSY ? 0 : MIN(2 * job->pause_ms, LAST_RETRY_MS);

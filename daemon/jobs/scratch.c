@@ -1,17 +1,17 @@
-/* Room for converted audio, in the state folder and in a tenant's share of it. A job holds that
- * only while it is checked or has a run, so one that finds no room can wait for the others to end.
- */
-#include "daemon/jobs/job.h"
+/* Room for what a job holds only for a while: its converted audio, and the files that it fetches.
+ * One that finds none, in the state folder or in its tenant's share, waits for other jobs to end,
+ * unless not even that would be enough. */
+#include "daemon/jobs/errands/errand.h"
 
 #include <sys/param.h>
 
 struct rivals {
     int count;
     bool are_coming;       /* one has had scratch give way, and is about to start again */
-    int64_t bytes_to_come; /* at most, for those that are still converting */
+    int64_t bytes_to_come; /* at most, for those that are still fetching or converting */
 };
 
-/* The other jobs that may hold scratch: those of one tenant, or of all if that is NULL. */
+/* The other jobs that may hold such room: those of one tenant, or of all if that is NULL. */
 static struct rivals rivals_of(const struct job *job, const struct tenant *tenant)
 {
     struct rivals rivals = {0};
@@ -19,37 +19,46 @@ static struct rivals rivals_of(const struct job *job, const struct tenant *tenan
     TAILQ_FOREACH (other, &job->jobs->unfinished, unfinished_link) {
         if (other == job || (tenant && other->record.tenant != tenant))
             continue;
-        bool is_checked = other->errand && other->record.stage == STAGE_CHECK;
-        rivals.count += other->run || other->converted || is_checked;
-        rivals.are_coming |=
-            other->record.stage == STAGE_DRAW && other->waiting.kind == PROBLEM_DISK_FULL;
-        if (is_checked || (other->run && other->record.state == JOB_QUEUED))
+        bool is_taking_in = other->errand && other->record.stage < STAGE_DRAW;
+        rivals.count += other->run || other->converted || is_taking_in;
+        rivals.are_coming |= !tenant && other->record.stage == STAGE_DRAW &&
+                             other->waiting.kind == PROBLEM_DISK_FULL;
+        if (is_taking_in || (other->run && other->record.state == JOB_QUEUED))
             rivals.bytes_to_come += other->scratch_need;
     }
     return rivals;
 }
 
-bool scratch_has_rivals(const struct job *job, enum problem_kind shortage)
+/* What it would have if every other job went without a trace. */
+static int64_t room_at_best(const struct job *job, const struct tenant *tenant)
 {
-    if (shortage == PROBLEM_SHARE_FULL)
-        return rivals_of(job, job->record.tenant).count > 0;
-    struct rivals rivals = rivals_of(job, NULL);
-    return rivals.count > 0 || rivals.are_coming;
+    int64_t limit = job->jobs->resources->state.limit;
+    int64_t room = (tenant ? tenant_part(tenant, limit) : limit) - job->input_room;
+    const struct job *other;
+    TAILQ_FOREACH (other, &job->jobs->all, link)
+        if (record_has_ended(&other->record) && (!tenant || other->record.tenant == tenant))
+            room -= other->input_room + other->output_room;
+    return room;
 }
 
-void scratch_note_shortage(struct job *job, enum problem_kind shortage)
+bool scratch_may_wait(struct job *job, const struct problem *shortage)
 {
-    const struct state *state = &job->jobs->resources->state;
-    const struct tenant *tenant = job->record.tenant;
-    int64_t room = shortage == PROBLEM_SHARE_FULL
-                       ? tenant_part(tenant, state->limit) - tenant->state_used
-                       : state->limit - state->used;
-    job->scratch_need = MAX(job->scratch_need, room + 1);
+    const struct tenant *tenant = shortage->kind == PROBLEM_SHARE_FULL ? job->record.tenant : NULL;
+    /* A file that was refused may have had much further to go, or be one of several. */
+    bool is_size_known = job->record.stage == STAGE_DRAW;
+    int64_t least = shortage->refused_bytes;
+    if (least + (is_size_known ? 0 : least / 8) > room_at_best(job, tenant))
+        return false;
+    job->scratch_need = MAX(least, job->scratch_need + (is_size_known ? 0 : job->scratch_need / 4));
+
+    /* Two can fill the room together and end together, so it is tried once more when alone. */
+    struct rivals rivals = rivals_of(job, tenant);
+    return rivals.count > 0 || rivals.are_coming || job->lone_shortages++ == 0;
 }
 
 bool scratch_is_worth_trying(const struct job *job, struct problem *lack)
 {
-    if (job->scratch_need == 0)
+    if (job->scratch_need == 0 || job->converted)
         return true;
     const struct state *state = &job->jobs->resources->state;
     const struct tenant *tenant = job->record.tenant;

@@ -10,10 +10,12 @@ enum {
     TAR_FRAMES_MAX = 120
 };
 
-static const struct problem DELETED = {PROBLEM_NOT_FOUND, "", "the scope was deleted"};
-static const struct problem ENDED = {PROBLEM_CONFLICT, "",
-                                     "this scope's audio was ended with end=true; make a new scope "
-                                     "for more, or PUT a named one again"};
+static const struct problem DELETED = {.kind = PROBLEM_NOT_FOUND,
+                                       .detail = "the scope was deleted"};
+static const struct problem ENDED = {
+    .kind = PROBLEM_CONFLICT,
+    .detail = "this scope's audio was ended with end=true; make a new scope "
+              "for more, or PUT a named one again"};
 
 struct feed {
     struct stream frames; /* that its body completes, for a tar */

@@ -94,13 +94,13 @@ void scope_change(struct scope *scope, const struct fields *patch, struct scope_
 /* Nobody waits for it any more. It still takes effect, unless it is scope_create()'s. */
 void scope_order_abandon(struct scope_order *order);
 
+/* As `tenant` sees it, among those of the tenant whose name is `owner`. */
+struct scope *scope_find_owned(struct scopes *scopes, const struct tenant *tenant,
+                               const char *owner, const char *id, struct problem *problem);
+
 /* Each counts as a use, and so puts off the scope's idle end. */
 struct scope *scope_find(struct scopes *scopes, const struct tenant *tenant, const char *id,
                          struct problem *problem);
-
-/* The same, among those of the tenant whose name is `owner`. */
-struct scope *scope_find_owned(struct scopes *scopes, const struct tenant *tenant,
-                               const char *owner, const char *id, struct problem *problem);
 struct scope *scope_find_shared(struct scopes *scopes, const char *share_id,
                                 struct problem *problem);
 

@@ -4,6 +4,7 @@
 #define PROTO_BASE_PROBLEM_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* What went wrong, which decides what is done about it. api/ alone turns a kind into a status. */
 enum problem_kind {
@@ -50,6 +51,7 @@ struct problem {
     enum problem_kind kind;
     char field[PROBLEM_FIELD_SIZE];   /* the setting or member to blame, or empty */
     char detail[PROBLEM_DETAIL_SIZE]; /* what was wrong, and what would be right */
+    int64_t refused_bytes;            /* the size of a file that found no room, where known */
 };
 
 struct warnings {

@@ -18,6 +18,11 @@ bool job_needs_errand(const struct job *job)
     return job->is_unrecorded || job->record.stage != STAGE_DRAW;
 }
 
+bool job_is_taking_in(const struct job *job)
+{
+    return !job->is_unrecorded && job->record.stage < STAGE_DRAW;
+}
+
 void job_reach(struct job *job, enum job_stage stage)
 {
     job->record.stage = stage;
@@ -33,18 +38,10 @@ void job_close_errand(struct job *job)
     jobs_wake(job->jobs);
 }
 
-static bool is_taking_in(const struct job *job)
+static bool may_pass(enum problem_kind kind)
 {
-    return job->record.stage != STAGE_DELIVER && !job->is_unrecorded;
-}
-
-/* A server may send without end, so a fetch waits only for room that other jobs may hold. */
-static bool may_pass(const struct job *job, enum problem_kind kind)
-{
-    if (is_taking_in(job) && scratch_is_shortage(kind))
-        return job->record.stage == STAGE_CHECK || scratch_has_rivals(job, kind);
     return kind == PROBLEM_BUSY || kind == PROBLEM_NO_MEMORY || kind == PROBLEM_TRANSIENT ||
-           kind == PROBLEM_SYSTEM || (kind == PROBLEM_DISK_FULL && job->is_unrecorded);
+           kind == PROBLEM_SYSTEM || kind == PROBLEM_DISK_FULL || kind == PROBLEM_SHARE_FULL;
 }
 
 /* `problem` may lie in the errand. */
@@ -58,7 +55,7 @@ void errand_end(struct errand *errand, const struct problem *problem)
         job_settle(job);
     else if (is_delivered)
         job_end(job, NULL);
-    else if (why.kind && !(may_pass(job, why.kind) && job_put_off(job, &why, is_taking_in(job))))
+    else if (why.kind && !(may_pass(why.kind) && job_put_off(job, &why, false)))
         job_end(job, &why);
 }
 
@@ -117,7 +114,8 @@ static bool is_due(const struct job *job, uint64_t now_ms)
         return job->is_unrecorded;
     bool has_turn = job->record.stage == STAGE_CHECK ? tally->checks < CHECKS_MAX
                                                      : tally->new_transfers < NEW_TRANSFERS_MAX;
-    return has_turn && (!is_taking_in(job) || scratch_is_worth_trying(job, &(struct problem){0}));
+    return has_turn &&
+           (!job_is_taking_in(job) || scratch_is_worth_trying(job, &(struct problem){0}));
 }
 
 void errands_advance(struct jobs *jobs)

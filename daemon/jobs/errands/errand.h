@@ -33,6 +33,9 @@ struct errand {
 /* Whether an errand comes before its next run, or its end. */
 bool job_needs_errand(const struct job *job);
 
+/* Whether that errand fetches or checks its files. */
+bool job_is_taking_in(const struct job *job);
+
 /* In each step, after turns_tally(). Starts those that are due, and cancels them at a stop. */
 void errands_advance(struct jobs *jobs);
 

@@ -63,7 +63,8 @@ static void on_files_kept(void *context)
     struct errand *errand = context;
     struct job *job = errand->job;
     job->input_room += errand->room;
-    job->scratch_need = 0; /* if it has waited for room, that was for these files */
+    /* If it has waited for room, that was for these files. */
+    job->scratch_need = job->lone_shortages = 0;
     job_charge(job);
     if (!errand->problem.kind && (list_files(errand) || problem_no_memory(&errand->problem)))
         job_reach(job, STAGE_CHECK);

@@ -465,14 +465,17 @@ START_TEST(webhooks_that_hang_leave_descriptors_for_other_work)
 {
     start("");
     proc_limit(phosphord_pid(), RLIMIT_NOFILE, 160);
-    REMOTE_PLAN(remote, "/out/hook", .manner = REMOTE_SILENT);
+    static atomic_bool are_answered;
+    REMOTE_PLAN(remote, "/out/hook", .status = 200, .until = &are_answered);
     for (int i = 0; i < 24; i++)
         job_await(POST_JOB(SMALL_JOB, .form = {SONG, field("webhook_url", "/out/hook")}), "done");
     remote_await(remote, "/out/hook", 19);
     assert_carries_on();
-    ck_assert_int_eq(remote_count(remote, "/out/hook"), 20);
-    proc_limit(phosphord_pid(), RLIMIT_NOFILE, -1);
-    remote_await(remote, "/out/hook", 23);
+    /* On a slow machine, a try that has timed out makes room for another. */
+    int begun = remote_count(remote, "/out/hook");
+    ck_assert_int_le(begun, 20 + times_logged(" s: "));
+    are_answered = true;
+    WAIT_UNTIL(times_logged("delivered") == 24);
 }
 END_TEST
 
@@ -518,6 +521,35 @@ START_TEST(fetched_audio_waits_for_room_that_other_jobs_hold)
     const json_t *error = json_object_get(await_end(ids[1]), "error");
     ck_assert_int_eq(json_integer_value(json_object_get(error, "status")), 507);
     ASSERT_HOLDS(text_of(error, "detail"), _i ? "--tenant-share" : "--max-state");
+}
+END_TEST
+
+START_TEST(fetches_wait_for_room_and_what_can_never_fit_fails_beside_a_running_job)
+{
+    start_with_24_mb(_i);
+    const char *who = _i ? ANN : OPERATOR, *path = SMALL_JOB "&fps=1&duration=3&upsample=1";
+    static atomic_bool are_posted;
+    struct bytes fits = sound_wav(sound_silence(48000, 2, 75), 1); /* 14.4 MB */
+    REMOTE_PLAN(remote, "/in/fits.wav", .body = fits, .until = &are_posted);
+    REMOTE_PLAN(remote, "/in/large.wav", .body = sound_wav(sound_silence(48000, 2, 150), 1));
+    REMOTE_PLAN(remote, "/in/large.mp3", .body = long_mp3(150));
+    const char *busy = POST_JOB(ENDLESS_JOB "&format=webm&quality=draft", .body = day_long_wav(),
+                                .headers = {who});
+    const char *ids[4];
+    EACH (id, ids)
+        *id = POST_JOB(path, .headers = {who}, .form = {field("audio_url", "/in/fits.wav")});
+    are_posted = true;
+    EACH (id, ids)
+        ck_assert_str_eq(text_of(await_end(*id), "state"), "done");
+
+    static const char *const LARGE[] = {"/in/large.wav", "/in/large.mp3"};
+    EACH (large, LARGE) {
+        const char *id = POST_JOB(path, .headers = {who}, .form = {field("audio_url", *large)});
+        ck_assert_str_eq(text_of(await_end(id), "state"), "failed");
+        ck_assert(!phosphord_has_logged(lasting_text("job %s waits", id)));
+    }
+    ck_assert_str_eq(text_of(http_json(HTTP(job_path(busy, ""), .headers = {who})), "state"),
+                     "running");
 }
 END_TEST
 
@@ -570,5 +602,7 @@ SUITE(urls)
     if (!media_installed("room for converted audio"))
         return;
     tcase_add_loop_test(tests, fetched_audio_waits_for_room_that_other_jobs_hold, 0, 2);
+    tcase_add_loop_test(
+        tests, fetches_wait_for_room_and_what_can_never_fit_fails_beside_a_running_job, 0, 2);
     tcase_add_test(tests, accepted_jobs_take_turns_at_their_tenants_share);
 }

@@ -5,6 +5,10 @@
 
 #include <sys/param.h>
 
+enum {
+    LONE_TRIES = 5
+};
+
 struct rivals {
     int count;
     bool are_coming;       /* one has had scratch give way, and is about to start again */
@@ -49,11 +53,13 @@ bool scratch_may_wait(struct job *job, const struct problem *shortage)
     int64_t least = shortage->refused_bytes;
     if (least + (is_size_known ? 0 : least / 8) > room_at_best(job, tenant))
         return false;
-    job->scratch_need = MAX(least, job->scratch_need + (is_size_known ? 0 : job->scratch_need / 4));
+    /* The margin keeps two that have filled the room together from starting together again. */
+    job->scratch_need = MAX(job->scratch_need, least);
+    job->scratch_need += is_size_known ? 0 : job->scratch_need / 4;
 
-    /* Two can fill the room together and end together, so it is tried once more when alone. */
+    /* Two can also end together, and then the second seems to have been alone. */
     struct rivals rivals = rivals_of(job, tenant);
-    return rivals.count > 0 || rivals.are_coming || job->lone_shortages++ == 0;
+    return rivals.count > 0 || rivals.are_coming || ++job->lone_shortages < LONE_TRIES;
 }
 
 bool scratch_is_worth_trying(const struct job *job, struct problem *lack)

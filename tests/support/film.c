@@ -87,6 +87,12 @@ struct film film_from_rgb(struct bytes rgb, int width, int height, int channels)
     return film;
 }
 
+struct film film_part(struct film film, int first, int count)
+{
+    ck_assert_int_le(first + count, film.count);
+    return (struct film){count, film.frames + first};
+}
+
 int still_difference(struct still a, struct still b)
 {
     ck_assert(a.width == b.width && a.height == b.height && a.channels == b.channels);

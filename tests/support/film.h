@@ -27,6 +27,8 @@ struct film film_from_tar(struct bytes tar);
 
 struct film film_from_rgb(struct bytes rgb, int width, int height, int channels);
 
+struct film film_part(struct film film, int first, int count);
+
 /* Whether the archive stops in the middle of a member. */
 bool film_is_cut(struct bytes tar);
 

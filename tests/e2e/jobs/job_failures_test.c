@@ -55,22 +55,22 @@ static void crash(void)
     phosphord_stop(SIGKILL);
 }
 
-static bool has_safe_frames(void)
+static int safe_frames(void)
 {
     sqlite3 *database;
     sqlite3_stmt *query = NULL;
     sqlite3_open_v2(lasting_text("%s/jobs.db", phosphord_state_dir()), &database,
                     SQLITE_OPEN_READONLY, NULL);
-    sqlite3_prepare_v2(database, "SELECT 1 FROM jobs WHERE frames_done > 0", -1, &query, NULL);
-    bool found = sqlite3_step(query) == SQLITE_ROW;
+    sqlite3_prepare_v2(database, "SELECT max(frames_done) FROM jobs", -1, &query, NULL);
+    int frames = sqlite3_step(query) == SQLITE_ROW ? sqlite3_column_int(query, 0) : 0;
     sqlite3_finalize(query);
     sqlite3_close(database);
-    return found;
+    return frames;
 }
 
 static void crash_when_recorded(void)
 {
-    WAIT_UNTIL(has_safe_frames());
+    WAIT_UNTIL(safe_frames() > 0);
     crash();
 }
 
@@ -216,8 +216,16 @@ START_TEST(a_video_outlasts_two_crashes_and_has_its_index_first)
 }
 END_TEST
 
-/* Its first frame is no key frame of the whole audio. */
-#define LATE_MP4 "/v1/jobs?" GLOWING "&format=mp4&start=0.2&crf=0"
+/* At crf=0 x264 is lossless, so that its pixels do not depend on where it began. */
+static const char *mp4_from(int frame, const char *encoder)
+{
+    return lasting_text("/v1/jobs?" GLOWING "&format=mp4&crf=0&start=%g&encoder=%s", frame / 60.0,
+                        encoder);
+}
+
+enum {
+    LATE_FRAME = 12 /* no key frame of the whole audio */
+};
 
 static const char *halfway_mp4(const char *path)
 {
@@ -228,18 +236,21 @@ static const char *halfway_mp4(const char *path)
     return id;
 }
 
-static void assert_is_like_undisturbed(struct bytes video, const char *path)
+static struct bytes undisturbed(const char *path)
 {
-    struct bytes due = job_result(POST_JOB(path, .body = long_clip()))->body;
+    return job_result(POST_JOB(path, .body = long_clip()))->body;
+}
+
+static struct film frames_in(struct bytes video)
+{
+    return film_from_rgb(media_pixels(video, "rgb24"), 96, 64, 3);
+}
+
+static void assert_same_sound(struct bytes video, struct bytes due)
+{
     struct heard heard = media_sound(video), due_heard = media_sound(due);
     ck_assert_uint_eq(heard.count, due_heard.count);
     ck_assert_mem_eq(heard.values, due_heard.values, heard.count * heard.channels * sizeof(float));
-
-    struct film film = film_from_rgb(media_pixels(video, "rgb24"), 96, 64, 3);
-    ck_assert_int_eq(film.count, 1188);
-    /* Beside the codes of the pre-roll there is the rounding to YUV and back. */
-    ck_assert_int_le(film_difference(film, film_from_rgb(media_pixels(due, "rgb24"), 96, 64, 3)),
-                     10);
 }
 
 /* Inverts a byte of the job's result, some way behind a box's name, and returns its offset. */
@@ -259,7 +270,8 @@ START_TEST(an_mp4_goes_on_from_its_last_safe_key_frame)
     if (!media_installed("video jobs"))
         return;
     const char *encoder = _i ? "builtin" : "x264";
-    const char *path = lasting_text(LATE_MP4 "&encoder=%s", encoder), *id = halfway_mp4(path);
+    const char *path = mp4_from(LATE_FRAME, encoder), *id = halfway_mp4(path);
+    int kept = safe_frames(), redrawn = 1200 - LATE_FRAME - kept;
 
     /* The first frame would lose this mark if it were made again. */
     long mark = spoil_result(id, "mdat", 16);
@@ -268,7 +280,19 @@ START_TEST(an_mp4_goes_on_from_its_last_safe_key_frame)
     struct bytes video = job_result(id)->body;
     video.data[mark] = (char)~video.data[mark];
     ck_assert_int_eq(video.data[mark] & 0x1f, 5); /* an IDR slice */
-    assert_is_like_undisturbed(video, path);
+    struct film film = frames_in(video);
+    ck_assert_int_eq(film.count, kept + redrawn);
+
+    /* One pixel that the pre-roll rounds otherwise changes a lossy encoder's choices up to its next
+     * key frame. So each part is held to the render that began where it did. */
+    struct film rest = frames_in(undisturbed(mp4_from(LATE_FRAME + kept, encoder)));
+    ck_assert_int_eq(film_difference(film_part(film, kept, redrawn), rest), 0);
+    phosphord_stop(SIGTERM);
+    phosphord_start("");
+    struct bytes whole = undisturbed(path);
+    ck_assert_int_eq(
+        film_difference(film_part(film, 0, kept), film_part(frames_in(whole), 0, kept)), 0);
+    assert_same_sound(video, whole);
 }
 END_TEST
 
@@ -276,10 +300,13 @@ START_TEST(an_mp4_whose_header_would_now_differ_starts_over)
 {
     if (!media_installed("video jobs"))
         return;
-    const char *id = halfway_mp4(LATE_MP4);
+    const char *path = mp4_from(LATE_FRAME, "auto"), *id = halfway_mp4(path);
     spoil_result(id, "avcC", 20);
     phosphord_start("");
-    assert_is_like_undisturbed(job_result(id)->body, LATE_MP4);
+    struct bytes video = job_result(id)->body, whole = undisturbed(path);
+    ck_assert_int_eq(frames_in(video).count, 1200 - LATE_FRAME);
+    ck_assert_int_eq(film_difference(frames_in(video), frames_in(whole)), 0);
+    assert_same_sound(video, whole);
     ck_assert(phosphord_has_logged("another header"));
 }
 END_TEST

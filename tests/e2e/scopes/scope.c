@@ -149,9 +149,3 @@ void film_add(struct film *film, struct film more)
         frames[i] = i < film->count ? film->frames[i] : more.frames[i - film->count];
     *film = (struct film){film->count + more.count, frames};
 }
-
-struct film film_part(struct film film, int first, int count)
-{
-    ck_assert_int_le(first + count, film.count);
-    return (struct film){count, film.frames + first};
-}

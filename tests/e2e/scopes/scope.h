@@ -53,6 +53,5 @@ struct film view_read(struct answer *stream, int count);
 struct film render_of(const char *query, struct bytes pcm);
 
 void film_add(struct film *film, struct film more);
-struct film film_part(struct film film, int first, int count);
 
 #endif

@@ -349,6 +349,22 @@ class Controls(PageCase):
         self.assertEqual(page.text("#curl"), command)
         self.assertEqual((page.style(), page.find("#set-title").get_property("value")), ("wave", TITLE))
 
+    def test_what_is_typed_before_a_slow_server_has_answered_is_kept(self):
+        page.pick("scope")
+        page.set(gain=3, tau_ms=60)
+        page.await_text("#curl", "tau_ms=60")
+        page.run("const ask = window.fetch, held = new Promise((resolve) => (window.letGo = resolve));"
+                 "window.fetch = async (...request) => { await held; return ask(...request); }")
+        page.pick("scope")  # which takes both back, while their boxes still show them
+        page.set(gain=3)
+        tau = page.find("#set-tau_ms")
+        tau.send_keys(Keys.CONTROL, "a")
+        page.run("letGo()")
+        until(lambda: tau.get_property("value") != "60", "the style's own value")
+        tau.send_keys("45", Keys.TAB)
+        page.await_text("#curl", "tau_ms=45")
+        self.assertIn("gain=3", page.text("#curl"))
+
     def test_only_controls_that_apply_are_shown_and_sent(self):
         def await_shown(*names):
             tried = "glow", "sweep_ms", "image_dim", "crf", "formula"
@@ -385,8 +401,8 @@ class Controls(PageCase):
 
         page.pick("aurora")
         page.set(formula="r = 1  # é\ng = sine(x)")
+        until(lambda: (page.text(".wrong"), page.text(".wrong mark")) == ("g = sine(x)", "sine"), "the mark")
         page.await_text("#formula-error", "did you mean sin")
-        self.assertEqual((page.text(".wrong"), page.text(".wrong mark")), ("g = sine(x)", "sine"))
         page.find("#set-formula").send_keys(Keys.LEFT * 3, Keys.BACKSPACE)
         page.await_picture(is_mostly(RED))
         until(lambda: not page.text("#formula-error") and not page.find_all("mark"), "no mark")
@@ -396,6 +412,7 @@ class Controls(PageCase):
     def test_a_written_formula_is_not_replaced_unasked(self):
         page.pick("formula")
         page.set(formula="r = 0.25")
+        page.await_text("#curl", "r = 0.25")
         page.pick("aurora")
         page.run("window.confirm = (question) => { window.asked = question; return false; }")
         until(lambda: page.find("#set-formula").get_property("value") != "r = 0.25", "the style's formula")

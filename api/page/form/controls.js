@@ -18,16 +18,22 @@ const SHORT_TEXT = 7; // letters that fit beside a slider
 function textBox(set) {
   const element = make('input', { type: 'text', spellcheck: false, autocapitalize: 'off' });
   let typing = false;
-  element.oninput = () => (typing = true);
-  element.onblur = () => (typing = false);
-  element.onchange = () => {
+  const take = () => {
     typing = false;
     set(element.value.trim());
   };
+  element.oninput = () => (typing = true);
+  element.onchange = take;
+  // Text that is typed over the same text fires no change, though the value that it showed may be gone.
+  element.onblur = () => typing && take();
   return {
     element,
     show(value) {
-      if (!typing) element.value = String(value);
+      if (!typing && element.value !== String(value)) {
+        const selected = element.selectionStart !== element.selectionEnd;
+        element.value = String(value);
+        if (selected && element === document.activeElement) element.select(); // it is about to be typed over
+      }
       element.classList.toggle('long', element.value.length > SHORT_TEXT);
     },
   };

@@ -6,7 +6,7 @@
 # make deb     installs what is missing and builds a Debian package
 # make stress  runs the long tests: kills, stalled clients and leaks; it takes SANITIZE=1 too
 # make bench   measures speed against ffmpeg; BENCH='--help' tells how to choose
-# make fuzz    runs each target of tests/fuzz/ for FUZZ_SECONDS
+# make fuzz    runs each target of tests/fuzz/ for FUZZ_SECONDS, from FUZZ_SEED unless that is 0
 # make lint    checks the format and runs the linters; `make format` mends the format
 # make docs    brings the generated parts of docs/ up to date
 # make gallery draws the pictures of docs/gallery.md again
@@ -23,6 +23,7 @@ BUILD ?= $(if $(SANITIZE),build/sanitize,build)
 NVCC ?= $(shell command -v nvcc)
 CFLAGS ?= -O2 -g
 FUZZ_SECONDS ?= 600
+FUZZ_SEED ?= 0
 
 # The pkg-config names in one group of the list of packages.
 libraries = $(shell awk '$$1 == "$(1)" && $$3 == "library" { print $$4 }' tests/tools/packages.txt)
@@ -147,7 +148,7 @@ fuzz: $(patsubst tests/%.c,%,$(wildcard tests/fuzz/*.c))
 
 fuzz/%: $(FUZZ)/fuzz-%
 	mkdir -p $(FUZZ)/$*.corpus
-	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -artifact_prefix=$(FUZZ)/$*- \
+	$< -max_total_time=$(FUZZ_SECONDS) -seed=$(FUZZ_SEED) -timeout=20 -artifact_prefix=$(FUZZ)/$*- \
 	    $(addprefix -dict=,$(wildcard tests/fuzz/$*.dict)) $(FUZZ)/$*.corpus 2>$(FUZZ)/$*.log \
 	    || { tail -n 50 $(FUZZ)/$*.log; exit 1; }
 	echo "$*: $$(tail -n 1 $(FUZZ)/$*.log)"

@@ -48,7 +48,7 @@ build/service/python/installed: tests/service/requirements.txt
 	touch $@
 
 build/service/minio/bin/minio:
-	micromamba create --quiet --yes --prefix $(CURDIR)/build/service/minio --channel conda-forge minio-server
+	micromamba create --quiet --yes --prefix $(CURDIR)/build/service/minio --channel conda-forge minio-server=2025.01.20.14.49.07
 
 service-test: all build/service/python/installed build/service/minio/bin/minio
 	build/service/python/bin/python -B tests/service/service_test.py $(BUILD)/phosphord build/service/minio/bin/minio

@@ -132,6 +132,8 @@ class Page:
         metrics = {"width": width, "height": height, "deviceScaleFactor": density, "mobile": touch}
         self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
         self.browser.execute_cdp_cmd("Emulation.setTouchEmulationEnabled", {"enabled": touch})
+        # A ResizeObserver runs with the next frame.
+        self.browser.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
 
     def open(self):
         """With the token, as on a first visit, and until the first picture is there."""

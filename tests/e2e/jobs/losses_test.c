@@ -249,7 +249,8 @@ START_TEST(a_daemon_that_stood_still_blames_no_child_for_it)
     const char *waiting = media_path(bytes_of(
         "#!/bin/sh\ncase $* in *-encoders*) ;; *) kill -STOP $$ ;; esac\nexec ffmpeg \"$@\"\n"));
     phosphord_start(lasting_text("--ffmpeg-timeout 3 --ffmpeg %s", waiting));
-    struct bytes au = media_convert(sound_wav(sound_loop(8000, 2, 1), 600), "-f au");
+    /* More than a pipe holds, so that the child is still there when the daemon wakes. */
+    struct bytes au = media_convert(sound_wav(sound_loop(8000, 2, 1), 60), "-f au");
     struct answer *answer = HTTP_BEGIN(SMALL "&format=png", .body = au);
     http_send_all(answer);
     pid_t child;

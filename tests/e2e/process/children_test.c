@@ -355,6 +355,7 @@ START_TEST(a_job_waits_for_a_free_child_to_convert_or_to_encode)
 {
     phosphord_start("--max-ffmpeg 1");
     struct answer *hog = stalled_video("mov");
+    pid_t encoder = await_child("-nostdin"); /* before a converter can be taken for it */
     const char *path = "/v1/jobs?width=96&height=64&format=mp4";
     struct answer *jobs[] = {
         HTTP_BEGIN(path, .body = media_convert(clip_wav(), "-f mp3"),
@@ -363,7 +364,7 @@ START_TEST(a_job_waits_for_a_free_child_to_convert_or_to_encode)
     };
     for (int i = 0; i < 2; i++)
         http_send_all(jobs[i]);
-    proc_wait_for_rest(await_child("-nostdin"));
+    proc_wait_for_rest(encoder);
     ck_assert_ptr_null(strstr(HTTP("/v1/jobs")->body.data, "\"done\""));
     http_hang_up(hog);
     for (int i = 0; i < 2; i++)

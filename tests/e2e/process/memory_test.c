@@ -1,7 +1,6 @@
 /* Resident memory, which means nothing under a sanitizer. */
 #include "tests/e2e/e2e.h"
 
-#include <math.h>
 #include <sys/resource.h>
 
 /* Of a fresh daemon and its worker together, so memory that they share counts twice. The client
@@ -21,14 +20,11 @@ static double peak_megabytes(const char *words, const char *path, struct bytes w
 
 START_TEST(ten_minutes_of_audio_take_no_more_memory_than_one)
 {
-    /* Many bytes in and out, and little to draw: the batches are then as large as they may be, and
-     * not as large as the load on the machine allows. */
-    const char *path = "/v1/render?width=320&height=240&fps=10&format=rgb&upsample=1&glow=0";
+    /* Many bytes in and out. Two frames are more than a batch aims at, so each has one, whatever
+     * the load on the machine. */
+    const char *path = "/v1/render?width=1408&height=1024&fps=1&format=rgb&upsample=1&glow=0";
     struct sound second = sound_loop(2000, 48, 1);
-    double one = 0;
-    for (int i = 0; i < 10;
-         i++) /* a busy machine may fall short of that, so it gets as many tries */
-        one = fmax(one, peak_megabytes("", path, sound_wav(second, 60)));
+    double one = peak_megabytes("", path, sound_wav(second, 60));
     double ten = peak_megabytes("", path, sound_wav(second, 600));
     ck_assert_double_le(ten, 1.1 * one);
 }

@@ -106,12 +106,12 @@ END_TEST
 
 START_TEST(a_front_out_of_reach_draws_its_jobs_itself)
 {
-    node_start("a", in_farm(""));
+    node_start("a", in_farm("--farm-timeout 1"));
     start_unreachable_front(1);
     const char *id = POST_JOB(TINY "&fps=1000", .body = day_long_wav());
+    WAIT_UNTIL(phosphord_has_logged("reach its --public-url"));
     job_await_frames(id);
     ck_assert_str_eq(job_nodes(id), "lost");
-    ck_assert(phosphord_has_logged("reach its --public-url"));
 }
 END_TEST
 

@@ -136,7 +136,7 @@ bool file_blame(const struct named_file *file, struct problem *problem)
     if (!*file->name)
         return false;
     int64_t refused_bytes = problem->refused_bytes;
-    reader_reword_for_file(problem);
+    reader_drop_raw_hint(problem);
     problem_set(problem, problem->kind, file->name, "%s%s", title_of(file).text, problem->detail);
     problem->refused_bytes = refused_bytes;
     return false;

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define BODY "the body"
 #define OR_RAW ", or raw PCM with encoding and rate"
 
 bool opening_allows(const struct opening *opening, struct audio_format format)
@@ -32,17 +31,17 @@ bool opening_goes_on(const struct opening *opening)
 bool reader_refuse(struct problem *problem, const char *reason)
 {
     return problem_set(problem, PROBLEM_UNREADABLE, NULL,
-                       BODY " is not audio that this server can read (%.300s); send an audio "
-                            "file such as WAV or FLAC" OR_RAW,
+                       "the file is not audio that this server can read (%.300s); send an audio "
+                       "file such as WAV or FLAC" OR_RAW,
                        reason);
 }
 
-void reader_reword_for_file(struct problem *problem)
+void reader_drop_raw_hint(struct problem *problem)
 {
-    const char *middle = problem->detail + strlen(BODY), *end = strstr(problem->detail, OR_RAW);
-    if (end && strncmp(problem->detail, BODY, strlen(BODY)) == 0)
-        problem_set(problem, problem->kind, NULL, "the file%.*s%s", (int)(end - middle), middle,
-                    end + strlen(OR_RAW));
+    const char *hint = strstr(problem->detail, OR_RAW);
+    if (hint)
+        problem_set(problem, problem->kind, NULL, "%.*s%s", (int)(hint - problem->detail),
+                    problem->detail, hint + strlen(OR_RAW));
 }
 
 static bool length_allowed(const struct reader *reader, const struct opening *opening)

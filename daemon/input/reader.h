@@ -46,8 +46,8 @@ bool reader_inspect(struct reader *reader, struct span span, const struct openin
 /* The problem for a body that cannot be read. Returns false. */
 bool reader_refuse(struct problem *problem, const char *reason);
 
-/* Makes such a problem fit a file beside `audio`, which is not the body and is never raw PCM. */
-void reader_reword_for_file(struct problem *problem);
+/* Makes such a problem fit a file beside `audio`, which is never raw PCM. */
+void reader_drop_raw_hint(struct problem *problem);
 
 /* For the readers themselves. */
 struct reader *raw_reader_open(const struct opening *opening, const struct pcm_format *pcm);

@@ -266,7 +266,8 @@ START_TEST(a_bad_server_costs_only_its_own_job)
                   413, "together");
     assert_failed(POST_JOB(SMALL_JOB, .form = {field("audio_url", "/in/missing")}), 502, "404");
     assert_failed(POST_JOB(SMALL_JOB, .form = {field("audio_url", "/in/empty")}), 400, "is empty");
-    assert_failed(POST_JOB(SMALL_JOB, .form = {field("audio_url", "/in/page")}), 415, "");
+    assert_failed(POST_JOB(SMALL_JOB, .form = {field("audio_url", "/in/page")}), 415,
+                  "the file is not audio");
     ASSERT_PROBLEM(HTTP(SMALL, .form = {field("audio_url", "/in/missing")}), 502, "audio_url",
                    "404");
     ASSERT_IS_CLIP(job_result(flaky), "after a cut");
